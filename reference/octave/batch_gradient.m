@@ -1,0 +1,9 @@
+function [gradient, CE] = batch_gradient(input_batch, target_batch, model)
+  % One forward and backward pass. gradient has a field for each of the model's parameters.
+  [e, h, p] = model_fprop(input_batch, model);
+  CE = cross_entropy(p, target_batch);
+  [gradient.word_embedding_weights, gradient.embed_to_hid_weights, ...
+   gradient.hid_to_output_weights, gradient.hid_bias, gradient.output_bias] = backprop( ...
+    input_batch, target_batch, e, h, p, ...
+    model.word_embedding_weights, model.embed_to_hid_weights, model.hid_to_output_weights);
+end

@@ -1,0 +1,45 @@
+"""The type names that Octave's own three formats share."""
+
+import numpy as np
+
+from nnlm.matfile import values
+from nnlm.matfile.errors import corrupt, quoted
+from nnlm.matfile.values import Skipped, Value
+
+_INTEGERS = {f"{name} ": name for name in values.INTEGER_CLASSES}
+_PREFIXES = {"": "float64", "float ": "float32", **_INTEGERS}
+SCALARS = {f"{prefix}scalar": np.dtype(name) for prefix, name in _PREFIXES.items()}
+SCALARS["bool"] = np.dtype(bool)
+MATRICES = {f"{prefix}matrix": np.dtype(name) for prefix, name in _PREFIXES.items()}
+MATRICES |= {"bool matrix": np.dtype(bool), "null_matrix": np.dtype(float)}
+STRINGS = {"string", "sq_string", "null_string", "null_sq_string"}
+
+_SKIPPED_BY_WORD = {
+    "sparse": values.SPARSE,
+    "complex": values.COMPLEX,
+    "diagonal": Skipped("diagonal matrix"),
+    "permutation": Skipped("permutation matrix"),
+    "range": Skipped("range"),
+    "handle": values.FUNCTION_HANDLE,
+    "class": values.OBJECT,
+    "object": values.OBJECT,
+    "inline": values.OBJECT,
+    "onCleanup": values.OBJECT,
+}
+
+
+def skipped(type_name: str) -> Skipped:
+    known = (value for word, value in _SKIPPED_BY_WORD.items() if word in type_name)
+    return next(known, Skipped(f"value of type {quoted(type_name)}"))
+
+
+def from_struct_array(fields: dict[str, Value]) -> Value:
+    """The type `struct` keeps each field as a cell, even if the struct is 1 x 1."""
+    scalar = {}
+    for name, field in fields.items():
+        if not isinstance(field, np.ndarray) or field.dtype != object:
+            raise corrupt("a field of a struct array is not a cell")
+        if field.size != 1:
+            return values.STRUCT_ARRAY
+        scalar[name] = field.item()
+    return scalar or values.STRUCT_ARRAY

@@ -1,0 +1,80 @@
+"""Opens a file, unwraps gzip, and hands the content to the reader of its format."""
+
+import io
+import os
+from typing import BinaryIO
+
+from nnlm.matfile import mat5, octave_binary, octave_text
+from nnlm.matfile.detect import GZIP_MAGIC, HEAD_SIZE, Format, format_of, impostor
+from nnlm.matfile.errors import Refusal, blaming, corrupt, cut_short
+from nnlm.matfile.limits import Budget, checked_size
+from nnlm.matfile.values import Value
+
+_GUNZIP_STEP = 1 << 20
+_IN_MEMORY_READERS = {
+    Format.MAT5: mat5.read,
+    Format.OCTAVE_BINARY: octave_binary.read,
+    Format.OCTAVE_TEXT: octave_text.read,
+}
+
+
+def read(path: str | os.PathLike[str]) -> dict[str, Value]:
+    """All top-level variables of a file saved by Octave or MATLAB, or MatFileError."""
+    with blaming(path):
+        size = checked_size(path)
+        with open(path, "rb") as file:
+            return read_stream(file, size)
+
+
+def read_stream(file: BinaryIO, size: int) -> dict[str, Value]:
+    budget = Budget(size)
+    head = file.read(HEAD_SIZE)
+    file.seek(0)
+    if head.startswith(GZIP_MAGIC):
+        found, content = _gunzip(file, budget)
+        if found in _IN_MEMORY_READERS:
+            variables = _IN_MEMORY_READERS[found](content, budget)
+        else:
+            variables = _read_hdf5(found, io.BytesIO(content), budget)
+    elif (found := _identify(head)) in _IN_MEMORY_READERS:
+        content = bytearray(size)  # writable, as the arrays will be views of it
+        del content[file.readinto(content) :]  # type: ignore[attr-defined]
+        variables = _IN_MEMORY_READERS[found](content, budget)
+    else:
+        variables = _read_hdf5(found, getattr(file, "name", file), budget)
+    if not variables:
+        raise Refusal("the file holds no variables; it may be cut short")
+    return variables
+
+
+def _identify(head: bytes) -> Format:
+    if found := format_of(head):
+        return found
+    raise Refusal(
+        impostor(head) or "this is not in a known Octave or MATLAB format; save it with `save -v7`"
+    )
+
+
+def _gunzip(file: BinaryIO, budget: Budget) -> tuple[Format, bytearray]:
+    import gzip
+    import zlib
+
+    try:
+        with gzip.GzipFile(fileobj=file) as stream:
+            content = bytearray(stream.read(HEAD_SIZE))
+            found = _identify(bytes(content))
+            while piece := stream.read(_GUNZIP_STEP):
+                budget.expand(len(piece))
+                content += piece
+    except EOFError as error:
+        raise cut_short() from error
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise corrupt("its gzip data is damaged") from error
+    return found, content
+
+
+def _read_hdf5(found: Format, source: str | BinaryIO, budget: Budget) -> dict[str, Value]:
+    from nnlm.matfile import hdf5, mat73, octave_hdf5  # h5py is slow to import
+
+    with hdf5.open_source(source) as file:
+        return (mat73.read if found is Format.MAT73 else octave_hdf5.read)(file, budget)

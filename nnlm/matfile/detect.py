@@ -10,7 +10,7 @@ GZIP_MAGIC = b"\x1f\x8b"
 
 class Format(Enum):
     MAT5 = rb"\AMATLAB 5\.0"
-    MAT73 = rb"\AMATLAB 7\.3"
+    MAT73 = rb"\AMATLAB 7\.[03]"  # the first releases with -v7.3 wrote 7.0
     OCTAVE_BINARY = rb"\AOctave-1-[LB]"
     OCTAVE_HDF5 = rb"\A\x89HDF"
     # Users can change or drop the header, so comments and then a variable will do.

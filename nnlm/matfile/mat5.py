@@ -169,6 +169,8 @@ class _Reader:
         if width is None:
             raise corrupt(f"characters have the unknown element type {kind}")
         count = math.prod(shape)
+        if count and not data:  # MATLAB has been seen to write these
+            return Skipped("char array without characters")
         # In UTF-8, Octave counts bytes and others count characters.
         if not count * width <= len(data) <= count * (4 if kind == _UTF8 else width):
             raise cannot_hold(f"{count:,} characters in a string")

@@ -41,18 +41,21 @@ def open_hdf5(path: str | os.PathLike[str]) -> Iterator[h5py.File]:
 @contextmanager
 def open_source(source: str | BinaryIO) -> Iterator[h5py.File]:
     try:
-        # Locking fails on some network drives, where reading is fine.
-        with h5py.File(source, "r", locking="best-effort") as file:
+        with h5py.File(source, "r") as file:
             check_links(file["/"])
             yield file
     except NnlmError:
         raise
+    except BlockingIOError as error:
+        raise Refusal("another program is writing the file") from error
     except _H5PY_ERRORS as error:
         if "truncated file" in str(error):
             raise cut_short() from error
         if "file signature not found" in str(error):
             raise Refusal("this is not an HDF5 file, or it is cut short") from error
-        raise corrupt(f"HDF5 says: {ascii(str(error))[1:-1][:200]}") from error
+        detail = error.args[0] if isinstance(error, KeyError) else error  # without its quotes
+        printable = "".join(filter(str.isprintable, str(detail)[:200]))
+        raise corrupt(f"HDF5 says: {printable}") from error
 
 
 def address(node: h5py.HLObject) -> int:

@@ -79,7 +79,10 @@ def check_links(group: h5py.Group) -> None:
 
 
 def read_dataset(dataset: h5py.Dataset, budget: Budget | None = None) -> np.ndarray:
-    """The whole dataset, once its declared size is known to be backed by the file."""
+    """The whole dataset, once its declared size is known to be backed by the file.
+
+    Damaged variable-length strings can hang or crash libhdf5; `read_typed` keeps them out.
+    """
     if not isinstance(dataset, h5py.Dataset) or dataset.shape is None:
         raise corrupt("an array is missing")
     layout = dataset.id.get_create_plist()
@@ -104,8 +107,8 @@ def read_dataset(dataset: h5py.Dataset, budget: Budget | None = None) -> np.ndar
     return dataset[...]
 
 
-def read_typed(dataset: h5py.Dataset, kinds: str, budget: Budget) -> np.ndarray:
-    """Looks at the dtype first, as libhdf5 trusts the lengths in variable-length data."""
+def read_typed(dataset: h5py.Dataset, kinds: str, budget: Budget | None = None) -> np.ndarray:
+    """As `read_dataset`, but only if the dtype is of one of these NumPy kinds, such as "iu"."""
     if isinstance(dataset, h5py.Dataset) and dataset.dtype.kind not in kinds:
         raise corrupt("an array is not stored as its type requires")
     return read_dataset(dataset, budget)

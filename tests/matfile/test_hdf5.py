@@ -4,7 +4,7 @@ import pytest
 
 from nnlm.errors import NnlmError
 from nnlm.matfile import MatFileError, Skipped, limits, read
-from nnlm.matfile.hdf5 import open_hdf5, read_dataset
+from nnlm.matfile.hdf5 import open_hdf5, read_dataset, read_typed
 from tests.matfile.samples import as_mat73, assert_same, cell, load
 
 
@@ -70,6 +70,30 @@ def test_datasets_come_back_as_stored(data, options, tmp_path):
         array = read_dataset(file["x"])
     assert isinstance(array, np.ndarray)
     np.testing.assert_array_equal(array, data, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("landmark", "offset"),
+    [(b"GCOL", 24), (b"\x19\x01\x01\x00\x10", 1)],
+    ids=["heap object size", "string datatype"],
+)
+def test_damaged_variable_length_strings_are_never_read(landmark, offset, tmp_path):
+    """Reading these would hang and crash libhdf5 2.0."""
+    path = saved(tmp_path, dataset(data=["ab", "cde"], dtype=h5py.string_dtype()))
+    content = bytearray(path.read_bytes())
+    content[content.index(landmark) + offset] = 0xFF
+    path.write_bytes(content)
+    with pytest.raises(MatFileError, match="corrupt"), open_hdf5(path) as file:
+        read_typed(file["x"], "S")
+
+
+def test_a_file_locked_by_a_writer(tmp_path):
+    fcntl = pytest.importorskip("fcntl")
+    path = saved(tmp_path, dataset(data=[1]))
+    with path.open("rb") as writer:
+        fcntl.flock(writer, fcntl.LOCK_EX)
+        with pytest.raises(MatFileError, match="another program is writing"):
+            read(path)
 
 
 def test_expansion_is_limited(tmp_path, monkeypatch):

@@ -1,0 +1,89 @@
+"""Word-embedding models to learn from, check and extend.
+
+This is the ordinary Python API: 0-based, quiet, and it returns values. `nnlm.course` has Octave's
+names, `nnlm.plots` the pictures, and `nnlm.testing` the checks for plugin authors.
+"""
+
+from nnlm.api.hooks import hookimpl
+from nnlm.api.loading import load
+from nnlm.api.training import train
+from nnlm.data.corpus import Corpus, Examples
+from nnlm.data.course_file import fetch
+from nnlm.data.dataset import Dataset
+from nnlm.data.preparation import prepare
+from nnlm.data.sources import load_dataset
+from nnlm.errors import DivergedError, NnlmError, UnknownWordError
+from nnlm.model.gradients import Gradients, Rows
+from nnlm.model.history import History
+from nnlm.model.maths import log_softmax, logistic, softmax
+from nnlm.model.model import Model
+from nnlm.model.network import Network
+from nnlm.model.protocols import (
+    EMBEDDINGS,
+    Architecture,
+    ArchitectureBackward,
+    Arrays,
+    Draw,
+    OutputBackward,
+    OutputLayer,
+    OutputSpec,
+)
+from nnlm.model.vectors import Vectors
+from nnlm.options import option
+from nnlm.queries.evaluation import evaluate
+from nnlm.queries.neighbours import analogy, distance, nearest
+from nnlm.queries.next_word import generate, predict
+from nnlm.queries.quality import evaluate_analogies, evaluate_pairs
+from nnlm.training.batches import BatchTrainer
+from nnlm.training.protocol import Job, Step, Trainer
+from nnlm.training.run import Interrupted, Listener, Run
+from nnlm.training.settings import Settings
+
+__all__ = [
+    "EMBEDDINGS",
+    "Architecture",
+    "ArchitectureBackward",
+    "Arrays",
+    "BatchTrainer",
+    "Corpus",
+    "Dataset",
+    "DivergedError",
+    "Draw",
+    "Examples",
+    "Gradients",
+    "History",
+    "Interrupted",
+    "Job",
+    "Listener",
+    "Model",
+    "Network",
+    "NnlmError",
+    "OutputBackward",
+    "OutputLayer",
+    "OutputSpec",
+    "Rows",
+    "Run",
+    "Settings",
+    "Step",
+    "Trainer",
+    "UnknownWordError",
+    "Vectors",
+    "analogy",
+    "distance",
+    "evaluate",
+    "evaluate_analogies",
+    "evaluate_pairs",
+    "fetch",
+    "generate",
+    "hookimpl",
+    "load",
+    "load_dataset",
+    "log_softmax",
+    "logistic",
+    "nearest",
+    "option",
+    "predict",
+    "prepare",
+    "softmax",
+    "train",
+]

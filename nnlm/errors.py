@@ -8,7 +8,13 @@ class NnlmError(ValueError):
 class UnknownWordError(NnlmError, KeyError):
     """A word is not in the vocabulary. Also a KeyError, as gensim's users expect."""
 
-    __str__ = ValueError.__str__  # KeyError would put the message in quotes
+    def __init__(self, word: str, close_matches: list[str]) -> None:
+        super().__init__(word, close_matches)
+        self.sentence = f"Word '{word}' not in vocabulary."  # the course's own
+        self.hint = f"Close matches: {', '.join(close_matches)}" if close_matches else ""
+
+    def __str__(self) -> str:
+        return f"{self.sentence} {self.hint}".rstrip()
 
 
 class DivergedError(NnlmError):

@@ -1,4 +1,4 @@
-"""What tests need from outside the repository. A missing piece skips the test, but fails it in CI."""
+"""What tests need from outside the repository. A missing piece skips a test; in CI it fails."""
 
 import importlib.util
 import os

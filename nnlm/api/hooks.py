@@ -1,0 +1,25 @@
+"""The three pluggy hooks. Each returns plugin classes by name, and is called only once."""
+
+import pluggy
+
+PROJECT = "nnlm"  # also the entry point group
+
+hookspec = pluggy.HookspecMarker(PROJECT)
+hookimpl = pluggy.HookimplMarker(PROJECT)
+
+
+class Hooks:
+    @hookspec
+    def nnlm_architectures(self) -> dict[str, type]:
+        """Classes that follow `nnlm.Architecture`."""
+        raise NotImplementedError
+
+    @hookspec
+    def nnlm_output_layers(self) -> dict[str, type]:
+        """Classes that follow `nnlm.OutputLayer`."""
+        raise NotImplementedError
+
+    @hookspec
+    def nnlm_trainers(self) -> dict[str, type]:
+        """Classes that follow `nnlm.Trainer`."""
+        raise NotImplementedError

@@ -1,0 +1,94 @@
+"""Opening a model, whatever wrote it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from nnlm import matfile
+from nnlm.api.recipe import plan
+from nnlm.api.registry import KINDS, Plugin, registry
+from nnlm.data.vocabulary import Vocabulary
+from nnlm.errors import NnlmError
+from nnlm.files import course_structs, vector_files
+from nnlm.files.archive import Archive, read_archive, well_formed
+from nnlm.files.reading import PathLike, first_bytes, split_variable
+from nnlm.model.model import Model, PluginRecord
+from nnlm.model.network import Network
+from nnlm.model.protocols import EMBEDDINGS, Arrays
+from nnlm.options import configured
+
+
+def load(path: PathLike, plugins: Sequence[object] = ()) -> Model:
+    """Open our own file, any that Octave or MATLAB saved, or word vectors. Content decides.
+
+    `plugins` are classes that the model was trained with but that no package provides.
+    """
+    file, _ = split_variable(path)
+    head = first_bytes(file)
+    if archive := read_archive(file):
+        return model_from_archive(archive, file, plugins)
+    if not matfile.recognises(head) and vector_files.looks_like_vectors(head):
+        words, matrix = vector_files.read_vectors(file)
+        tokeniser = "lower" if all(word == word.lower() for word in words) else "none"
+        return Model(Vocabulary(words, tokeniser=tokeniser), {EMBEDDINGS: matrix})
+    return course_model(*course_structs.read_model(path))
+
+
+def course_model(words: Sequence[str], weights: Arrays, seed: int | None = None) -> Model:
+    """A model around the course's five parameters."""
+    numhid1, (inputs, numhid2) = weights[EMBEDDINGS].shape[1], weights["embed_to_hid_weights"].shape
+    recipe = plan({"numhid1": numhid1, "numhid2": numhid2, "context": inputs // numhid1})
+    records = {kind: recipe.plugins[kind] for kind in ("arch", "output_layer")}
+    settings = {} if seed is None else {"seed": seed}
+    return Model(Vocabulary(words), weights, recipe.network, records, settings)
+
+
+def model_from_archive(archive: Archive, path: PathLike, extra: Sequence[object] = ()) -> Model:
+    with well_formed(path):
+        model = Model.from_archive(archive)
+        if model.plugins:
+            model.network = Network(
+                *(_built(kind, model, extra) for kind in ("arch", "output_layer"))
+            )
+        _check_arrays(model)
+    return model
+
+
+def recorded_plugin(kind: str, record: PluginRecord, extra: Sequence[object]) -> Plugin:
+    """Find a plugin that a file names. The name is only ever compared, never imported."""
+    for choice in extra:
+        factory = choice if isinstance(choice, type) else type(choice)
+        if record.package is None and factory.__name__ == record.name:
+            return registry().identify(kind, factory)
+    needs = f"it needs the {KINDS[kind].noun} '{record.name}'"
+    if record.package is None:
+        raise NnlmError(
+            f"{needs}, which was passed in from Python. "
+            f"Open it with nnlm.load(path, plugins=[{record.name}])."
+        )
+    if record.name not in registry().names(kind):
+        raise NnlmError(f"{needs} from the package {record.package}, which is not installed.")
+    plugin = registry().find(kind, record.name)
+    if plugin.package != record.package:
+        raise NnlmError(f"{needs} from the package {record.package}, not that of {plugin.package}.")
+    return plugin
+
+
+def _built(kind: str, model: Model, extra: Sequence[object]) -> Any:
+    record = model.plugins[kind]
+    return configured(recorded_plugin(kind, record, extra).factory, record.options)
+
+
+def _check_arrays(model: Model) -> None:
+    embeddings = model.arrays[EMBEDDINGS]
+    if embeddings.ndim != 2 or len(embeddings) != len(model.vocab) or not embeddings.size:
+        size = course_structs.size_text(embeddings)
+        raise NnlmError(f"{EMBEDDINGS} is {size}, but there are {len(model.vocab)} words.")
+    if name := model.non_finite_array():
+        raise NnlmError(f"{name} holds NaN or Inf.")
+    if model.network and model.network.predicts_next_word:
+        # Only the plugins know the other shapes, so try them on one case.
+        context = np.zeros((1, model.context_size or 0), np.int32)
+        if model.network.log_probs(model.arrays, context).shape != (1, len(model.vocab)):
+            raise NnlmError("the output layer's arrays do not fit the vocabulary.")

@@ -1,0 +1,107 @@
+"""The installed plugins. They are loaded from entry points alone, never on a file's say-so."""
+
+import functools
+import importlib.metadata
+import warnings
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import pluggy
+
+from nnlm.api import builtin
+from nnlm.api.hooks import PROJECT, Hooks
+from nnlm.errors import NnlmError
+
+
+class Kind(NamedTuple):
+    noun: str
+    hook: str
+    members: tuple[str, ...]  # what a class of this kind must have
+
+
+KINDS = {
+    "arch": Kind("architecture", "nnlm_architectures", ("initialise", "examples", "forward")),
+    "output_layer": Kind("output layer", "nnlm_output_layers", ("initialise", "forward")),
+    "trainer": Kind("trainer", "nnlm_trainers", ("serves", "prepare", "epoch")),
+}
+
+
+class Plugin(NamedTuple):
+    kind: str
+    name: str
+    factory: type
+    package: str | None  # None for a class that was passed in from Python
+
+    @property
+    def origin(self) -> str:
+        return f"{self.package}: {self.factory.__module__}.{self.factory.__qualname__}"
+
+
+class Registry:
+    def __init__(self, sources: Iterable[tuple[str, str, Callable[[], object]]]) -> None:
+        """Each source is a package's name, a module's name, and a function that imports it."""
+        self.plugins: list[Plugin] = []
+        self.failures: list[str] = []
+        for package, module, load in sources:
+            try:
+                self.plugins += _offered(package, load())
+            except (Exception, SystemExit) as error:  # one broken package leaves the rest working
+                cause = f"{type(error).__name__}: {error}"
+                self.failures.append(f"The plugin {module} of {package} failed to load ({cause}).")
+
+    def names(self, kind: str) -> list[str]:
+        return sorted({plugin.name for plugin in self.plugins if plugin.kind == kind})
+
+    def find(self, kind: str, name: str) -> Plugin:
+        noun = KINDS[kind].noun
+        found = [p for p in self.plugins if p.kind == kind and p.name.lower() == name.lower()]
+        if not found:
+            raise NnlmError(
+                f"There is no {noun} '{name}'. Installed: {', '.join(self.names(kind))}."
+            )
+        if len(found) > 1:
+            origins = " and ".join(plugin.origin for plugin in found)
+            raise NnlmError(f"Two {noun}s are named '{name}': {origins}. Uninstall one.")
+        return found[0]
+
+    def identify(self, kind: str, choice: object) -> Plugin:
+        """The plugin behind a name, a class or an instance, installed or not."""
+        if isinstance(choice, str):
+            return self.find(kind, choice)
+        factory = choice if isinstance(choice, type) else type(choice)
+        _check_members(kind, factory)
+        installed = (p for p in self.plugins if p.kind == kind and p.factory is factory)
+        return next(installed, Plugin(kind, factory.__name__, factory, None))
+
+
+@functools.cache
+def registry() -> Registry:
+    sources: list[tuple[str, str, Callable[[], object]]] = [
+        (PROJECT, builtin.__name__, lambda: builtin)
+    ]
+    for entry in importlib.metadata.entry_points(group=PROJECT):
+        sources.append((entry.dist.name if entry.dist else entry.name, entry.value, entry.load))
+    installed = Registry(sources)
+    for failure in installed.failures:
+        warnings.warn(failure, stacklevel=1)
+    return installed
+
+
+def _offered(package: str, module: object) -> list[Plugin]:
+    manager = pluggy.PluginManager(PROJECT)  # one each, so that origins and faults stay apart
+    manager.add_hookspecs(Hooks)
+    manager.register(module)
+    manager.check_pending()  # a misspelt hook
+    plugins = []
+    for kind in KINDS:
+        for offer in getattr(manager.hook, KINDS[kind].hook)():
+            for name, factory in offer.items():
+                _check_members(kind, factory)
+                plugins.append(Plugin(kind, name, factory, package))
+    return plugins
+
+
+def _check_members(kind: str, factory: type) -> None:
+    if missing := [member for member in KINDS[kind].members if not hasattr(factory, member)]:
+        noun, name = KINDS[kind].noun, getattr(factory, "__name__", factory)
+        raise NnlmError(f"{name} is no {noun}: it lacks {', '.join(missing)}.")

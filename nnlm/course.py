@@ -1,0 +1,189 @@
+"""The course's nine routines, with Octave's names, argument order, shapes and 1-based indices.
+
+One case is a column here. The maths itself is in `nnlm.model.maths`, where a case is a row.
+"""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nnlm.api import training
+from nnlm.data.sources import DataSource, load_dataset
+from nnlm.errors import NnlmError, UnknownWordError
+from nnlm.files.course_structs import (
+    WEIGHTS,
+    as_matrix,
+    check_shape,
+    checked_weights,
+    numeric,
+    zero_based,
+)
+from nnlm.model import maths
+from nnlm.model.gradients import dense
+from nnlm.model.model import Model
+from nnlm.options import checked
+from nnlm.queries import neighbours, next_word, text
+from nnlm.training.console import Console
+
+__all__ = [
+    "analogy",
+    "backprop",
+    "display_nearest_words",
+    "fprop",
+    "gen_rand_text",
+    "load_data",
+    "predict_next_word",
+    "train",
+    "word_distance",
+]
+
+
+def load_data(N: int, data: DataSource = None) -> tuple[Any, ...]:
+    """train_input (3, N, M), train_target (1, N, M), valid_input (3, cases), valid_target
+    (1, cases), test_input, test_target, vocab. Cases left over from M batches are dropped.
+
+    `vocab` is a list, so the word with index i is `vocab[i - 1]`.
+    """
+    N = checked("N", N, "int", at_least=1)
+    dataset = load_dataset(data)
+    n = dataset.ngram_size or 4
+    train, valid, test = (c.ngrams(n).T + 1 for c in (dataset.train, dataset.valid, dataset.test))
+    M = train.shape[1] // N
+    if M == 0:
+        raise NnlmError(f"A batch of {N} is larger than the {train.shape[1]} training cases.")
+    train = train[:, : N * M].reshape((n, N, M), order="F")
+    return (
+        train[:-1],
+        train[-1:],
+        valid[:-1],
+        valid[-1:],
+        test[:-1],
+        test[-1:],
+        dataset.vocabulary.words,
+    )
+
+
+def fprop(
+    input_batch: ArrayLike,
+    word_embedding_weights: ArrayLike,
+    embed_to_hid_weights: ArrayLike,
+    hid_to_output_weights: ArrayLike,
+    hid_bias: ArrayLike,
+    output_bias: ArrayLike,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The embedding (3 numhid1, B), hidden (numhid2, B) and output (V, B) layer states."""
+    E, W1, W2, b1, b2 = _weights(
+        word_embedding_weights, embed_to_hid_weights, hid_to_output_weights, hid_bias, output_bias
+    )
+    e = maths.embed(E, _contexts(input_batch, E, W1))
+    h = maths.logistic(maths.affine(e, W1, b1))
+    p = maths.softmax(maths.affine(h, W2, b2))
+    return e.T, h.T, p.T
+
+
+def backprop(
+    input_batch: ArrayLike,
+    target_batch: ArrayLike,
+    embedding_layer_state: ArrayLike,
+    hidden_layer_state: ArrayLike,
+    output_layer_state: ArrayLike,
+    word_embedding_weights: ArrayLike,
+    embed_to_hid_weights: ArrayLike,
+    hid_to_output_weights: ArrayLike,
+) -> tuple[np.ndarray, ...]:
+    """The five gradients, summed over the batch, in the order and shapes of `fprop`'s weights."""
+    E, W1, W2 = _weights(word_embedding_weights, embed_to_hid_weights, hid_to_output_weights)
+    contexts = _contexts(input_batch, E, W1)
+    B = len(contexts)
+    targets = _cases("target_batch", np.reshape(target_batch, (1, -1)), 1, B)
+    targets = zero_based("target_batch", targets, len(E)).ravel()
+    e = _cases("embedding_layer_state", embedding_layer_state, len(W1), B)
+    h = _cases("hidden_layer_state", hidden_layer_state, len(W2), B)
+    p = _cases("output_layer_state", output_layer_state, len(E), B).astype(float)
+
+    d_h, dW2, db2 = maths.affine_backward(h, W2, maths.cross_entropy_backward(p, targets))
+    d_e, dW1, db1 = maths.affine_backward(e, W1, maths.logistic_backward(h, d_h))
+    dE = dense(maths.embed_backward(contexts, d_e), E)
+    return dE, dW1, dW2, as_matrix(db1), as_matrix(db2)
+
+
+def train(epochs: int, data: DataSource = None, **options: Any) -> Model:
+    """Train, printing the course's log. `seed=S` is Octave's `randn('state', S)`.
+
+    Hyperparameters go by their course names; every keyword of `nnlm.train` works too.
+    """
+    listeners = [Console(), *options.pop("listeners", ())]
+    model = training.train(data, epochs=epochs, listeners=listeners, **options)
+    print(f"Training took {model.history.seconds:.2f} seconds")
+    return model
+
+
+def predict_next_word(word1: str, word2: str, word3: str, model: Model, k: int) -> None:
+    """Print the k likeliest fourth words."""
+    with _query(model):
+        print(text.prediction_text(model, [word1, word2, word3], k))
+
+
+def display_nearest_words(word: str, model: Model, k: int) -> None:
+    """Print the k nearest words by Euclidean distance."""
+    with _query(model):
+        print(text.neighbours_text(neighbours.nearest(model, word, k, metric="euclidean")))
+
+
+def word_distance(word1: str, word2: str, model: Model) -> float | None:
+    """The Euclidean distance between two words; None if one is unknown."""
+    with _query(model):
+        return neighbours.distance(model, word1, word2)
+    return None
+
+
+def analogy(word1: str, word2: str, word3: str, model: Model, rule: str = "distance") -> None:
+    """Print the word4 that is as far from word3 as word2 is from word1 (or use rule="offset")."""
+    with _query(model):
+        print(text.analogy_text(model, neighbours.analogy(model, word1, word2, word3, rule=rule)))
+
+
+def gen_rand_text(
+    words: Sequence[str], model: Model, k: int = 3, *, seed: int | None = None, max_words: int = 200
+) -> None:
+    """Print random text from three words on. `seed=S` is Octave's `rand('state', S)`."""
+    with _query(model):
+        result = next_word.generate(model, words, k, seed=seed, max_words=max_words)
+        print(text.generated_text(result))
+        if seed is None:
+            print(f"Seed {result.seed}.", file=sys.stderr)
+
+
+@contextmanager
+def _query(model: Model) -> Iterator[None]:
+    """As in Octave, an unknown word is a printed sentence and not an error."""
+    if not isinstance(model, Model):
+        raise NnlmError(f"model must come from train or nnlm.load; got {model!r:.40}.")
+    try:
+        yield
+    except UnknownWordError as error:
+        print(error.sentence)
+        if error.hint:
+            print(error.hint, file=sys.stderr)
+
+
+def _weights(*weights: ArrayLike) -> list[np.ndarray]:
+    return list(checked_weights(dict(zip(WEIGHTS, weights, strict=False))).values())
+
+
+def _contexts(input_batch: ArrayLike, E: np.ndarray, W1: np.ndarray) -> np.ndarray:
+    cases = _cases("input_batch", input_batch, len(W1) // E.shape[1])
+    if not len(cases):
+        raise NnlmError("input_batch is empty.")
+    return zero_based("input_batch", cases, len(E))
+
+
+def _cases(name: str, value: ArrayLike, rows: int, columns: int | None = None) -> np.ndarray:
+    """One case a column, checked, as one case a row."""
+    matrix = numeric(name, value)
+    check_shape(name, matrix, (rows, columns or matrix.shape[1]))
+    return matrix.T

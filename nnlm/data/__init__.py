@@ -1,0 +1,1 @@
+"""Vocabularies, corpora and data sets, from the course's file or from text."""

@@ -1,0 +1,60 @@
+"""Encoded text, and the training examples that are cut from it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Examples(NamedTuple):
+    contexts: np.ndarray  # (N, words): word indices; -1 pads a short context
+    targets: np.ndarray  # (N,)
+
+    def take(self, rows: slice | np.ndarray) -> Examples:
+        return Examples(self.contexts[rows], self.targets[rows])
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Sentence s is `tokens[offsets[s]:offsets[s + 1]]`. Either array may be a file on disk."""
+
+    tokens: np.ndarray  # (T,) int32
+    offsets: np.ndarray  # (S + 1,) int64, from 0 to T
+
+    @classmethod
+    def of_ngrams(cls, ngrams: np.ndarray) -> Corpus:
+        """Each row is a sentence, so that every architecture can train on the course's data."""
+        return cls(ngrams.reshape(-1), np.arange(len(ngrams) + 1) * ngrams.shape[1])
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def part(self, start: int, stop: int) -> Corpus:
+        """The tokens from `start` to `stop`; a sentence that crosses either end is cut there."""
+        first = np.searchsorted(self.offsets, start, "right")
+        last = np.searchsorted(self.offsets, stop, "left")
+        offsets = np.concatenate([[start], self.offsets[first:last], [stop]])
+        return Corpus(self.tokens[start:stop], offsets - start)
+
+    def blocks(self, size: int, overlap: int = 0) -> list[tuple[int, int]]:
+        """Even (start, stop) ranges of at most about `size` tokens, for `part`.
+
+        A block that starts inside a sentence takes in up to `overlap` earlier words of it, so
+        that each n-gram falls in exactly one block.
+        """
+        cuts = np.linspace(0, len(self), -(-len(self) // size) + 1).astype(np.int64)
+        sentence_starts = self.offsets[np.searchsorted(self.offsets, cuts[:-1], "right") - 1]
+        starts = np.maximum(sentence_starts, cuts[:-1] - overlap)
+        return list(zip(starts.tolist(), cuts[1:].tolist(), strict=True))
+
+    def ngrams(self, n: int) -> np.ndarray:
+        """(N, n): every run of n words inside a sentence, in reading order."""
+        if len(self) < n:
+            return np.empty((0, n), np.int32)
+        crosses = np.zeros(len(self), bool)  # by the run's first word
+        for back in range(1, n):
+            crosses[np.maximum(self.offsets[1:] - back, 0)] = True
+        runs = np.lib.stride_tricks.sliding_window_view(self.tokens, n)
+        return runs[~crosses[: len(runs)]]

@@ -1,0 +1,58 @@
+"""Finding the course's `data.mat`, which has no licence and so is downloaded, not shipped."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from nnlm.errors import NnlmError
+
+SHA256 = "f2b61a9bd832206f51358c404cc0442c0e3add11fadc2bd8cdbfaece3406cf5c"
+ADDRESSES = (
+    "https://raw.githubusercontent.com/torch/tutorials/8029c2fa8e843c15f1eddb48aed0fc56a42dfba3"
+    "/coursera_neural_nets/assignment2/starter_code/data/data.mat",
+    "https://raw.githubusercontent.com/BradNeuberg/hinton-coursera"
+    "/578b7310e17b4b072f66fe83b4e9460a4f83d8d6/assignment2/data.mat",
+)
+
+
+def cached_path() -> Path:
+    import pooch
+
+    return Path(os.environ.get("NNLM_CACHE") or pooch.os_cache("nnlm")) / "data.mat"
+
+
+def find_course_data() -> str:
+    """`NNLM_DATA`, `./data.mat`, `./data/data.mat`, then the cache. Never any other data."""
+    if named := os.environ.get("NNLM_DATA"):
+        if named != "sample" and not os.path.exists(named):
+            raise NnlmError(f"NNLM_DATA names {named}, which does not exist.")
+        return named
+    for path in ("data.mat", "data/data.mat"):
+        if os.path.isfile(path):
+            return path
+    if cached_path().is_file():
+        return str(cached_path())
+    raise NnlmError(
+        "The course's data.mat was not found. Download it with `nnlm fetch`, name it with "
+        "`--data PATH`, or use the bundled synthetic data with `--data sample`."
+    )
+
+
+def fetch(addresses: Sequence[str] = ADDRESSES, sha256: str = SHA256) -> Path:
+    """Download the course's data into the cache, unless a sound copy is there."""
+    import pooch
+
+    target = cached_path()
+    pooch.get_logger().setLevel("WARNING")
+    failures = []
+    for address in addresses:
+        try:
+            return Path(pooch.retrieve(address, f"sha256:{sha256}", target.name, target.parent))
+        except OSError as error:  # the errors of requests are OSErrors too
+            failures.append(f"{address} ({error.strerror or type(error).__name__})")
+        except ValueError:
+            failures.append(f"{address} (wrong checksum)")
+    raise NnlmError(
+        f"Could not fetch data.mat from {' or '.join(failures)}. "
+        "Name a copy with `--data PATH`, or use `--data sample`."
+    )

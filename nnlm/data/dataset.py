@@ -1,0 +1,51 @@
+"""A vocabulary with its training, validation and test corpora."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nnlm.data.corpus import Corpus
+from nnlm.data.vocabulary import Vocabulary
+
+_MOST_HELD_OUT_TOKENS = 20_000  # a split: scoring one costs its length times the vocabulary
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    vocabulary: Vocabulary
+    train: Corpus
+    valid: Corpus
+    test: Corpus
+    ngram_size: int | None = None  # None for running text
+
+    @classmethod
+    def of_ngrams(cls, name: str, words: Sequence[str], splits: Sequence[np.ndarray]) -> Dataset:
+        """From three (N, n) arrays of 0-based indices."""
+        counts = np.bincount(splits[0].ravel(), minlength=len(words))
+        train, valid, test = map(Corpus.of_ngrams, splits)
+        return cls(name, Vocabulary(words, counts), train, valid, test, splits[0].shape[1])
+
+    @classmethod
+    def of_text(cls, name: str, vocabulary: Vocabulary, corpus: Corpus, hold_out: bool) -> Dataset:
+        """With `hold_out`, the last two twentieths (up to a limit) are for validation and test."""
+        end = len(corpus)
+        held = min(end // 20, _MOST_HELD_OUT_TOKENS) if hold_out else 0
+        train = corpus.part(0, end - 2 * held) if held else corpus
+        valid, test = corpus.part(end - 2 * held, end - held), corpus.part(end - held, end)
+        return cls(name, vocabulary, train, valid, test)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the content, the same whatever file format it came from."""
+        import hashlib
+
+        digest = hashlib.sha256("\0".join(self.vocabulary.words).encode(errors="replace"))
+        for corpus in (self.train, self.valid, self.test):
+            digest.update(np.ascontiguousarray(corpus.tokens, "<i4").data)
+            digest.update(np.ascontiguousarray(corpus.offsets, "<i8").data)
+        return digest.hexdigest()

@@ -1,0 +1,47 @@
+"""Tokenisers. Text is first cut at white space; each turns one such piece into its words."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+_TOKEN = r"""(?x)
+      (?:mrs?|ms|dr|prof|st|jr|sr|vs)\.(?!\w)   # a title keeps its full stop
+    | (?:[a-z]\.){2,}                           # u.s.
+    | \d+(?:[.,:]\d+)+                          # 3.14, 1,000
+    | [^\W_]+(?:['_-][^\W_]+)*                  # don't, well-known, new_york
+    | -{2,} | \.{3} | \S
+"""
+_CLITICS = {"'s", "'re", "'ve", "'ll", "'d", "'m"}  # as text that was tokenised before has them
+_TYPOGRAPHY = str.maketrans({"’": "'", "\xad": None, "\ufeff": None, "\u200b": " "})
+
+
+def prose(piece: str) -> list[str]:
+    """Lower-cased words, with punctuation as words of its own."""
+    piece = piece.lower()
+    if piece.isascii():
+        return [piece] if piece.isalpha() or piece in _CLITICS else re.findall(_TOKEN, piece)
+    piece = unicodedata.normalize("NFC", piece).translate(_TYPOGRAPHY)
+    if piece in _CLITICS:
+        return [piece]
+    # \w leaves out combining marks and joiners, which would shred Hindi or Persian words.
+    shape = "".join("a" if _is_mark(char) else char for char in piece)
+    return [piece[match.start() : match.end()] for match in re.finditer(_TOKEN, shape)]
+
+
+def words(piece: str) -> list[str]:
+    """As `prose`, without the punctuation."""
+    if piece.isascii() and piece.isalpha():
+        return [piece.lower()]
+    return [token for token in prose(piece) if any(map(str.isalnum, token))]
+
+
+def _is_mark(char: str) -> bool:
+    return unicodedata.category(char).startswith("M") or char in "\u200c\u200d"
+
+
+TOKENISERS: dict[str, Callable[[str], list[str]]] = {
+    "words": words,
+    "prose": prose,
+    "lower": lambda piece: [piece.lower()],
+    "none": lambda piece: [piece],
+}

@@ -1,0 +1,189 @@
+"""The course's two structs, `data` and `model`, in any file that Octave or MATLAB saved.
+
+This is where Octave's orientation and 1-based indices become ours.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from nnlm import matfile
+from nnlm.errors import NnlmError
+from nnlm.files.reading import PathLike, split_variable
+from nnlm.files.writing import atomic_write
+
+SPLITS = ("trainData", "validData", "testData")
+WEIGHTS = (
+    "word_embedding_weights",
+    "embed_to_hid_weights",
+    "hid_to_output_weights",
+    "hid_bias",
+    "output_bias",
+)
+
+
+class NothingFoundError(NnlmError):
+    """The file is sound, but holds no struct of the kind that was asked for."""
+
+
+def read_data(path: PathLike) -> tuple[list[str], list[np.ndarray]]:
+    """The words, and the three splits with one 0-based n-gram a row."""
+    with _struct_with(path, SPLITS, "data set") as (struct, _):
+        return data_from_struct(struct)
+
+
+def read_model(path: PathLike) -> tuple[list[str], dict[str, np.ndarray], int | None]:
+    """The words, the five parameters, and the seed if we wrote the file."""
+    with _struct_with(path, WEIGHTS, "model") as (struct, variables):
+        words, weights = _words(struct["vocab"]), checked_weights(struct)
+        if len(words) != len(weights["output_bias"]):
+            rows = len(weights["output_bias"])
+            raise NnlmError(f"vocab has {len(words)} words, but the weights are for {rows}.")
+        seed = np.ravel(variables.get("nnlm_seed", []))
+        is_ours = seed.dtype.kind == "f" and seed.size == 1 and np.isfinite(seed[0])
+        return words, weights, int(seed[0]) if is_ours else None
+
+
+def write_data(path: PathLike, words: Sequence[str], splits: Sequence[np.ndarray]) -> None:
+    matrices = {
+        name: grams.T.astype(np.int32) + 1 for name, grams in zip(SPLITS, splits, strict=True)
+    }
+    with atomic_write(path) as file:
+        matfile.write(file, {"data": {**matrices, "vocab": _cell(words)}})
+
+
+def write_model(
+    path: PathLike, words: Sequence[str], weights: Mapping[str, np.ndarray], seed: int | None
+) -> None:
+    matrices = {name: as_matrix(weights[name]).astype(np.float64) for name in WEIGHTS}
+    variables: dict[str, Any] = {"model": {**matrices, "vocab": _cell(words)}}
+    if seed is not None:
+        variables["nnlm_seed"] = np.array([[float(seed)]])
+    with atomic_write(path) as file:
+        matfile.write(file, variables)
+
+
+def as_matrix(array: np.ndarray) -> np.ndarray:
+    """A view in Octave's shape, where a bias is a column."""
+    return array[:, None] if array.ndim == 1 else array
+
+
+def data_from_struct(struct: Mapping[str, Any]) -> tuple[list[str], list[np.ndarray]]:
+    words = _words(struct["vocab"])
+    matrices = [numeric(name, struct[name]) for name in SPLITS]
+    n = 4 if 4 in matrices[0].shape else min(matrices[0].shape)
+    if n < 2 or matrices[0].size == 0:
+        raise NnlmError(f"trainData is {size_text(matrices[0])}, so it holds no n-grams.")
+    splits = []
+    for name, matrix in zip(SPLITS, matrices, strict=True):
+        if matrix.size and n not in matrix.shape:
+            raise NnlmError(f"{name} is {size_text(matrix)}, but trainData holds {n}-grams.")
+        grams = matrix.T if len(matrix) == n else matrix  # the course's README says N x 4
+        splits.append(zero_based(name, grams.reshape(-1, n), len(words)))
+    return words, splits
+
+
+def zero_based(name: str, indices: np.ndarray, vocab_size: int) -> np.ndarray:
+    """Octave's word indices, checked, as ours."""
+    if indices.dtype.kind == "f" and (odd := indices[indices != np.floor(indices)]).size:
+        raise NnlmError(f"{name} holds {odd[0]}, but a word index is a whole number.")
+    if indices.size and indices.min() < 1:
+        raise NnlmError(f"{name} holds the index {indices.min():g}, but word indices start at 1.")
+    if indices.size and indices.max() > vocab_size:
+        raise NnlmError(
+            f"{name} holds the index {indices.max():g}, past the vocabulary of {vocab_size} words."
+        )
+    return np.ascontiguousarray(indices, np.int32) - 1
+
+
+def checked_weights(struct: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    """Whichever of the five parameters are given, finite and fitting together; biases are flat."""
+    weights = {name: numeric(name, struct[name]) for name in WEIGHTS if name in struct}
+    vocab_size, numhid1 = weights["word_embedding_weights"].shape
+    inputs, numhid2 = weights["embed_to_hid_weights"].shape
+    for name, matrix in weights.items():
+        if not matrix.size or not np.isfinite(matrix).all():
+            raise NnlmError(f"{name} {'holds NaN or Inf' if matrix.size else 'is empty'}.")
+    if inputs % numhid1:
+        raise NnlmError(
+            f"embed_to_hid_weights has {inputs} rows, which is not a multiple of the {numhid1} "
+            "columns of word_embedding_weights."
+        )
+    check_shape("hid_to_output_weights", weights["hid_to_output_weights"], (numhid2, vocab_size))
+    for name, length in [("hid_bias", numhid2), ("output_bias", vocab_size)]:
+        if name in weights:
+            if weights[name].shape != (1, length):
+                check_shape(name, weights[name], (length, 1))
+            weights[name] = weights[name].ravel()
+    return {name: np.ascontiguousarray(array, np.float64) for name, array in weights.items()}
+
+
+def numeric(name: str, value: Any) -> np.ndarray:
+    """`value` as a real matrix; a flat list is a column."""
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise NnlmError(f"{name} has rows of different lengths.") from error
+    if array.dtype.kind not in "iuf" or array.ndim > 2:
+        raise NnlmError(f"{name} must be a full matrix of real numbers.")
+    return as_matrix(np.atleast_1d(array))
+
+
+def check_shape(name: str, matrix: np.ndarray, shape: tuple[int, int]) -> None:
+    if matrix.shape != shape:
+        raise NnlmError(f"{name} is {size_text(matrix)}, but must be {shape[0]} x {shape[1]}.")
+
+
+def size_text(array: np.ndarray) -> str:
+    return " x ".join(map(str, array.shape))
+
+
+def _words(cell: Any) -> list[str]:
+    is_vector = isinstance(cell, np.ndarray) and cell.size in cell.shape
+    if not is_vector or not all(isinstance(word, str) for word in cell.flat):
+        raise NnlmError("vocab must be a 1 x V cell of strings.")
+    words = list(cell.flat)
+    if len(set(words)) < len(words):
+        raise NnlmError(f"vocab repeats the word {Counter(words).most_common(1)[0][0]!r}.")
+    return words
+
+
+def _cell(words: Sequence[str]) -> np.ndarray:
+    return np.array([list(words)], dtype=object)
+
+
+@contextmanager
+def _struct_with(
+    path: PathLike, fields: Sequence[str], what: str
+) -> Iterator[tuple[Mapping[str, Any], Mapping[str, Any]]]:
+    """The one struct with these fields, whatever its name, and all of the file's variables."""
+    file, chosen = split_variable(path)
+    variables: Mapping[str, Any] = matfile.read(file)
+    structs = {name: value for name, value in variables.items() if isinstance(value, dict)}
+    if chosen and chosen not in structs:
+        held = ", ".join(structs) or "none"
+        raise NnlmError(f"{file}: there is no struct named {chosen}. Its structs: {held}.")
+    places = {chosen: structs[chosen]} if chosen else {**structs, "the file": variables}
+    missing = {
+        name: [field for field in (*fields, "vocab") if field not in place]
+        for name, place in places.items()
+    }
+    complete = [name for name in places if not missing[name]]
+    if len(complete) > 1:
+        raise NnlmError(
+            f"{file}: there is more than one {what}: "
+            f"{' and '.join(complete).replace('the file', 'loose variables')}. "
+            f"Choose one by writing {file}:{complete[0]}"
+        )
+    if not complete:
+        closest = min(places, key=lambda name: len(missing[name]))
+        if set(fields) <= set(missing[closest]):
+            raise NothingFoundError(f"{file}: there is no {what} here: nothing has {fields[0]}.")
+        raise NnlmError(f"{file}: {closest} is missing the field {', '.join(missing[closest])}.")
+    try:
+        yield places[complete[0]], variables
+    except NnlmError as error:
+        raise NnlmError(f"{file}: {error}") from error

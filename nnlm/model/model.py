@@ -1,0 +1,142 @@
+"""A model: its vocabulary, its arrays, and the record of how it was made."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnlm.data.vocabulary import Vocabulary
+from nnlm.errors import NnlmError
+from nnlm.files import course_structs, vector_files
+from nnlm.files.archive import Archive, write_archive
+from nnlm.files.reading import PathLike
+from nnlm.model.formats import save_format
+from nnlm.model.history import History
+from nnlm.model.network import Network
+from nnlm.model.protocols import EMBEDDINGS, Arrays
+from nnlm.model.vectors import Vectors
+
+
+class PluginRecord(NamedTuple):
+    """A plugin as plain data. Opening a file looks the name up among what is installed."""
+
+    name: str
+    package: str | None  # None for a class that was passed in from Python
+    options: dict[str, Any]
+
+
+class _CourseField:
+    """One of the course's five parameters, in Octave's shape."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, model: Model, owner: type) -> np.ndarray:
+        if model is None or self._name not in model.arrays:
+            raise AttributeError(f"This model has no {self._name}; see model.arrays.")
+        return course_structs.as_matrix(model.arrays[self._name])
+
+    def __set__(self, model: Model, value: np.ndarray) -> None:
+        current, matrix = self.__get__(model, Model), course_structs.numeric(self._name, value)
+        course_structs.check_shape(self._name, matrix, current.shape)
+        old = model.arrays[self._name]
+        model.arrays[self._name] = np.array(matrix, old.dtype, order="C").reshape(old.shape)
+
+
+@dataclass(eq=False, repr=False)
+class Model:
+    vocabulary: Vocabulary
+    arrays: Arrays
+    network: Network | None = None  # None for vectors from another tool
+    plugins: dict[str, PluginRecord] = field(default_factory=dict)  # by kind
+    settings: dict[str, Any] = field(default_factory=dict)  # seed, epochs and so on
+    data: dict[str, str] = field(default_factory=dict)  # name and fingerprint of what it learned
+    history: History = field(default_factory=History)
+    snapshots: dict[int, np.ndarray] = field(default_factory=dict)  # embeddings by epoch, from 0
+
+    word_embedding_weights = _CourseField()
+    embed_to_hid_weights = _CourseField()
+    hid_to_output_weights = _CourseField()
+    hid_bias = _CourseField()
+    output_bias = _CourseField()
+
+    @property
+    def vocab(self) -> list[str]:
+        return self.vocabulary.words
+
+    @property
+    def seed(self) -> int | None:
+        return self.settings.get("seed")
+
+    @property
+    def vectors(self) -> Vectors:
+        return Vectors(self.vocabulary, self.arrays[EMBEDDINGS])
+
+    @property
+    def context_size(self) -> int | None:
+        return self.network.architecture.context_size if self.network else None
+
+    def __repr__(self) -> str:
+        made_by = " + ".join(plugin.name for plugin in self.plugins.values()) or "vectors"
+        words, dimensions = self.arrays[EMBEDDINGS].shape
+        return f"<Model: {made_by}, {words} words, {dimensions} dimensions>"
+
+    def next_word_network(self) -> Network:
+        """The network, or the reason why this model cannot say what comes next."""
+        if self.network and self.network.predicts_next_word:
+            return self.network
+        if self.context_size is not None:
+            layer = self.plugins["output_layer"].name
+            raise NnlmError(f"The output layer {layer} has no log_probs, so it cannot rank words.")
+        reason = "This file holds only word vectors"
+        if self.network:
+            reason = f"A {self.plugins['arch'].name} model learns from words on both sides"
+        raise NnlmError(f"{reason}, so it cannot predict the next word. Train with --arch ngram.")
+
+    def non_finite_array(self) -> str | None:
+        """The name of an array that holds NaN or Inf, if there is one."""
+        return next((name for name, a in self.arrays.items() if not np.isfinite(a).all()), None)
+
+    def save(self, path: PathLike, format: str | None = None) -> None:
+        """Write atomically, in the format that the extension names (docs/model-files.md)."""
+        file_format = save_format(path, self.network, format)
+        if name := self.non_finite_array():
+            raise NnlmError(f"Cannot write {path}: {name} holds NaN or Inf.")
+        if file_format == "nnlm":
+            write_archive(path, self.to_archive())
+        elif file_format == "octave":
+            course_structs.write_model(path, self.vocab, self.arrays, self.seed)
+        else:
+            vector_files.write_vectors(path, self.vocab, self.arrays[EMBEDDINGS], file_format)
+
+    def to_archive(self) -> Archive:
+        header = {
+            "words": self.vocab,
+            "tokeniser": self.vocabulary.tokeniser,
+            "plugins": {kind: plugin._asdict() for kind, plugin in self.plugins.items()},
+            "settings": self.settings,
+            "data": self.data,
+            "history": asdict(self.history),
+        }
+        archive = Archive(header, {"counts": self.vocabulary.counts})
+        archive.add_group("arrays", self.arrays)
+        archive.add_group("snapshots", {str(epoch): e for epoch, e in self.snapshots.items()})
+        return archive
+
+    @classmethod
+    def from_archive(cls, archive: Archive) -> Model:
+        """Everything but the network, which takes the plugin registry."""
+        header = archive.header
+        if not all(isinstance(word, str) for word in header["words"]):
+            raise NnlmError("the vocabulary holds something other than words.")
+        return cls(
+            Vocabulary(header["words"], archive.arrays["counts"], header["tokeniser"]),
+            archive.group("arrays"),
+            plugins={kind: PluginRecord(**plugin) for kind, plugin in header["plugins"].items()},
+            settings=dict(header["settings"]),
+            data=dict(header["data"]),
+            history=History.from_json(header["history"]),
+            snapshots=dict(sorted((int(e), a) for e, a in archive.group("snapshots").items())),
+        )

@@ -1,0 +1,68 @@
+"""The course's architecture: embed the last few words, then one hidden layer."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from nnlm.data.corpus import Corpus, Examples
+from nnlm.model import maths
+from nnlm.model.gradients import Gradients
+from nnlm.model.protocols import EMBEDDINGS, ArchitectureBackward, Arrays, Draw
+from nnlm.options import option
+
+
+@dataclass(frozen=True)
+class NGram:
+    """The course's network: predicts the next word from the few before it."""
+
+    numhid1: int = option(50, "size of a word's embedding", at_least=1, at_most=100_000)
+    numhid2: int = option(200, "number of hidden units", at_least=1, at_most=100_000)
+    init_wt: float = option(0.01, "standard deviation of the starting weights", at_least=0)
+    embedding_init_wt: float | None = option(None, "the same for the embeddings alone", at_least=0)
+    context: int = option(3, "how many words predict the next", at_least=1, at_most=100)
+    activation: str = option("logistic", "of the hidden units", choices=tuple(maths.ACTIVATIONS))
+
+    defaults: ClassVar[Mapping[str, Any]] = {}
+    output_bias: ClassVar[bool] = True
+
+    @property
+    def context_size(self) -> int:
+        return self.context
+
+    @property
+    def hidden_size(self) -> int:
+        return self.numhid2
+
+    def initialise(self, vocab_size: int, randn: Draw, rng: np.random.Generator) -> Arrays:
+        scale = self.init_wt if self.embedding_init_wt is None else self.embedding_init_wt
+        return {
+            EMBEDDINGS: scale * randn(vocab_size, self.numhid1),
+            "embed_to_hid_weights": self.init_wt * randn(self.context * self.numhid1, self.numhid2),
+            "hid_bias": np.zeros(self.numhid2),
+        }
+
+    def examples(self, corpus: Corpus, counts: np.ndarray, rng: np.random.Generator) -> Examples:
+        ngrams = corpus.ngrams(self.context + 1)
+        return Examples(ngrams[:, :-1], ngrams[:, -1])
+
+    def forward(
+        self, arrays: Arrays, contexts: np.ndarray
+    ) -> tuple[np.ndarray, ArchitectureBackward]:
+        weights, activation = arrays["embed_to_hid_weights"], maths.ACTIVATIONS[self.activation]
+        embedded = maths.embed(arrays[EMBEDDINGS], contexts)  # (B, n d)
+        hidden = activation.forward(maths.affine(embedded, weights, arrays["hid_bias"]))  # (B, H)
+
+        def backward(d_hidden: np.ndarray) -> Gradients:
+            d_input = activation.backward(hidden, d_hidden)  # (B, H)
+            d_embedded, d_weights, d_bias = maths.affine_backward(embedded, weights, d_input)
+            return {
+                EMBEDDINGS: maths.embed_backward(contexts, d_embedded),
+                "embed_to_hid_weights": d_weights,
+                "hid_bias": d_bias,
+            }
+
+        return hidden, backward

@@ -1,0 +1,42 @@
+"""The course's output layer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from nnlm.model import maths
+from nnlm.model.gradients import Gradients
+from nnlm.model.protocols import Arrays, OutputBackward, OutputSpec
+
+
+@dataclass(frozen=True)
+class Softmax:
+    """A softmax over the whole vocabulary."""
+
+    loss_is_cross_entropy: ClassVar[bool] = True
+
+    def initialise(self, spec: OutputSpec) -> Arrays:
+        return {
+            "hid_to_output_weights": spec.draw(spec.hidden_size, len(spec.counts)),
+            "output_bias": np.zeros(len(spec.counts)),
+        }
+
+    def forward(
+        self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray, rng: np.random.Generator
+    ) -> tuple[float, OutputBackward]:
+        weights = arrays["hid_to_output_weights"]
+        p = maths.softmax(maths.affine(hidden, weights, arrays["output_bias"]))  # (B, V)
+
+        def backward() -> tuple[np.ndarray, Gradients]:
+            d_input = maths.cross_entropy_backward(p, targets)  # (B, V)
+            d_hidden, d_weights, d_bias = maths.affine_backward(hidden, weights, d_input)
+            return d_hidden, {"hid_to_output_weights": d_weights, "output_bias": d_bias}
+
+        return maths.cross_entropy(p, targets), backward
+
+    def log_probs(self, arrays: Arrays, hidden: np.ndarray) -> np.ndarray:
+        scores = maths.affine(hidden, arrays["hid_to_output_weights"], arrays["output_bias"])
+        return maths.log_softmax(scores)  # (B, V)

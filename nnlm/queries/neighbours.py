@@ -1,0 +1,76 @@
+"""Where words lie: distances, nearest words and analogies."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nnlm.errors import NnlmError
+from nnlm.model.model import Model
+from nnlm.model.protocols import EMBEDDINGS
+from nnlm.options import checked, one_of
+
+METRIC_NAMES = {"euclidean": "Euclidean distance", "cosine": "cosine similarity"}
+RULES = ("distance", "offset")
+
+
+class Analogy(NamedTuple):
+    words: list[str]  # the three that were given, as the vocabulary spells them
+    answers: list[tuple[str, float]]  # best first, with its distance from word3 or its cosine
+    rule: str
+
+
+def chosen_metric(model: Model, metric: str | None = None) -> str:
+    """By default Euclidean for next-word models, as in the course, and cosine for word2vec."""
+    usual = "cosine" if model.context_size is None else "euclidean"
+    return one_of("metric", metric or usual, tuple(METRIC_NAMES))
+
+
+def nearest(
+    model: Model, word: str, k: int | None = None, *, metric: str | None = None
+) -> list[tuple[str, float]]:
+    """The k nearest other words (10 by default), with Euclidean distance or cosine similarity."""
+    others = len(model.vocab) - 1
+    k = checked("k", min(10, others) if k is None else k, "int", at_least=1, at_most=others)
+    if chosen_metric(model, metric) == "cosine":
+        return model.vectors.most_similar(word, topn=k)
+    index = model.vocabulary.index(word)
+    distances = _distances_from(model, index)
+    return _best(model, distances, distances, [index], k)
+
+
+def distance(model: Model, word1: str, word2: str) -> float:
+    """The Euclidean distance between two embeddings."""
+    return float(np.linalg.norm(model.vectors[word1] - model.vectors[word2]))
+
+
+def analogy(
+    model: Model, word1: str, word2: str, word3: str, k: int = 1, *, rule: str | None = None
+) -> Analogy:
+    """word1 is to word2 as word3 is to what?
+
+    "distance", the article's rule and the default for ngram, wants a word as far from word3 as
+    word2 is from word1. "offset" wants the nearest by cosine to word2 - word1 + word3.
+    """
+    rule = one_of("rule", rule or ("offset" if model.context_size is None else "distance"), RULES)
+    ids = [model.vocabulary.index(word) for word in (word1, word2, word3)]
+    a, b, c = words = [model.vocab[i] for i in ids]
+    if len(set(ids)) == len(model.vocab):
+        raise NnlmError("The vocabulary has no other word to answer with.")
+    k = checked("k", k, "int", at_least=1, at_most=len(model.vocab) - len(set(ids)))
+    if rule == "offset":
+        return Analogy(words, model.vectors.most_similar([b, c], [a], k), rule)
+    distances = _distances_from(model, ids[2])
+    mismatch = np.abs(distances - distance(model, a, b))
+    return Analogy(words, _best(model, mismatch, distances, ids, k), rule)
+
+
+def _distances_from(model: Model, index: int) -> np.ndarray:
+    offsets = model.arrays[EMBEDDINGS] - model.arrays[EMBEDDINGS][index]  # (V, d)
+    return np.sqrt(np.einsum("vd,vd->v", offsets, offsets))
+
+
+def _best(
+    model: Model, costs: np.ndarray, shown: np.ndarray, left_out: list[int], k: int
+) -> list[tuple[str, float]]:
+    order = np.argsort(costs, kind="stable")[: k + len(left_out)].tolist()
+    return [(model.vocab[i], float(shown[i])) for i in order if i not in left_out][:k]

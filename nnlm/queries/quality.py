@@ -1,0 +1,80 @@
+"""The usual tests of word vectors, scored as gensim scores them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nnlm.errors import NnlmError
+from nnlm.files.reading import PathLike
+from nnlm.files.word_lists import read_analogies, read_pairs
+from nnlm.model.model import Model
+from nnlm.options import checked
+
+TOP_WORDS = 300_000  # gensim's default too
+
+
+class AnalogyScore(NamedTuple):
+    accuracy: float
+    correct: int
+    asked: int
+    skipped: int  # for an unknown word
+    sections: dict[str, tuple[int, int]]  # correct, asked
+
+
+class PairScore(NamedTuple):
+    spearman: float
+    pearson: float
+    asked: int
+    skipped: int
+
+
+def evaluate_analogies(model: Model, path: PathLike, top: int = TOP_WORDS) -> AnalogyScore:
+    """How often d is nearest by cosine to b - a + c, among the `top` first words, ignoring case."""
+    index, canonical, unit = _folded(model, top)
+    sections, skipped = {}, 0
+    for name, questions in read_analogies(path).items():
+        ids = np.array([[index.get(word.upper(), -1) for word in q] for q in questions])  # (Q, 4)
+        known = ids[(ids >= 0).all(axis=1)]
+        skipped += len(ids) - len(known)
+        correct, piece = 0, max(1, 2**23 // len(unit))
+        for start in range(0, len(known), piece):
+            a, b, c, d = known[start : start + piece].T
+            cosines = (unit[b] - unit[a] + unit[c]) @ unit.T  # (piece, V)
+            for given in (a, b, c):
+                cosines[canonical == given[:, None]] = -np.inf  # in any letter case
+            correct += int((canonical[cosines.argmax(axis=1)] == d).sum())
+        sections[name] = (correct, len(known))
+    correct, asked = map(sum, zip(*sections.values(), strict=True))
+    if not asked:
+        raise NnlmError(f"{path}: each of its {skipped} questions has a word that the model lacks.")
+    return AnalogyScore(correct / asked, correct, asked, skipped, sections)
+
+
+def evaluate_pairs(model: Model, path: PathLike, top: int = TOP_WORDS) -> PairScore:
+    """The correlation of cosine similarity with the file's scores, ignoring case."""
+    from scipy import stats
+
+    index, _, unit = _folded(model, top)
+    pairs = read_pairs(path)
+    known = [
+        (score, float(unit[index[a.upper()]] @ unit[index[b.upper()]]))
+        for a, b, score in pairs
+        if a.upper() in index and b.upper() in index
+    ]
+    if len(known) < 2 or np.ptp(known, axis=0).min() == 0:
+        raise NnlmError(
+            f"{path}: the model knows {len(known)} of its {len(pairs)} pairs, and a correlation "
+            "needs at least two that differ."
+        )
+    scores, cosines = zip(*known, strict=True)
+    spearman, pearson = stats.spearmanr(scores, cosines)[0], stats.pearsonr(scores, cosines)[0]
+    return PairScore(float(spearman), float(pearson), len(known), len(pairs) - len(known))
+
+
+def _folded(model: Model, top: int) -> tuple[dict[str, int], np.ndarray, np.ndarray]:
+    """The first index of each upper-cased word, that index for every word, and unit vectors."""
+    top = checked("top", top, "int", at_least=2)
+    index: dict[str, int] = {}
+    canonical = [index.setdefault(word.upper(), i) for i, word in enumerate(model.vocab[:top])]
+    vectors = model.vectors
+    return index, np.array(canonical), vectors.matrix[:top] / vectors.norms[:top, None]

@@ -1,0 +1,1 @@
+"""Trainers, and the loop that validates, records and checkpoints around them."""

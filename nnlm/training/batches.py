@@ -1,0 +1,70 @@
+"""Mini-batch training, short of the update rule."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from nnlm.data.corpus import Examples
+from nnlm.errors import NnlmError
+from nnlm.model.gradients import Gradients
+from nnlm.model.network import Network
+from nnlm.model.protocols import Arrays
+from nnlm.training.protocol import Job, Step
+
+
+class BatchTrainer:
+    """Subclass this as a frozen dataclass with a `batchsize` option, and write `update`."""
+
+    batchsize: int
+
+    @property
+    def follows_schedule(self) -> bool:
+        return False
+
+    def update(self, arrays: Arrays, gradients: Gradients, state: Arrays, progress: float) -> None:
+        """Change `arrays` in place. Gradients are batch sums; progress runs from 0 to 1."""
+        raise NotImplementedError
+
+    def serves(self, network: Network) -> bool:
+        return True
+
+    def prepare(self, job: Job) -> None:
+        count = 0
+        for examples, _ in _example_blocks(job, epoch=1):
+            count += len(examples.targets)
+            if count >= self.batchsize:
+                return
+        if count == 0:
+            raise NnlmError("The data gives no training examples: its sentences are too short.")
+        raise NnlmError(f"batchsize {self.batchsize} is larger than the {count} training cases.")
+
+    def epoch(self, job: Job, epoch: int, cursor: int) -> Iterator[Step]:
+        for number, (batch, fraction) in enumerate(batches(job, epoch, self.batchsize), 1):
+            if number > cursor:
+                loss, gradients = job.network.loss_and_gradients(job.arrays, batch, job.rng)
+                self.update(job.arrays, gradients, job.state, job.progress(epoch, fraction))
+                yield Step(loss, self.batchsize, fraction, number)
+
+
+def batches(job: Job, epoch: int, size: int) -> Iterator[tuple[Examples, float]]:
+    """Consecutive batches, and the fraction of the epoch done. The remainder is dropped."""
+    spare, done = None, 0.0
+    for examples, share in _example_blocks(job, epoch):
+        if spare is not None:
+            examples = Examples(*map(np.concatenate, zip(spare, examples, strict=True)))
+        whole = len(examples.targets) // size * size
+        for stop in range(size, whole + 1, size):
+            yield examples.take(slice(stop - size, stop)), done + share * stop / whole
+        spare, done = examples.take(slice(whole, None)), done + share
+
+
+def _example_blocks(job: Job, epoch: int) -> Iterator[tuple[Examples, float]]:
+    """The examples of each block of the corpus, and the block's share of it."""
+    rng, blocks = job.stream(epoch), job.network.blocks(job.corpus)
+    if job.settings.shuffle:
+        rng.shuffle(blocks)
+    for block in blocks:
+        examples = job.network.architecture.examples(job.corpus.part(*block), job.counts, rng)
+        if job.settings.shuffle:
+            examples = examples.take(rng.permutation(len(examples.targets)))
+        yield examples, 1 / len(blocks)

@@ -1,0 +1,68 @@
+"""Checkpoints: a model file that also holds everything needed to carry on."""
+
+import time
+import warnings
+from dataclasses import asdict
+
+from nnlm.errors import DivergedError, NnlmError
+from nnlm.files.archive import Archive, write_archive
+from nnlm.files.reading import PathLike
+from nnlm.training.run import Listener, Position, Run
+
+
+def save_checkpoint(run: Run, path: PathLike, data_path: str | None = None) -> None:
+    run.check_finite()
+    twister = run.job.rng.bit_generator.state["state"]
+    archive = run.model.to_archive()
+    archive.header["checkpoint"] = {
+        "position": asdict(run.position),
+        "rand_position": twister["pos"],
+        "data_path": data_path,
+    }
+    archive.arrays["checkpoint/rand_key"] = twister["key"]
+    archive.add_group("checkpoint/trainer", run.job.state)
+    archive.add_group("checkpoint/best", run.best_arrays)
+    write_archive(path, archive)
+
+
+def try_checkpoint(run: Run, path: PathLike, data_path: str | None) -> bool:
+    """A full disk is no reason to lose the run as well, so it only warns."""
+    try:
+        save_checkpoint(run, path, data_path)
+    except DivergedError:
+        raise
+    except NnlmError as error:
+        warnings.warn(f"{error} Any earlier checkpoint stands.", stacklevel=1)
+        return False
+    return True
+
+
+def restore_checkpoint(run: Run, archive: Archive) -> None:
+    """Put a run of the checkpoint's model where the checkpoint was."""
+    saved = archive.header["checkpoint"]
+    run.position = Position(**saved["position"])
+    run.job.rng.bit_generator.state = {
+        "bit_generator": "MT19937",
+        "state": {"key": archive.arrays["checkpoint/rand_key"], "pos": saved["rand_position"]},
+    }
+    run.job.state.update(archive.group("checkpoint/trainer"))
+    run.best_arrays = archive.group("checkpoint/best")
+
+
+class Checkpointer(Listener):
+    """Saves after each epoch, and whenever `interval` seconds have passed."""
+
+    def __init__(self, path: PathLike, interval: float, data_path: str | None) -> None:
+        self._path, self._interval, self._data_path = path, interval, data_path
+        self._due = time.monotonic() + interval
+
+    def stepped(self, run: Run) -> None:
+        if time.monotonic() >= self._due:
+            self._save(run)
+
+    def epoch_ended(self, run: Run) -> None:
+        self._save(run)
+
+    def _save(self, run: Run) -> None:
+        try_checkpoint(run, self._path, self._data_path)
+        self._due = time.monotonic() + self._interval

@@ -1,0 +1,56 @@
+"""What a trainer must do. Most subclass `BatchTrainer`, and write only the update rule."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from nnlm.data.corpus import Corpus
+from nnlm.model.network import Network
+from nnlm.model.protocols import Arrays
+from nnlm.training.settings import Settings
+
+
+@dataclass(frozen=True)
+class Job:
+    """Everything a trainer works on. `arrays`, `state` and `rng` go into checkpoints."""
+
+    network: Network
+    arrays: Arrays  # the model's; update them in place
+    state: Arrays  # the trainer's own, empty at first
+    rng: np.random.Generator  # Octave's `rand`, for the output layer
+    corpus: Corpus
+    counts: np.ndarray  # (V,) of the words
+    settings: Settings
+
+    def stream(self, *key: int) -> np.random.Generator:
+        """Random numbers fixed by the seed and a key, so a resumed epoch draws them again."""
+        return np.random.default_rng(np.random.SeedSequence(self.settings.seed, spawn_key=key))
+
+    def progress(self, epoch: int, fraction: float) -> float:
+        """From 0 at the start of the run to 1 at its end."""
+        return (epoch - 1 + fraction) / self.settings.epochs
+
+
+class Step(NamedTuple):
+    loss: float  # summed over the examples
+    examples: int
+    fraction: float  # of the epoch done
+    cursor: int  # the trainer's own bookmark, handed back to `epoch` on resuming
+
+
+class Trainer(Protocol):
+    @property
+    def follows_schedule(self) -> bool:
+        """Whether its steps depend on the number of epochs, which then cannot change."""
+
+    def serves(self, network: Network) -> bool: ...
+
+    def prepare(self, job: Job) -> None:
+        """Check the job and do any slow set-up. Ctrl-C is not held back during this."""
+
+    def epoch(self, job: Job, epoch: int, cursor: int) -> Iterator[Step]:
+        """Train from `cursor` (0 at first). The run may stop or checkpoint at any yield."""

@@ -1,0 +1,223 @@
+"""The training loop: around a trainer's steps it records, validates and stops."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnlm.data.dataset import Dataset
+from nnlm.errors import DivergedError, NnlmError
+from nnlm.files.reading import PathLike
+from nnlm.model.history import Point
+from nnlm.model.model import Model
+from nnlm.model.protocols import EMBEDDINGS, Arrays
+from nnlm.model.scoring import Split
+from nnlm.rng import octave_rand
+from nnlm.training.protocol import Job, Step, Trainer
+from nnlm.training.settings import Settings
+from nnlm.training.signals import deferred_signals
+
+RECORD_EVERY = 100  # batches, as in the course's log
+
+
+class Listener:
+    """Told of each event of a run. Override what you need."""
+
+    def started(self, run: Run) -> None: ...
+    def epoch_started(self, run: Run) -> None: ...
+    def stepped(self, run: Run) -> None: ...
+    def validated(self, run: Run) -> None: ...
+    def epoch_ended(self, run: Run) -> None: ...
+    def finished(self, run: Run) -> None: ...
+    def closed(self, run: Run) -> None: ...  # last, however the run ended
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C or SIGTERM stopped training between two steps. `model` is the model so far."""
+
+    def __init__(self, run: Run, signal_number: int) -> None:
+        super().__init__(
+            f"Training stopped in epoch {run.position.epoch}. The model so far is this "
+            "exception's .model; at a prompt, sys.last_value.model."
+        )
+        self.run, self.model, self.signal_number = run, run.model, signal_number
+        self.checkpoint: PathLike | None = None  # where the run was saved, if it was
+
+
+@dataclass
+class Position:
+    """How far the current epoch has come."""
+
+    epoch: int = 1
+    batch: int = 0
+    cursor: int = 0
+    fraction: float = 0.0
+    loss: float = 0.0  # summed since the start of the epoch
+    examples: int = 0
+    recent_loss: float = 0.0  # summed since the last recorded point
+    recent_examples: int = 0
+
+    def advance(self, step: Step) -> None:
+        self.batch, self.cursor, self.fraction = self.batch + 1, step.cursor, step.fraction
+        self.loss += step.loss
+        self.examples += step.examples
+        self.recent_loss += step.loss
+        self.recent_examples += step.examples
+
+    def point(self, value: float) -> Point:
+        return Point(self.epoch, self.batch, self.epoch - 1 + self.fraction, value)
+
+
+class Run:
+    def __init__(
+        self, model: Model, dataset: Dataset, trainer: Trainer, settings: Settings
+    ) -> None:
+        assert model.network is not None and settings.seed is not None
+        self.model, self.dataset, self.trainer, self.settings = model, dataset, trainer, settings
+        self.job = Job(
+            model.network,
+            model.arrays,
+            {},
+            octave_rand(settings.seed),
+            dataset.train,
+            dataset.vocabulary.counts,
+            settings,
+        )
+        self.position = Position()
+        self.best_arrays: Arrays = {}  # kept only for early stopping
+        self._valid = (
+            Split(model.network, dataset.valid) if model.network.predicts_next_word else None
+        )
+        if settings.patience_limit and not self._valid:
+            raise NnlmError("Early stopping needs a next-word model and validation data.")
+        self._listeners: Sequence[Listener] = ()
+        self._signals: list[int] = []
+        self._clock = 0.0
+
+    def train(self, listeners: Sequence[Listener] = ()) -> Model:
+        self._listeners = listeners
+        self.trainer.prepare(self.job)
+        # Overflow is expected at large learning rates; what matters is checked after each step.
+        with deferred_signals() as self._signals, self._blas_threads(), np.errstate(all="ignore"):
+            try:
+                self._clock = time.perf_counter()
+                self._tell("started")
+                self._take_snapshot(0)
+                while self.position.epoch <= self.settings.epochs and not self._out_of_patience():
+                    self._train_epoch()
+                self._finish()
+            finally:
+                self._tell("closed")
+        return self.model
+
+    def check_finite(self) -> None:
+        if name := self.model.non_finite_array():
+            raise self._diverged(name)
+
+    def _train_epoch(self) -> None:
+        position, history = self.position, self.model.history
+        self._tell("epoch_started")
+        self._validate_if_due()  # a resumed run may have stopped just before validating
+        steps = self.trainer.epoch(self.job, position.epoch, position.cursor)
+        while not self._out_of_patience() and (step := next(steps, None)):
+            if not math.isfinite(step.loss):
+                raise self._diverged("the loss")
+            position.advance(step)
+            if position.batch % RECORD_EVERY == 0:
+                self._record_recent_loss()
+            self._tell("stepped")
+            self._stop_if_asked()
+            self._validate_if_due()
+
+        self.check_finite()
+        self._validate()
+        self._record_recent_loss()
+        if position.examples:
+            history.epochs.append(position.point(position.loss / position.examples))
+        self._take_snapshot(position.epoch)
+        self.position = Position(position.epoch + 1)
+        self._tell("epoch_ended")
+
+    def _record_recent_loss(self) -> None:
+        position = self.position
+        if position.recent_examples:
+            mean = position.recent_loss / position.recent_examples
+            self.model.history.training.append(position.point(mean))
+        position.recent_loss, position.recent_examples = 0.0, 0
+
+    def _validate_if_due(self) -> None:
+        batch = self.position.batch
+        if batch and batch % self.settings.validate_every == 0 and self._validate():
+            self._tell("validated")
+
+    def _validate(self) -> bool:
+        """Record validation CE, unless there is none or these weights have been scored."""
+        points, position = self.model.history.validation, self.position
+        if not self._valid or (points and points[-1][:2] == (position.epoch, position.batch)):
+            return False
+        points.append(position.point(self._cross_entropy(self._valid)))
+        if self.settings.patience_limit and self._validations_since_best() == 0:
+            self.best_arrays = {name: array.copy() for name, array in self.model.arrays.items()}
+        return True
+
+    def _validations_since_best(self) -> int:
+        values = [point.value for point in self.model.history.validation]
+        return len(values) - 1 - values.index(min(values)) if values else 0
+
+    def _out_of_patience(self) -> bool:
+        limit = self.settings.patience_limit
+        return limit is not None and self._validations_since_best() >= limit
+
+    def _finish(self) -> None:
+        history = self.model.history
+        if not history.epochs:
+            raise NnlmError(
+                "The data gave no training examples: its sentences are too short, or subsampling "
+                "dropped nearly every word (sample=0 turns that off)."
+            )
+        kept = self.best_arrays or self.model.arrays
+        if self._valid:
+            if test := Split(self.job.network, self.dataset.test):
+                history.test_ce = self._cross_entropy(test, kept)
+            values = [point.value for point in history.validation]
+            history.valid_ce = min(values) if self.best_arrays else values[-1]
+        self.model.arrays.update(kept)
+        history.stopped_early = self._out_of_patience()
+        self._tell("finished")
+
+    def _cross_entropy(self, split: Split, arrays: Arrays | None = None) -> float:
+        value = split.cross_entropy(arrays or self.model.arrays, self._stop_if_asked)
+        if not math.isfinite(value):
+            raise self._diverged("the cross entropy")
+        return value
+
+    def _take_snapshot(self, epoch: int) -> None:
+        if self.settings.snapshots:
+            self.model.snapshots.setdefault(epoch, self.model.arrays[EMBEDDINGS].astype(np.float32))
+
+    def _stop_if_asked(self) -> None:
+        if self._signals:
+            raise Interrupted(self, self._signals[0])
+
+    def _diverged(self, what: str) -> DivergedError:
+        return DivergedError(
+            f"Training diverged: {what} is no longer finite. Lower the learning rate."
+        )
+
+    def _tell(self, event: str) -> None:
+        previous, self._clock = self._clock, time.perf_counter()
+        self.model.history.seconds += self._clock - previous
+        for listener in self._listeners:
+            getattr(listener, event)(self)
+
+    def _blas_threads(self) -> AbstractContextManager:
+        if self.settings.threads is None:
+            return nullcontext()
+        from threadpoolctl import threadpool_limits
+
+        return threadpool_limits(self.settings.threads, "blas")

@@ -1,0 +1,33 @@
+"""The settings of a run that belong to no plugin."""
+
+from dataclasses import dataclass
+
+from nnlm.data.tokenisers import TOKENISERS
+from nnlm.options import option
+from nnlm.rng import MAX_SEED
+
+
+@dataclass(frozen=True)
+class Settings:
+    epochs: int = option(1, "passes over the training data", at_least=1, at_most=1_000_000)
+    seed: int | None = option(
+        None, "as in Octave's randn('state', SEED)", at_least=0, at_most=MAX_SEED
+    )
+    dtype: str = option("float64", "precision of the weights", choices=("float64", "float32"))
+    threads: int | None = option(None, "how many cores to use", at_least=1, at_most=1024)
+    shuffle: bool = option(False, "take the examples in a new order every epoch")
+    early_stop: bool = option(False, "stop when validation CE rises, and keep the best weights")
+    patience: int | None = option(
+        None, "stop early after this many validations with no gain", at_least=1
+    )
+    validate_every: int = option(1000, "batches between validations", at_least=1)
+    snapshots: bool = option(False, "keep the embeddings of every epoch, for animations")
+    min_count: int | None = option(None, "text: leave out words seen fewer times", at_least=1)
+    tokeniser: str | None = option(
+        None, "text: how to cut it into words", choices=tuple(TOKENISERS)
+    )
+
+    @property
+    def patience_limit(self) -> int | None:
+        """None when the run never stops early."""
+        return self.patience or (1 if self.early_stop else None)

@@ -1,0 +1,23 @@
+"""The entry point."""
+
+import nnlm
+from nnlm_plugins.cbow import CBOW
+from nnlm_plugins.hs import HierarchicalSoftmax
+from nnlm_plugins.ns import NegativeSampling
+from nnlm_plugins.sgd.trainer import SGD
+from nnlm_plugins.skipgram import SkipGram
+
+
+@nnlm.hookimpl
+def nnlm_architectures() -> dict[str, type]:
+    return {"cbow": CBOW, "skipgram": SkipGram}
+
+
+@nnlm.hookimpl
+def nnlm_output_layers() -> dict[str, type]:
+    return {"hs": HierarchicalSoftmax, "ns": NegativeSampling}
+
+
+@nnlm.hookimpl
+def nnlm_trainers() -> dict[str, type]:
+    return {"sgd": SGD}

@@ -1,0 +1,48 @@
+"""A Huffman tree. Nodes 0 to V - 1 are the words; inner node i is node V + i; the root is last."""
+
+import heapq
+
+import numpy as np
+
+from nnlm_plugins.labelled_rows import SKIP
+
+
+def huffman_children(counts: np.ndarray) -> np.ndarray:
+    """(V - 1, 2): each inner node's lighter child (bit 0) and heavier child (bit 1).
+
+    On a tie, the lower-numbered node counts as lighter.
+    """
+    heap = [(count, node) for node, count in enumerate(counts.tolist())]
+    heapq.heapify(heap)
+    children = []
+    for node in range(len(counts), 2 * len(counts) - 1):
+        (light_count, light), (heavy_count, heavy) = heapq.heappop(heap), heapq.heappop(heap)
+        children.append((light, heavy))
+        heapq.heappush(heap, (light_count + heavy_count, node))
+    return np.array(children, np.int32)
+
+
+def levels(children: np.ndarray) -> list[np.ndarray]:
+    """The inner nodes at each depth, from the root down."""
+    words = len(children) + 1
+    if not np.array_equal(np.sort(children, axis=None), np.arange(2 * words - 2)):
+        raise ValueError("the Huffman tree is not a tree")
+    found, level = [], np.array([len(children) - 1])
+    while len(level):
+        found.append(level)
+        below = children[level].ravel()
+        level = below[below >= words] - words
+    return found
+
+
+def huffman_paths(children: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(V, depth) each: inner nodes from the root to each word, padded with SKIP; and bits."""
+    words, by_depth = len(children) + 1, levels(children)
+    paths = np.full((2 * words - 1, len(by_depth)), SKIP, np.int32)
+    codes = np.zeros(paths.shape, np.int8)
+    for depth, inner in enumerate(by_depth):
+        for bit in (0, 1):
+            child = children[inner, bit]
+            paths[child], codes[child] = paths[words + inner], codes[words + inner]
+            paths[child, depth], codes[child, depth] = inner, bit
+    return paths[:words].copy(), codes[:words].copy()

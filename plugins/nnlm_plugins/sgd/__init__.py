@@ -1,0 +1,1 @@
+"""The compiled trainer: the four word2vec pairs written again, and tested against NumPy's."""

@@ -1,0 +1,111 @@
+"""One epoch of the compiled trainer: chunks of the corpus, shared out among lock-free threads."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import cast
+
+import numpy as np
+
+from nnlm import EMBEDDINGS, DivergedError, Job, Step
+from nnlm_plugins.cbow import CBOW
+from nnlm_plugins.labelled_rows import TABLE
+from nnlm_plugins.ns import noise_distribution
+from nnlm_plugins.sgd import sampling, simd, update
+from nnlm_plugins.windows import Windowed
+
+_CHUNK_WORK = 30_000_000  # tokens x window x rows x dimensions: a few milliseconds
+_CHUNKS_A_STEP = 32  # for each thread; the threads meet after each step, for Ctrl-C and checkpoints
+_FEWEST_CHUNKS = 64  # so that the rate falls smoothly on a small corpus too
+_DIVERGED_LOSS = 50.0  # a row; an untrained one loses log 2
+
+
+class Epoch:
+    def __init__(self, job: Job, number: int, rate: Callable[[float], float]) -> None:
+        self._job, self._number, self._rate = job, number, rate
+        self._arch = arch = cast(Windowed, job.network.architecture)
+        self._inputs, self._outputs = (self._table(name) for name in (EMBEDDINGS, TABLE))
+        self._keep = sampling.as_thresholds(arch.keep_probabilities(job.counts))
+        self._negatives = getattr(job.network.output_layer, "negatives", 0)
+        self._alias = sampling.alias_table(
+            noise_distribution(job.arrays) if self._negatives else np.ones(1)
+        )
+        self._paths = job.arrays.get("tree_paths", np.empty((0, 0), np.int32))
+        self._codes = job.arrays.get("tree_codes", np.empty((0, 0), np.int8))
+        self._most_rows = max(1 + self._negatives, self._paths.shape[1])
+
+        rng = job.stream(number)
+        self._window_key, self._noise_key = rng.integers(2**64, size=2, dtype=np.uint64)
+        size = _CHUNK_WORK // (arch.window * self._most_rows * max(arch.numhid1, 100))
+        self._chunks = job.corpus.blocks(max(1, min(size, len(job.corpus) // _FEWEST_CHUNKS)))
+        if job.settings.shuffle:
+            rng.shuffle(self._chunks)
+
+    def compile(self) -> None:
+        self.train(self.windows(0, 0), self.noise(0, 0), rate=0.0)
+
+    def steps(self, cursor: int) -> Iterator[Step]:
+        threads = self._job.settings.threads or _usable_cores()
+        step_size = _CHUNKS_A_STEP * min(threads, _usable_cores())
+        with ThreadPoolExecutor(threads) as pool:
+            for first in range(cursor, len(self._chunks), step_size):
+                stop = min(first + step_size, len(self._chunks))
+                loss, examples = map(
+                    sum, zip(*pool.map(self._train_chunk, range(first, stop)), strict=True)
+                )
+                if not loss <= _DIVERGED_LOSS * self._most_rows * examples:
+                    raise DivergedError(
+                        "Training diverged: the loss blew up. Lower the learning rate."
+                    )
+                yield Step(loss, examples, stop / len(self._chunks), stop)
+
+    def windows(self, start: int, stop: int) -> sampling.Windows:
+        corpus, window = self._job.corpus, self._arch.window
+        least = 1 if self._arch.random_radius else window
+        return sampling.Windows(
+            *sampling.cut_windows(
+                corpus.tokens,
+                corpus.offsets,
+                start,
+                stop,
+                self._keep,
+                least,
+                window,
+                self._window_key,
+            )
+        )
+
+    def noise(self, start: int, count: int) -> np.ndarray:
+        return sampling.draw_noise(self._alias, start, count, self._negatives, self._noise_key)
+
+    def train(self, windows: sampling.Windows, noise: np.ndarray, rate: float) -> tuple[float, int]:
+        is_cbow = isinstance(self._arch, CBOW)
+        is_mean = getattr(self._arch, "pooling", None) == "mean"
+        return update.train_windows(
+            self._inputs,
+            self._outputs,
+            *windows,
+            noise,
+            self._paths,
+            self._codes,
+            is_cbow,
+            is_mean,
+            rate,
+        )
+
+    def _train_chunk(self, index: int) -> tuple[float, int]:
+        start, stop = self._chunks[index]
+        windows = self.windows(start, stop)
+        rate = self._rate(self._job.progress(self._number, index / len(self._chunks)))
+        return self.train(windows, self.noise(start, len(windows.centre)), rate)
+
+    def _table(self, name: str) -> np.ndarray:
+        """Move an array into padded rows. The model keeps a view, so it is always up to date."""
+        arrays = self._job.arrays
+        rows = simd.padded(arrays[name])
+        arrays[name] = rows[:, : arrays[name].shape[1]]
+        return simd.as_table(rows)
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

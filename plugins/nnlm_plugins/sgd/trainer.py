@@ -1,0 +1,43 @@
+"""The `sgd` plugin. Numba is imported only once it trains."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+from nnlm import Job, Network, Step, option
+from nnlm_plugins.cbow import CBOW
+from nnlm_plugins.hs import HierarchicalSoftmax
+from nnlm_plugins.ns import NegativeSampling
+from nnlm_plugins.skipgram import SkipGram
+
+
+@dataclass(frozen=True)
+class SGD:
+    """Compiled per-example SGD on all cores, for cbow and skipgram under hs and ns."""
+
+    learning_rate: float = option(0.025, "step size at the start", above=0)
+    final_share: float = option(
+        0.0001, "the rate falls linearly to this share of it", at_least=0, at_most=1
+    )
+
+    follows_schedule: ClassVar[bool] = True
+
+    def rate(self, progress: float) -> float:
+        return self.learning_rate * (1 - (1 - self.final_share) * progress)
+
+    def serves(self, network: Network) -> bool:
+        """The exact classes only: the kernels would ignore a subclass's overrides."""
+        return type(network.architecture) in (CBOW, SkipGram) and type(network.output_layer) in (
+            HierarchicalSoftmax,
+            NegativeSampling,
+        )
+
+    def prepare(self, job: Job) -> None:
+        from nnlm_plugins.sgd.epoch import Epoch
+
+        Epoch(job, 1, self.rate).compile()
+
+    def epoch(self, job: Job, epoch: int, cursor: int) -> Iterator[Step]:
+        from nnlm_plugins.sgd.epoch import Epoch
+
+        return Epoch(job, epoch, self.rate).steps(cursor)

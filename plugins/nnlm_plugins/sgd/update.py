@@ -1,0 +1,105 @@
+"""The deterministic half of the compiled trainer: SGD on given windows and noise words.
+
+In every pair the window's centre is the target, as in word2vec.c. So all of a skip-gram window's
+examples use the same output rows, which stay in the cache.
+"""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from nnlm_plugins.sgd.simd import (
+    LANES,
+    add_scaled,
+    dot,
+    load,
+    logistic_errors,
+    prefetch,
+    store,
+    zero_row,
+)
+
+_LOOK_AHEAD = 2  # windows
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def train_windows(
+    inputs: np.ndarray,
+    outputs: np.ndarray,
+    words: np.ndarray,
+    centre: np.ndarray,
+    first: np.ndarray,
+    stop: np.ndarray,
+    noise: np.ndarray,
+    paths: np.ndarray,
+    codes: np.ndarray,
+    is_cbow: bool,
+    is_mean: bool,
+    rate: float,
+) -> tuple[float, int]:
+    """Update both tables in place. Returns the summed loss and the number of examples.
+
+    HS has `paths` and `codes`, and `noise` with no columns; NS has the reverse.
+    """
+    most_rows = max(paths.shape[1], 1 + noise.shape[1])
+    rows = np.empty(most_rows, np.uint32)
+    signs, errors = np.zeros((2, most_rows + LANES), inputs["row"].dtype)  # sign: +1 for label 1
+    loss, odds, examples = 0.0, 1.0, 0
+
+    for i in range(len(centre)):
+        if i + _LOOK_AHEAD < len(centre):
+            ahead = centre[i + _LOOK_AHEAD]
+            prefetch(inputs, words[min(ahead + 4, len(words) - 1)])
+            if noise.shape[1]:
+                prefetch(outputs, words[ahead])
+                for k in range(noise.shape[1]):
+                    prefetch(outputs, noise[i + _LOOK_AHEAD, k])
+            else:
+                for depth in range(8, paths.shape[1]):  # the top of the tree is in the cache
+                    if paths[words[ahead], depth] >= 0:
+                        prefetch(outputs, paths[words[ahead], depth])
+
+        target, count = words[centre[i]], 0
+        if noise.shape[1]:
+            rows[0], signs[0], count = target, 1, 1
+            for k in range(noise.shape[1]):
+                rows[count], signs[count] = noise[i, k], -1
+                count += noise[i, k] != target
+        else:
+            while count < paths.shape[1] and paths[target, count] >= 0:
+                rows[count], signs[count] = paths[target, count], 1 - 2 * codes[target, count]
+                count += 1
+
+        size = stop[i] - first[i] - 1  # words around the centre
+        for example in range(1 if is_cbow else size):
+            # The input words are the j-th around the centre, for j from `low` up to `high`.
+            low, high = (0, size) if is_cbow else (example, example + 1)
+            share = 1 / size if is_mean else 1.0
+            x = zero_row(inputs)
+            for j in range(first[i] + low, first[i] + high):
+                x = add_scaled(x, share, load(inputs, words[j + (j >= centre[i])]))
+
+            # All scores come first: a noise word can repeat, and must not see its own update.
+            for k in range(count):
+                errors[k] = dot(x, load(outputs, rows[k]))
+            for k in range(0, count, LANES):
+                step, linear, factor = logistic_errors(
+                    load(errors, k), load(signs, k), count - k, rate
+                )
+                store(errors, k, step)
+                loss, odds = loss + linear, odds * factor
+                if odds > 1e200:  # one logarithm serves hundreds of examples
+                    loss, odds = loss + math.log(odds), 1.0
+            g = zero_row(inputs)
+            for k in range(count):
+                g = add_scaled(g, errors[k], load(outputs, rows[k]))
+            for k in range(count):
+                store(outputs, rows[k], add_scaled(load(outputs, rows[k]), errors[k], x))
+
+            # Under the mean each word takes all of g, as in word2vec.c: a larger step, no more.
+            for j in range(first[i] + low, first[i] + high):
+                word = words[j + (j >= centre[i])]
+                store(inputs, word, add_scaled(load(inputs, word), 1, g))
+            examples += 1
+    return loss + math.log(odds), examples

@@ -1,0 +1,74 @@
+"""What CBOW and skip-gram share: word vectors, subsampling, and windows around each word."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from nnlm import EMBEDDINGS, Arrays, Corpus, Draw, option
+
+NO_WORD = -1
+
+
+@dataclass(frozen=True)
+class Windowed:
+    numhid1: int = option(100, "size of a word's vector", at_least=1, at_most=4096)
+    window: int = option(5, "most words on each side", at_least=1, at_most=1000)
+    random_radius: bool = option(True, "each position draws its radius from 1 to window")
+    sample: float = option(
+        0.001, "thin out words more frequent than this; 0 keeps all", at_least=0, below=1
+    )
+    init_wt: float = option(
+        0.0, "standard deviation of the output layer's starting weights", at_least=0
+    )
+
+    output_bias: ClassVar[bool] = False
+    context_size: ClassVar[None] = None
+    defaults: ClassVar[Mapping[str, Any]] = {
+        "output_layer": "ns",
+        "trainer": "sgd",
+        "epochs": 5,
+        "dtype": "float32",
+        "shuffle": True,
+        # For the pairs that sgd does not serve. Gradients are means over a batch of 100.
+        "momentum.learning_rate": 0.25,
+        "adam.learning_rate": 0.005,
+    }
+
+    @property
+    def hidden_size(self) -> int:
+        return self.numhid1
+
+    def initialise(self, vocab_size: int, randn: Draw, rng: np.random.Generator) -> Arrays:
+        vectors = rng.random((vocab_size, self.numhid1), np.float32)
+        vectors -= 0.5
+        vectors *= 2 / self.numhid1  # uniform in +-1/d
+        return {EMBEDDINGS: vectors}
+
+    def keep_probabilities(self, counts: np.ndarray) -> np.ndarray:
+        """(V,): sqrt(t / f) + t / f for a word of frequency f, at most 1."""
+        if self.sample == 0:
+            return np.ones(len(counts))
+        ratio = self.sample * counts.sum() / np.maximum(counts, 1)
+        return np.minimum(np.sqrt(ratio) + ratio, 1)
+
+    def windows(
+        self, corpus: Corpus, counts: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The (N,) words that survive subsampling, and the (N, 2 window) words around each."""
+        kept = rng.random(len(corpus)) < self.keep_probabilities(counts)[corpus.tokens]
+        words = corpus.tokens[kept]
+        sentence = np.repeat(np.arange(len(corpus.offsets) - 1), np.diff(corpus.offsets))[kept]
+        radius = rng.integers(1 if self.random_radius else self.window, self.window + 1, len(words))
+        around = np.full((len(words), 2 * self.window), NO_WORD, np.int32)
+        for gap in range(1, self.window + 1):
+            left = np.flatnonzero(sentence[:-gap] == sentence[gap:])  # of two words `gap` apart
+            right = left + gap
+            around[right, self.window - gap] = np.where(radius[right] >= gap, words[left], NO_WORD)
+            around[left, self.window + gap - 1] = np.where(
+                radius[left] >= gap, words[right], NO_WORD
+            )
+        return words, around

@@ -1,0 +1,1 @@
+"""Checks that users run: parity with Octave, and the conformance of plugins."""

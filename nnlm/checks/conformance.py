@@ -1,0 +1,226 @@
+"""What every plugin must get right, tried on a tiny made-up language."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnlm.api.loading import load
+from nnlm.api.recipe import plan
+from nnlm.api.registry import KINDS, registry
+from nnlm.api.training import new_run
+from nnlm.data.corpus import Corpus, Examples
+from nnlm.data.dataset import Dataset
+from nnlm.data.vocabulary import Vocabulary
+from nnlm.errors import NnlmError
+from nnlm.model.gradients import Gradients, Rows, dense
+from nnlm.model.model import Model
+from nnlm.model.protocols import Arrays
+
+_WORDS = 11
+# Offered to whichever plugins have such options.
+_SMALL = {
+    "numhid1": 4,
+    "numhid2": 6,
+    "ngram.init_wt": 0.3,
+    "window": 2,
+    "sample": 0,
+    "batchsize": 20,
+}
+_SMALL |= {"seed": 0, "epochs": 4, "threads": 1}
+
+
+class Outcome(NamedTuple):
+    check: str
+    problem: str | None  # None if it passed
+
+
+class _Failure(Exception):
+    pass
+
+
+def _demand(condition: Any, problem: str) -> None:
+    if not condition:
+        raise _Failure(problem)
+
+
+class _Trial:
+    """A network with the plugin in it, at random weights, and a batch that repeats its words."""
+
+    def __init__(self, options: Mapping[str, Any], dtype: str = "float64") -> None:
+        self.run = new_run(_toy_language(), plan({**options, "dtype": dtype}, _SMALL))
+        self.network, self.arrays = self.run.job.network, self.run.job.arrays
+        self.plugins = [choice for choice in options.values() if not isinstance(choice, str)]
+        rng = np.random.default_rng(0)
+        examples = self.network.architecture.examples(self.run.job.corpus, self.run.job.counts, rng)
+        self.batch: Examples = examples.take(np.array([0, 0, *range(1, 2 * _WORDS)]))
+
+    def randomised(self) -> "_Trial":
+        """Away from zero, where many wrong gradients would be right by accident."""
+        rng = np.random.default_rng(1)
+        for name in self.loss_and_gradients()[1]:
+            self.arrays[name] += 0.5 * rng.standard_normal(self.arrays[name].shape)
+        return self
+
+    def loss_and_gradients(self, model: Model | None = None) -> tuple[float, Gradients]:
+        model = model or self.run.model
+        assert model.network is not None
+        return model.network.loss_and_gradients(model.arrays, self.batch, np.random.default_rng(2))
+
+    def log_probs(self) -> np.ndarray | None:
+        if not hasattr(self.network.output_layer, "log_probs"):
+            return None
+        return self.network.log_probs(self.arrays, self.batch.contexts)
+
+
+def _toy_language() -> Dataset:
+    """Each word is nearly always followed by the next."""
+    rng = np.random.default_rng(0)
+    tokens = (np.cumsum(1 + (rng.random(1500) < 0.1)) % _WORDS).astype(np.int32)
+    tokens[rng.random(len(tokens)) < 0.05] = 0  # uneven counts
+    vocabulary = Vocabulary([f"w{i}" for i in range(_WORDS)], np.bincount(tokens))
+    return Dataset.of_text("toy", vocabulary, Corpus(tokens, np.arange(0, 1501, 30)), hold_out=True)
+
+
+def _gradients(options: Mapping[str, Any]) -> None:
+    trial, step = _Trial(options).randomised(), 1e-6
+    gradients = trial.loss_and_gradients()[1]
+    for name, gradient in reversed(gradients.items()):  # the output layer's come first
+        array = trial.arrays[name]
+        claimed = dense(gradient, array).copy()
+        _demand(claimed.shape == array.shape, f"the gradient of {name} has shape {claimed.shape}")
+        for cell in np.random.default_rng(3).permutation(array.size)[:200]:
+            at = np.unravel_index(cell, array.shape)
+            losses, value = [], array[at]
+            for array[at] in (value + step, value - step):
+                losses.append(trial.loss_and_gradients()[0])
+            array[at] = value
+            slope = (losses[0] - losses[1]) / (2 * step)
+            _demand(
+                abs(claimed[at] - slope) <= 1e-6 * (1 + abs(slope)),
+                f"{name}{list(map(int, at))} has gradient {claimed[at]:.6g}, but finite "
+                f"differences give {slope:.6g} (sum over the batch, and let repeated rows add)",
+            )
+
+
+def _normalisation(options: Mapping[str, Any]) -> None:
+    trial = _Trial(options).randomised()
+    if (log_probs := trial.log_probs()) is None:
+        return
+    targets = trial.batch.targets
+    _demand(log_probs.shape == (len(targets), _WORDS), f"log_probs has shape {log_probs.shape}")
+    totals = np.exp(log_probs).sum(axis=1)
+    _demand(np.allclose(totals, 1, rtol=0, atol=1e-9), f"probabilities sum to {totals.max():.6g}")
+    if getattr(trial.network.output_layer, "loss_is_cross_entropy", False):
+        ce = -log_probs[np.arange(len(targets)), targets].sum()
+        _demand(np.isclose(trial.loss_and_gradients()[0], ce), "the loss is not log_probs's CE")
+
+
+def _dtype(options: Mapping[str, Any]) -> None:
+    trial = _Trial(options, "float32")
+    results: dict[str, Any] = {
+        f"the gradient of {name}": gradient.values if isinstance(gradient, Rows) else gradient
+        for name, gradient in trial.loss_and_gradients()[1].items()
+    }
+    results |= {"log_probs": trial.log_probs(), **trial.run.train().arrays}
+    for name, array in results.items():
+        _demand(array is None or array.dtype != np.float64, f"{name} is float64 in a float32 model")
+
+
+def _untouched_inputs(options: Mapping[str, Any]) -> None:
+    trial = _Trial(options).randomised()
+    network, (contexts, targets) = trial.network, trial.batch
+    inputs = {**trial.arrays, "contexts": contexts, "targets": targets}
+    before = {name: array.copy() for name, array in inputs.items()}
+    hidden, backward = network.architecture.forward(trial.arrays, contexts)
+    inputs["hidden"], before["hidden"] = hidden, hidden.copy()
+    rng = np.random.default_rng(0)
+    backward(network.output_layer.forward(trial.arrays, hidden, targets, rng)[1]()[0])
+    if log_probs := getattr(network.output_layer, "log_probs", None):
+        log_probs(trial.arrays, hidden)
+    _demand_equal(before, inputs | trial.arrays, "was changed by forward, backward or log_probs")
+
+
+def _repeatability(options: Mapping[str, Any]) -> None:
+    first, second = (_Trial(options).run.train().arrays for _ in range(2))
+    _demand_equal(first, second, "differs between two runs with one seed: draw only from `rng`")
+
+
+def _save_and_load(options: Mapping[str, Any]) -> None:
+    trial = _Trial(options)
+    model = trial.run.train()
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(Path(folder, "model.h5"))
+        loaded = load(Path(folder, "model.h5"), trial.plugins)
+    _demand_equal(model.arrays, loaded.arrays, "did not survive saving")
+    same = np.isclose(trial.loss_and_gradients(loaded)[0], trial.loss_and_gradients()[0], 1e-12)
+    _demand(same, "the loaded model has another loss: keep all state in the arrays")
+
+
+def _falling_loss(options: Mapping[str, Any]) -> None:
+    first, *_, last = (point.value for point in _Trial(options).run.train().history.epochs)
+    _demand(last < 0.99 * first, f"the loss went from {first:.4g} to {last:.4g}")
+
+
+def _demand_equal(first: Arrays, second: Arrays, problem: str) -> None:
+    for name in first:
+        _demand(np.array_equal(first[name], second[name]), f"{name} {problem}")
+
+
+CHECKS: dict[str, Callable[[Mapping[str, Any]], None]] = {
+    "gradients": _gradients,
+    "normalisation": _normalisation,
+    "dtype": _dtype,
+    "untouched inputs": _untouched_inputs,
+    "repeatability": _repeatability,
+    "save and load": _save_and_load,
+    "falling loss": _falling_loss,
+}
+
+
+def run_checks(plugin: object, **options: Any) -> Iterator[Outcome]:
+    """Check a name, class or instance. `options`, as in `train`, choose its partners."""
+    options = _with_partners(plugin, options)
+    plan(options, _SMALL)  # a wrong option is the caller's error, not a failed check
+    for name, check in CHECKS.items():
+        try:
+            check(options)
+        except _Failure as failure:
+            yield Outcome(name, str(failure))
+        except Exception as error:
+            yield Outcome(name, f"raised {type(error).__name__}: {error}")
+        else:
+            yield Outcome(name, None)
+
+
+def _with_partners(plugin: Any, options: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(plugin, str):
+        kind = next(
+            (kind for kind in KINDS if plugin.lower() in map(str.lower, registry().names(kind))),
+            None,
+        )
+        if kind is None:
+            names = ", ".join(name for kind in KINDS for name in registry().names(kind))
+            raise NnlmError(f"There is no plugin '{plugin}'. Installed: {names}.")
+    else:
+        kind = (
+            "trainer"
+            if hasattr(plugin, "epoch")
+            else "arch"
+            if hasattr(plugin, "examples")
+            else "output_layer"
+        )
+    if kind == "trainer" and "arch" not in options:
+        trainer: Any = (
+            registry().identify(kind, plugin).factory()
+            if isinstance(plugin, str | type)
+            else plugin
+        )
+        served = (a for a in registry().names("arch") if trainer.serves(plan({"arch": a}).network))
+        options = {
+            "arch": "ngram" if trainer.serves(plan({}).network) else next(served, None),
+            **options,
+        }
+    return {**options, kind: plugin}

@@ -1,0 +1,95 @@
+"""The files that real Octave wrote, and how a Python value is compared with one."""
+
+import hashlib
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nnlm import matfile
+from nnlm.errors import NnlmError
+from nnlm.files.bundled import bundled
+from nnlm.files.course_structs import as_matrix
+from nnlm.files.reading import PathLike
+
+ONE_PASS = 1e-12
+WHOLE_RUN = 1e-10
+
+
+class Comparison(NamedTuple):
+    name: str
+    error: float  # the worst absolute difference; inf for another shape or other text
+    tolerance: float
+
+    @property
+    def passed(self) -> bool:
+        return self.error <= self.tolerance  # false for NaN
+
+
+def compare(name: str, ours: ArrayLike, octave: ArrayLike, tolerance: float) -> Comparison:
+    ours, octave = np.asarray(ours, float), np.asarray(octave, float)
+    if ours.shape != octave.shape:
+        return Comparison(name, np.inf, tolerance)
+    return Comparison(name, float(np.abs(ours - octave).max()), tolerance)
+
+
+def compare_arrays(
+    stage: str, ours: Mapping[str, np.ndarray], octave: Mapping[str, Any], tolerance: float
+) -> Iterator[Comparison]:
+    """Each matrix of Octave's struct with our array of that name."""
+    for name, theirs in octave.items():
+        if name != "vocab":
+            yield compare(f"{stage}: {name}", as_matrix(ours[name]), theirs, tolerance)
+
+
+def compare_text(name: str, ours: str, octave: str) -> Comparison:
+    return Comparison(name, 0.0 if ours == octave else np.inf, 0.0)
+
+
+def scalars(struct: dict[str, Any]) -> dict[str, Any]:
+    return {name: value.item() for name, value in struct.items()}
+
+
+class Dumps:
+    def __init__(self, folder: PathLike | None = None) -> None:
+        self._folder = Path(folder or bundled("reference", "dumps"))
+        manifest = self._variable("manifest", "manifest")
+        self.names: list[str] = list(manifest["dumps"].flat)
+        self.octave_version: str = manifest["octave_version"]
+        self.are_stale = manifest["sources_sha256"] != sources_hash()
+
+    def __getitem__(self, name: str) -> dict[str, Any]:
+        return self._variable(name, "dump")
+
+    def _variable(self, file: str, name: str) -> Any:
+        path = self._folder / f"{file}.mat"
+        variables = matfile.read(path)
+        if not isinstance(variables.get(name), dict):
+            raise NnlmError(
+                f"{path}: it has no struct named {name}, so write_dumps did not write it."
+            )
+        return variables[name]
+
+
+def sources_hash() -> str:
+    """As `sources_hash.m` computes it."""
+    folders = [bundled("reference", "octave", name) for name in ("", "dumping", "plugins")]
+    paths = [path for folder in folders for path in sorted(folder.glob("*.m"))]
+    return hashlib.sha256(b"".join(p.read_bytes().replace(b"\r", b"") for p in paths)).hexdigest()
+
+
+def write_dumps(folder: PathLike) -> None:
+    """Have the installed Octave write fresh dumps."""
+    if not (octave := shutil.which("octave-cli")):
+        raise NnlmError("Regenerating the dumps needs GNU Octave: octave-cli is not on the PATH.")
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    quoted = str(Path(folder).resolve()).replace("'", "''")
+    command = [octave, "--norc", "--eval", f"write_dumps('{quoted}')"]
+    result = subprocess.run(command, cwd=bundled("reference", "octave"), capture_output=True)
+    if result.returncode:
+        lines = result.stderr.decode(errors="replace").splitlines() or [f"exit {result.returncode}"]
+        raise NnlmError(f"Octave could not write the dumps: {lines[0]}")

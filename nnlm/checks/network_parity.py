@@ -1,0 +1,96 @@
+"""Replaying a dump of the course's network, stage by stage."""
+
+import io
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import redirect_stderr, redirect_stdout
+from typing import Any
+
+import numpy as np
+
+from nnlm import course
+from nnlm.api.loading import course_model
+from nnlm.api.recipe import plan
+from nnlm.api.training import new_run
+from nnlm.checks.dumps import (
+    ONE_PASS,
+    WHOLE_RUN,
+    Comparison,
+    compare,
+    compare_arrays,
+    compare_text,
+    scalars,
+)
+from nnlm.data.dataset import Dataset
+from nnlm.files.course_structs import WEIGHTS, checked_weights, data_from_struct
+from nnlm.model import maths
+from nnlm.model.model import Model
+
+_STATES = ("embedding_layer_state", "hidden_layer_state", "output_layer_state")
+
+
+def replay_network(dump: Mapping[str, Any]) -> Iterator[Comparison]:
+    dataset = Dataset.of_ngrams("dump", *data_from_struct(dump["data"]))
+    seed = int(dump["seed"].item())
+    options = scalars(dump["settings"]) | {"seed": seed}
+
+    batches = course.load_data(options["batchsize"], dataset)
+    for ours, (name, theirs) in zip(batches, dump["batches"].items(), strict=False):
+        yield compare(f"batching: {name}", ours, theirs, 0)
+
+    run = new_run(dataset, plan(options))
+    yield from compare_arrays("start", run.model.arrays, dump["initial"], 0)
+    yield from _one_pass("first pass", dump["first_pass"])
+    yield from _one_pass("later pass", dump["later_pass"])
+    yield from _queries("untrained", run.model, dump["untrained_queries"], seed)
+
+    for number, _ in zip(range(1, 11), run.trainer.epoch(run.job, 1, 0), strict=False):
+        if stage := dump.get(f"step{number}"):
+            yield from compare_arrays(
+                f"step {number}", run.model.arrays, stage["weights"], ONE_PASS
+            )
+            if run.job.state:  # without momentum there are no deltas to keep
+                deltas = {name: v / options["batchsize"] for name, v in run.job.state.items()}
+                yield from compare_arrays(f"delta {number}", deltas, stage["deltas"], ONE_PASS)
+
+    with redirect_stdout(io.StringIO()) as log:
+        model = course.train(dump["epochs"].item(), dataset, **options)
+    yield compare_text("run: log", log.getvalue().partition("Training took")[0], dump["log"])
+    closing = [model.history.train_loss, model.history.valid_ce, model.history.test_ce]
+    yield compare("run: closing CEs", np.array([closing]), dump["final"], WHOLE_RUN)
+    yield from compare_arrays("run", model.arrays, dump["model"], WHOLE_RUN)
+    octaves_model = course_model(model.vocab, checked_weights(dump["model"]))
+    yield from _queries("query", octaves_model, dump["queries"], seed)
+
+
+def _one_pass(stage: str, dump: Mapping[str, Any]) -> Iterator[Comparison]:
+    inputs, targets = dump["input_batch"], dump["target_batch"]
+    weights = [dump["weights"][name] for name in WEIGHTS]
+    states = course.fprop(inputs, *weights)
+    for name, state in zip(_STATES, states, strict=True):
+        yield compare(f"{stage}: {name}", state, dump[name], ONE_PASS)
+    ce = maths.cross_entropy(states[2].T, targets[0] - 1) / targets.size
+    yield compare(f"{stage}: CE", [[ce]], dump["CE"], ONE_PASS)
+    # From Octave's states, so that a fault in fprop does not show up here as well.
+    gradients = course.backprop(
+        inputs, targets, dump[_STATES[0]], dump[_STATES[1]], dump[_STATES[2]], *weights[:3]
+    )
+    for name, gradient in zip(WEIGHTS, gradients, strict=True):
+        yield compare(f"{stage}: d {name}", gradient, dump["gradients"][name], ONE_PASS)
+
+
+def _queries(stage: str, model: Model, dump: Mapping[str, Any], seed: int) -> Iterator[Comparison]:
+    a, b, c = words = list(dump["words"].flat)
+    size = len(model.vocab)
+    calls: dict[str, Callable[[], None]] = {
+        "predict_next_word": lambda: course.predict_next_word(a, b, c, model, size),
+        "display_nearest_words": lambda: course.display_nearest_words(a, model, size - 1),
+        "analogy": lambda: course.analogy(a, b, c, model),
+        "gen_rand_text": lambda: course.gen_rand_text(words, model, seed=seed),
+        "unknown_word": lambda: course.display_nearest_words("paris", model, 1),
+    }
+    for name, call in calls.items():
+        with redirect_stdout(io.StringIO()) as printed, redirect_stderr(io.StringIO()):
+            call()
+        yield compare_text(f"{stage}: {name}", printed.getvalue(), dump[name])
+    distance = np.array([[course.word_distance(a, b, model)]])
+    yield compare(f"{stage}: word_distance", distance, dump["word_distance"], ONE_PASS)

@@ -1,0 +1,48 @@
+"""Parity with Octave: the bundled dumps, or a model that a user trained there."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from nnlm.api.training import Training
+from nnlm.checks.dumps import WHOLE_RUN, Comparison, compare, compare_arrays
+from nnlm.checks.network_parity import replay_network
+from nnlm.checks.plugin_parity import replay_plugins
+from nnlm.data.sources import DataSource
+from nnlm.errors import NnlmError
+from nnlm.files.course_structs import WEIGHTS
+from nnlm.model.model import Model
+from nnlm.rng import OctaveRandn, octave_rand
+from nnlm.training.run import Listener
+
+
+def replay(dump: Mapping[str, Any]) -> Iterator[Comparison]:
+    """Compute everything in a dump again. A stage that raises is a miss, and ends the replay."""
+    try:
+        kinds = {"random": _replay_random, "network": replay_network, "plugins": replay_plugins}
+        yield from kinds[dump["kind"]](dump)
+    except (ValueError, LookupError) as error:
+        yield Comparison(f"stopped by {type(error).__name__}: {error}", np.inf, 0)
+
+
+def retrain_and_compare(
+    model: Model, data: DataSource, options: Mapping[str, Any], listeners: Sequence[Listener] = ()
+) -> list[Comparison]:
+    """Train as the user's Octave did. The layer sizes come from the model itself."""
+    if not (model.network and model.network.is_the_courses):
+        raise NnlmError("Only the course's own network can be compared with Octave.")
+    sizes = {
+        name: model.plugins["arch"].options[name] for name in ("numhid1", "numhid2", "context")
+    }
+    run = Training(data, {**sizes, **options}).start()
+    model.vocabulary.check_same_words(run.dataset.vocabulary, run.dataset.name)
+    theirs = {name: getattr(model, name) for name in WEIGHTS}
+    return list(compare_arrays("run", run.train(listeners).arrays, theirs, WHOLE_RUN))
+
+
+def _replay_random(dump: Mapping[str, Any]) -> Iterator[Comparison]:
+    for column, seed in enumerate(map(int, dump["seeds"].flat)):
+        uniform, normal = dump["rand"][:, column], dump["randn"][:, column]
+        yield compare(f"rand, seed {seed}", octave_rand(seed).random(len(uniform)), uniform, 0)
+        yield compare(f"randn, seed {seed}", OctaveRandn(seed)(len(normal), 1)[:, 0], normal, 0)

@@ -1,0 +1,64 @@
+"""Replaying a dump of one architecture under HS or NS. Plugins are reached by name only."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, cast
+
+import numpy as np
+
+from nnlm.api.recipe import plan
+from nnlm.checks.dumps import ONE_PASS, Comparison, compare, compare_arrays, scalars
+from nnlm.data.corpus import Corpus
+from nnlm.model.gradients import dense
+from nnlm.rng import octave_rand
+from nnlm.training.batches import BatchTrainer
+
+
+def replay_plugins(dump: Mapping[str, Any]) -> Iterator[Comparison]:
+    options = scalars(dump["settings"]) | {"pooling": dump["arch"]["pooling"] or None}
+    options |= {"arch": dump["arch"]["name"], "output_layer": dump["output_layer"]}
+    if options["arch"] != "ngram":
+        options |= {
+            "window": dump["window"].item(),
+            "random_radius": False,
+            "sample": 0,
+            "numhid2": None,
+        }
+    recipe = plan(options | {"trainer": "momentum"})
+    network, trainer = recipe.network, cast(BatchTrainer, recipe.trainer)
+    counts, rng = dump["counts"].ravel().astype(int), octave_rand(int(dump["seed"].item()))
+
+    sentences = [sentence.ravel() for sentence in dump["sentences"].flat]
+    corpus = Corpus(
+        np.concatenate(sentences).astype(np.int32) - 1, np.cumsum([0, *map(len, sentences)])
+    )
+    examples = network.architecture.examples(corpus, counts, np.random.default_rng(0))
+    present = examples.contexts >= 0
+    yield compare("examples: targets", [examples.targets + 1], dump["targets"], 0)
+    yield compare(
+        "examples: context sizes", present.sum(axis=1), [c.size for c in dump["contexts"].flat], 0
+    )
+    yield compare(
+        "examples: contexts",
+        [examples.contexts[present] + 1],
+        np.hstack(list(dump["contexts"].flat)),
+        0,
+    )
+
+    arrays = network.initialise(counts, 0, "float64")  # for the tree or the noise table
+    for name, matrix in dump["initial"].items():
+        arrays[name][...] = matrix.reshape(arrays[name].shape)
+    probabilities = np.exp(network.log_probs(arrays, examples.contexts[:1])).T
+    yield compare("probabilities", probabilities, dump["probabilities"], ONE_PASS)
+
+    losses: list[float] = []
+    state: dict[str, np.ndarray] = {}
+    for step in range(10):  # `rng` draws the noise words that Octave's rand drew
+        batch = examples.take(slice(step * trainer.batchsize, (step + 1) * trainer.batchsize))
+        loss, gradients = network.loss_and_gradients(arrays, batch, rng)
+        if step == 0:
+            full = {name: dense(gradient, arrays[name]) for name, gradient in gradients.items()}
+            yield from compare_arrays("gradient", full, dump["gradients"], ONE_PASS)
+        trainer.update(arrays, gradients, state, 0)
+        losses.append(loss)
+    yield compare("losses of ten steps", [losses], dump["losses"], ONE_PASS)
+    yield from compare_arrays("step 10", arrays, dump["step10"], ONE_PASS)

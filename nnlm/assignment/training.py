@@ -1,0 +1,70 @@
+"""Training with the student's own `fprop` and `backprop` in place of ours."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from nnlm.api.training import Training, dataset_for, new_run, plan_for
+from nnlm.assignment.workspace import Exercises, StudentError
+from nnlm.data.corpus import Examples
+from nnlm.data.sources import DataSource
+from nnlm.files.course_structs import as_matrix
+from nnlm.files.reading import PathLike
+from nnlm.model import maths
+from nnlm.model.gradients import Gradients
+from nnlm.model.network import Network
+from nnlm.model.protocols import Arrays
+from nnlm.training.run import Run
+
+
+@dataclass(frozen=True)
+class _StudentNetwork(Network):
+    exercises: Exercises
+
+    def loss_and_gradients(
+        self, arrays: Arrays, batch: Examples, rng: np.random.Generator
+    ) -> tuple[float, Gradients]:
+        inputs, weights = batch.contexts.T, _in_octaves_shapes(arrays)
+        states = self.exercises.call("fprop", inputs, weights)
+        self._check_shape(
+            "the output layer", states[2], (len(arrays["output_bias"]), len(batch.targets))
+        )
+        gradients = self.exercises.call("backprop", inputs, batch.targets, states, weights)
+        for name, array in arrays.items():
+            gradients[name] = (
+                np.ravel(gradients[name]) if array.ndim == 1 else np.asarray(gradients[name])
+            )
+            self._check_shape(f"the gradient of {name}", gradients[name], array.shape)
+        return maths.cross_entropy(states[2].T, batch.targets), gradients
+
+    def log_probs(self, arrays: Arrays, contexts: np.ndarray) -> np.ndarray:
+        return np.log(self.exercises.call("fprop", contexts.T, _in_octaves_shapes(arrays))[2].T)
+
+    def _check_shape(self, what: str, value: np.ndarray, shape: tuple[int, ...]) -> None:
+        if value.shape != shape:
+            raise StudentError(
+                f"{self.exercises.path}: {what} has shape {value.shape}, not {shape}. "
+                "`nnlm assignment check` will say which blank is at fault."
+            )
+
+
+class StudentTraining(Training):
+    def __init__(self, folder: PathLike, data: DataSource, options: Mapping[str, Any]) -> None:
+        self._exercises = Exercises(folder)
+        super().__init__(data, options)
+
+    def start(self) -> Run:
+        dataset = dataset_for(self.source, self.recipe)
+        recipe = plan_for(dataset, self._options)
+        network = _StudentNetwork(
+            recipe.network.architecture, recipe.network.output_layer, self._exercises
+        )
+        return new_run(dataset, replace(recipe, network=network))
+
+
+def _in_octaves_shapes(arrays: Arrays) -> Arrays:
+    return {name: as_matrix(array) for name, array in arrays.items()}

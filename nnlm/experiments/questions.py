@@ -1,0 +1,71 @@
+"""What the quiz, in both its editions, and the article ask. Settings only: no results."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+
+class Experiment(NamedTuple):
+    title: str
+    question: str
+    runs: list[dict[str, Any]]  # changes to the course's defaults
+    epochs: tuple[int, ...]  # when to read the CEs off
+
+
+def describe(changes: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in changes.items()) or "defaults"
+
+
+def _sizes(*pairs: tuple[int, int]) -> list[dict[str, Any]]:
+    return [{"numhid1": numhid1, "numhid2": numhid2} for numhid1, numhid2 in pairs]
+
+
+EXPERIMENTS = [
+    Experiment("The defaults", "What CE do the course's settings reach?", [{}], (1, 10)),
+    Experiment(
+        "Extreme learning rates",
+        "What does the CE do when the rate is far too large, or far too small?",
+        [{"learning_rate": rate} for rate in (100, 0.0001)],
+        (10,),
+    ),
+    Experiment(
+        "Learning rate",
+        "Which rate gives the lowest training CE after one epoch, and which after ten?",
+        [{"learning_rate": rate} for rate in (0.001, 0.1, 10)],
+        (1, 10),
+    ),
+    Experiment(
+        "Learning rate at momentum 0.5",
+        "The same question, as another edition of the course set it.",
+        [{"learning_rate": rate, "momentum": 0.5} for rate in (0.001, 0.1, 10)],
+        (1, 10),
+    ),
+    Experiment(
+        "Layer sizes",
+        "Which sizes of embedding and hidden layer do best?",
+        _sizes((5, 100), (50, 10), (50, 200), (100, 5)),
+        (10,),
+    ),
+    Experiment(
+        "Momentum",
+        "How much does momentum help?",
+        [{"momentum": momentum} for momentum in (0, 0.5, 0.9)],
+        (5,),
+    ),
+    Experiment(
+        "The article's model selection",
+        "Which of four sizes has the lowest validation CE?",
+        _sizes((8, 64), (8, 256), (32, 64), (32, 256)),
+        (10,),
+    ),
+]
+
+NEIGHBOURS_OF = ["day", "could", "he", "percent"]
+DISTANCES = [("he", "she"), ("percent", "dr.")]
+CONTEXTS = ["life in new", "government of united", "he is the", "the queen wrote"]
+ANALOGIES = [
+    "use used do did",
+    "today yesterday now then",
+    "year years day days",
+    "he his they their",
+    "on off new old",
+]

@@ -1,0 +1,66 @@
+"""Running the quiz's experiments, each distinct run once."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from nnlm.api.training import new_run, plan_for
+from nnlm.data.dataset import Dataset
+from nnlm.data.sources import DataSource, load_dataset
+from nnlm.errors import NnlmError
+from nnlm.experiments.questions import EXPERIMENTS
+from nnlm.experiments.runs import DEFAULT_FOLDER, DEFAULT_SEED, Progress, Result, train_all
+from nnlm.files.reading import PathLike
+from nnlm.model.scoring import Split
+from nnlm.options import checked
+
+
+@dataclass(frozen=True)
+class Quiz:
+    dataset: Dataset
+    options: dict[str, Any]  # shared by every run
+    most_epochs: int
+    results: dict[str, Result]  # by `_identity`
+
+    def result(self, changes: dict[str, Any]) -> Result:
+        return self.results[_identity(self.dataset, changes)]
+
+    def ce_after(self, changes: dict[str, Any], epochs: int) -> tuple[float, float] | None:
+        """Training and validation CE. A shorter run is a prefix of a longer one with its seed."""
+        if not (model := self.result(changes).model):
+            return None
+        epoch = model.history.epochs[min(epochs, self.most_epochs) - 1]
+        return epoch.value, next(p.value for p in model.history.validation if p[:2] == epoch[:2])
+
+    def zero_weights_ce(self) -> float:
+        run = new_run(self.dataset, plan_for(self.dataset, {"init_wt": 0}))
+        return Split(run.job.network, self.dataset.valid).cross_entropy(run.model.arrays)
+
+
+def run_quiz(
+    data: DataSource = None,
+    *,
+    seed: int = DEFAULT_SEED,
+    dtype: str = "float64",
+    most_epochs: int = 10,
+    folder: PathLike | None = DEFAULT_FOLDER,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Quiz:
+    """Train everything that the quiz needs. `most_epochs` shortens the runs, for a quick look."""
+    most_epochs = checked("epochs", most_epochs, "int", at_least=1)
+    dataset, options = load_dataset(data), {"seed": seed, "dtype": dtype}
+    if not len(dataset.valid):
+        raise NnlmError(f"{dataset.name}: the quiz needs validation data.")
+    longest: dict[str, dict[str, Any]] = {}
+    for experiment in EXPERIMENTS:
+        for changes in experiment.runs:
+            run = longest.setdefault(_identity(dataset, changes), {**changes, "epochs": 0})
+            run["epochs"] = min(max(run["epochs"], *experiment.epochs), most_epochs)
+    results = train_all(dataset, list(longest.values()), options, folder, jobs, progress)
+    return Quiz(dataset, options, most_epochs, dict(zip(longest, results, strict=True)))
+
+
+def _identity(dataset: Dataset, changes: dict[str, Any]) -> str:
+    """The same for {} and {"momentum": 0.9}, which is the default."""
+    return json.dumps(plan_for(dataset, changes).flat())

@@ -1,0 +1,72 @@
+"""What all pictures share: a figure with no window, words drawn as typed, and saving."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from nnlm.errors import NnlmError
+from nnlm.files.reading import PathLike
+from nnlm.files.writing import atomic_write
+from nnlm.model.model import Model
+from nnlm.model.protocols import EMBEDDINGS
+
+AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}  # `$` and `_` are just letters
+INK, ACCENT, PALE = "#26323c", "#c8321e", "#7fa6c4"
+MAX_FRAMES = 50
+_FRAME_MS, _LAST_FRAME_MS = 600, 2400
+
+
+def new_axes(width: float, height: float) -> tuple[Figure, Axes]:
+    figure = Figure((width, height), dpi=100, layout="constrained")
+    FigureCanvasAgg(figure)
+    axes = figure.add_subplot()
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def snapshot_models(model: Model) -> dict[int, Model]:
+    """By epoch, the model with the embeddings that it had then; evenly spaced if there are many."""
+    if not model.snapshots:
+        raise NnlmError("This model has no snapshots to animate. Train it with --snapshots.")
+    epochs = sorted(model.snapshots)
+    chosen = np.linspace(0, len(epochs) - 1, min(len(epochs), MAX_FRAMES)).round().astype(int)
+    return {
+        epochs[i]: replace(model, arrays={EMBEDDINGS: model.snapshots[epochs[i]]}) for i in chosen
+    }
+
+
+def picture_format(path: PathLike, animated: bool) -> str:
+    allowed = ["gif"] if animated else ["png", "svg", "gif"]
+    extension = Path(path).suffix.lower().removeprefix(".")
+    if extension not in allowed:
+        raise NnlmError(f"Cannot write {path}: its name must end in .{' or .'.join(allowed)}.")
+    return extension
+
+
+def rendered(figure: Figure, image_format: str) -> bytes:
+    image = io.BytesIO()
+    with matplotlib.rc_context({"svg.fonttype": "none"}):  # words stay text that can be searched
+        figure.savefig(image, format=image_format)
+    return image.getvalue()
+
+
+def save(picture: Figure | Sequence[Figure], path: PathLike) -> None:
+    """Write a figure as .png, .svg or .gif, or an animation as .gif."""
+    frames = [picture] if isinstance(picture, Figure) else picture
+    image_format = picture_format(path, animated=len(frames) > 1)
+    with atomic_write(path) as file:
+        if image_format != "gif":
+            file.write(rendered(frames[0], image_format))
+            return
+        first, *rest = (Image.open(io.BytesIO(rendered(f, "png"))).convert("RGB") for f in frames)
+        durations = [_FRAME_MS] * len(rest) + [_LAST_FRAME_MS]
+        first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)

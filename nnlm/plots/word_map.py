@@ -1,0 +1,104 @@
+"""t-SNE maps of the embeddings."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from nnlm.errors import NnlmError
+from nnlm.model.model import Model
+from nnlm.model.protocols import EMBEDDINGS
+from nnlm.options import checked
+from nnlm.plots.figures import ACCENT, AS_TYPED, INK, PALE, new_axes, snapshot_models
+from nnlm.plots.labels import spread_out
+from nnlm.queries.neighbours import chosen_metric
+from nnlm.rng import MAX_SEED
+
+MOST_WORDS = 1000
+_MARGIN, _TITLE = 45, 36  # pixels
+
+
+def word_map(model: Model, highlight: Sequence[str] = (), top: int = 250, seed: int = 0) -> Figure:
+    """The `top` most frequent words, and the highlighted ones however rare."""
+    ids, marked = _chosen(model, highlight, top)
+    title = f"t-SNE of {len(ids)} of {len(model.vocab):,} words"
+    return _draw([model.vocab[i] for i in ids], marked, _tsne(model, ids, seed), title)
+
+
+def word_map_animation(
+    model: Model, highlight: Sequence[str] = (), top: int = 250, seed: int = 0
+) -> list[Figure]:
+    """The map after each epoch. Each layout starts from the next one, so words move little."""
+    ids, marked = _chosen(model, highlight, top)
+    words, frames, layout = [model.vocab[i] for i in ids], [], None
+    for epoch, then in reversed(snapshot_models(model).items()):
+        layout = _tsne(then, ids, seed, layout)
+        frames.append(_draw(words, marked, layout, f"t-SNE after epoch {epoch}"))
+    return frames[::-1]
+
+
+def _chosen(model: Model, highlight: Sequence[str], top: int) -> tuple[list[int], int]:
+    """Indices, with the highlighted first so that their labels get the best spots; and how many."""
+    top = checked("top", top, "int", at_least=3, at_most=MOST_WORDS)
+    highlight = [highlight] if isinstance(highlight, str) else highlight
+    marked = list(dict.fromkeys(model.vocabulary.index(word) for word in highlight))
+    frequent = np.argsort(-model.vocabulary.counts, kind="stable")[:top].tolist()
+    ids = list(dict.fromkeys(marked + frequent))
+    if len(ids) < 3:
+        raise NnlmError("A map needs at least three words.")
+    return ids, len(marked)
+
+
+def _tsne(model: Model, ids: list[int], seed: int, near: np.ndarray | None = None) -> np.ndarray:
+    from scipy.linalg import orthogonal_procrustes
+    from sklearn.manifold import TSNE
+
+    seed = checked("seed", seed, "int", at_least=0, at_most=MAX_SEED)
+    vectors = model.arrays[EMBEDDINGS][ids].astype(np.float64)
+    if not np.ptp(vectors, axis=0).any():  # all alike, as after init_wt = 0
+        return np.zeros((len(ids), 2)) if near is None else near
+    start: dict[str, Any] = {"init": "pca" if vectors.shape[1] > 1 else "random"}
+    if near is not None:
+        start = {"init": near.copy(), "early_exaggeration": 1, "learning_rate": 5, "max_iter": 300}
+    layout = TSNE(
+        perplexity=min(15, max(1, (len(ids) - 1) / 3)),
+        metric=chosen_metric(model),
+        method="exact",  # quick at this size, and the same on any number of cores
+        random_state=seed,
+        **start,
+    ).fit_transform(vectors)
+    layout -= layout.mean(axis=0)
+    return layout if near is None else layout @ orthogonal_procrustes(layout, near)[0]
+
+
+def _draw(words: list[str], marked: int, layout: np.ndarray, title: str) -> Figure:
+    scale = max(len(words) / 250, 0.4) ** 0.5
+    figure, axes = new_axes(13 * scale, 10 * scale)
+    figure.set_layout_engine("none")
+    canvas = np.subtract(figure.bbox.size, [0, _TITLE])  # the axes' unit is a pixel
+    axes.set(position=(0, 0, 1, 1), xlim=(0, canvas[0]), ylim=(0, canvas[1] + _TITLE))
+    axes.set_axis_off()
+    figure.suptitle(title, color=INK)
+
+    points = _MARGIN + (layout - layout.min(axis=0)) / np.ptp(layout, axis=0).clip(1e-9) * (
+        canvas - 2 * _MARGIN
+    )
+    labels = [
+        axes.text(0, 0, word, ha="center", va="center", **AS_TYPED, **_style(i < marked))
+        for i, word in enumerate(words)
+    ]
+    sizes = np.array([label.get_window_extent().size for label in labels]) + np.array([5, 1])
+    for label, point, centre in zip(labels, points, spread_out(points, sizes, canvas), strict=True):
+        label.set_position(centre)
+        if np.hypot(*(centre - point)) > 25:  # show where a label that moved far belongs
+            axes.plot(
+                *zip(point, centre, strict=True), color=PALE, linewidth=0.5, alpha=0.6, zorder=1
+            )
+    return figure
+
+
+def _style(is_marked: bool) -> dict:
+    if is_marked:
+        return {"color": ACCENT, "fontsize": 12, "fontweight": "bold"}
+    return {"color": INK, "fontsize": 10}

@@ -1,0 +1,75 @@
+"""The `nnlm` command. Results go to standard output, and all else to standard error."""
+
+import importlib
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from nnlm.errors import NnlmError
+
+# By module, in the order of --help. Only the one that runs is imported, so queries start quickly.
+_COMMANDS = {
+    "train": ["train"],
+    "queries": ["predict", "nearest", "distance", "analogy", "generate"],
+    "evaluate": ["evaluate"],
+    "files": ["convert", "prepare", "fetch"],
+    "parity": ["parity"],
+    "plugins": ["plugins"],
+    "assignment": ["assignment"],
+    "experiments": ["quiz", "sweep"],
+    "plot": ["plot"],
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in _COMMANDS.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module, names in _COMMANDS.items():
+            if cmd_name in names:
+                return getattr(importlib.import_module(f"nnlm.cli.{module}"), cmd_name)
+        return None
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="nnlm")
+def nnlm() -> None:
+    """Train, query and check word-embedding models.
+
+    \b
+      nnlm train --data sample --epochs 3 --save model.h5
+      nnlm predict model.h5 life in new
+    """
+
+
+def main(args: Sequence[str] | None = None) -> NoReturn:
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: click.echo(
+                f"Warning: {message}", err=True
+            )
+            sys.exit(nnlm.main(args, prog_name="nnlm", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+        sys.exit(2)
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        _fail("Interrupted.", 130)
+    except (NnlmError, OSError) as error:
+        _fail(str(error))
+    except MemoryError as error:
+        _fail(f"Out of memory. {error}")
+
+
+def _fail(message: str, status: int = 1) -> NoReturn:
+    # One line, and no control characters from a file's contents.
+    click.echo("Error: " + "".join(c if c.isprintable() else " " for c in message), err=True)
+    sys.exit(status)

@@ -1,0 +1,64 @@
+"""What commands share: notes, tables, and words that look like options."""
+
+import re
+from collections.abc import Sequence
+
+import click
+
+from nnlm.errors import NnlmError
+
+_ESCAPE = "\0"  # no real argument can hold it
+
+
+def note(text: str) -> None:
+    click.echo(text, err=True)
+
+
+def print_table(
+    header: Sequence[str], rows: Sequence[Sequence[object]], text_columns: int = 1
+) -> None:
+    """The first columns are text and go left; the rest go right."""
+    cells = [[_cell(value) for value in row] for row in [header, *rows]]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        aligned = (
+            cell.ljust(width) if column < text_columns else cell.rjust(width)
+            for column, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
+        click.echo("  ".join(aligned).rstrip())
+
+
+def _cell(value: object) -> str:
+    return "-" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
+
+
+class WordsCommand(click.Command):
+    """A command whose arguments may be words such as `--` or `-lrb-`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = [p for p in self.get_params(ctx) if isinstance(p, click.Option)]
+        takes_value = {name: not option.is_flag for option in options for name in option.opts}
+        escaped, is_value = [], False
+        for arg in args:
+            is_option = re.sub(r"=.*|(?<=^-\w)\d+$", "", arg) in takes_value
+            escaped.append(arg if is_value or is_option or arg[:1] != "-" else _ESCAPE + arg)
+            is_value = not is_value and takes_value.get(arg, False)
+        return super().parse_args(ctx, escaped)
+
+
+def typed_words(arguments: Sequence[str], count: int | None) -> list[str]:
+    """`count` words for a `WordsCommand`. They may also come quoted as one, or after a `--`."""
+    words = [argument.removeprefix(_ESCAPE) for argument in arguments]
+    if count is None or len(words) == count:
+        return words
+    if len(words) == count + 1 and "--" in words:
+        words.remove("--")
+    elif len(words) == 1:
+        words = words[0].split()
+    if len(words) != count:
+        if unknown := [word for word in words if re.match(r"--\w", word)]:
+            raise click.NoSuchOption(unknown[0])
+        raise NnlmError(
+            f"This takes {count} word{'s' * (count > 1)}; got {len(words)}: {' '.join(words)}"
+        )
+    return words

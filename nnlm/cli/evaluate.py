@@ -1,0 +1,86 @@
+"""`nnlm evaluate`."""
+
+from collections.abc import Sequence
+
+import click
+
+from nnlm.api.loading import load
+from nnlm.cli.common import print_table
+from nnlm.cli.flags import data_flag
+from nnlm.errors import NnlmError
+from nnlm.model.model import Model
+from nnlm.queries import evaluation, quality
+
+
+@click.command()
+@click.argument("path", metavar="MODEL")
+@data_flag
+@click.option(
+    "-k",
+    "ks",
+    type=int,
+    multiple=True,
+    default=(1, 5, 10),
+    show_default=True,
+    help="For top-k accuracy. Repeatable.",
+)
+@click.option(
+    "--analogies",
+    metavar="FILE",
+    multiple=True,
+    help="Questions `a b c d` under `: section` lines.",
+)
+@click.option(
+    "--pairs", metavar="FILE", multiple=True, help="Rows `word word score`, such as WordSim-353."
+)
+@click.option(
+    "--top",
+    default=quality.TOP_WORDS,
+    show_default=True,
+    help="Analogies and pairs use this many of the commonest words.",
+)
+def evaluate(
+    path: str,
+    data: str | None,
+    ks: Sequence[int],
+    analogies: Sequence[str],
+    pairs: Sequence[str],
+    top: int,
+) -> None:
+    """Score a model's predictions or its vectors.
+
+    Reports CE, perplexity and top-k accuracy, with contexts seen and unseen in training apart.
+    With --analogies or --pairs it scores the vectors by cosine, as gensim does.
+    """
+    model = load(path)
+    if data or not (analogies or pairs):
+        _predictions(model, data, ks)
+    for file in analogies:
+        score = quality.evaluate_analogies(model, file, top)
+        click.echo(
+            f"{file}: analogy accuracy {score.accuracy:.4f} by cosine ({score.correct} of "
+            f"{score.asked}; {score.skipped} skipped for an unknown word)"
+        )
+        for name, (correct, asked) in score.sections.items():
+            if name and asked:
+                click.echo(f"  {name}: {correct / asked:.4f} ({correct} of {asked})")
+    for file in pairs:
+        spearman, pearson, asked, skipped = quality.evaluate_pairs(model, file, top)
+        click.echo(
+            f"{file}: Spearman {spearman:.4f}, Pearson {pearson:.4f} by cosine ({asked} pairs; "
+            f"{skipped} skipped for an unknown word)"
+        )
+
+
+def _predictions(model: Model, data: str | None, ks: Sequence[int]) -> None:
+    try:
+        model.next_word_network()
+    except NnlmError as error:
+        raise NnlmError(f"{error} Score its vectors with --analogies or --pairs.") from error
+    rows = [
+        [split, contexts, score.cases, score.ce, score.perplexity, *(score.top_k[k] for k in ks)]
+        for split, groups in evaluation.evaluate(model, data, ks).items()
+        for contexts, score in groups.items()
+    ]
+    header = ["split", "contexts", "cases", "CE", "perplexity", *(f"top-{k}" for k in ks)]
+    print_table(header, rows, text_columns=2)

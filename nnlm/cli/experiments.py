@@ -1,0 +1,138 @@
+"""`nnlm quiz` and `nnlm sweep`."""
+
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from nnlm.cli.common import note, print_table
+from nnlm.cli.flags import (
+    assignment,
+    data_flag,
+    given_options,
+    option_flags,
+    stacked,
+    training_flags,
+)
+from nnlm.errors import NnlmError
+from nnlm.experiments.questions import describe
+from nnlm.experiments.quiz import run_quiz
+from nnlm.experiments.runs import DEFAULT_FOLDER, Result
+from nnlm.experiments.sweep import run_sweep
+from nnlm.files.writing import output_path
+
+_running_flags = stacked(
+    click.option("--jobs", type=int, help="Runs at a time.  [default: one a core]"),
+    click.option(
+        "--runs",
+        "folder",
+        metavar="DIR",
+        default=DEFAULT_FOLDER,
+        show_default=True,
+        help="Finished runs are kept here, and reused.",
+    ),
+    click.option("--dask", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."),
+)
+
+
+@click.command()
+@data_flag
+@click.option(
+    "-o",
+    "--out",
+    metavar="FILE",
+    help="The report.  [default: quiz.html, or an unused name like it]",
+)
+@click.option(
+    "--epochs",
+    "most_epochs",
+    default=10,
+    help="Cut every run to this many epochs, for a quick look.",
+)
+@option_flags(["seed", "dtype"])
+@_running_flags
+def quiz(data: str | None, out: str | None, dask: str | None, **flags: Any) -> None:
+    """Run the quiz's experiments into an HTML report.
+
+    Covers both editions of the quiz and the article's model selection, with seed 42 unless told
+    otherwise. On the course's data that takes a few minutes.
+    """
+    from nnlm.experiments.report import write_report
+
+    with output_path(out, "quiz.html", data) as path, _backend(dask):
+        write_report(run_quiz(data, progress=_progress, **given_options(flags)), path)
+    click.echo(f"Saved {path}")
+
+
+@click.command()
+@click.option(
+    "--grid",
+    "axes",
+    metavar="NAME=A,B,...",
+    multiple=True,
+    required=True,
+    help="Values of any option, plugin or seed. Repeatable.",
+)
+@click.option(
+    "--csv", metavar="FILE", help="One row a run.  [default: sweep.csv, or an unused name like it]"
+)
+@_running_flags
+@training_flags
+def sweep(
+    axes: Sequence[str], data: str | None, csv: str | None, dask: str | None, **flags: Any
+) -> None:
+    """Train a grid of settings and rank them.
+
+    The rank is by validation CE, with its standard deviation over seeds. The seed is 42 unless
+    given.
+
+    \b
+      nnlm sweep --grid numhid1=8,32 --grid output_layer=softmax,hs --grid seed=1,2,3
+    """
+    grid: dict[str, list[str]] = {}
+    for name, values in (assignment(axis, "--grid") for axis in axes):
+        grid[name] = list(dict.fromkeys([*grid.get(name, []), *values.replace(",", " ").split()]))
+    with output_path(csv, "sweep.csv", data) as path, _backend(dask):
+        done = run_sweep(
+            data,
+            grid,
+            progress=_progress,
+            **given_options(flags),
+        )
+        done.write_csv(path)
+    ranking = done.ranking()
+    names = list(ranking[0].options)
+    rows = [
+        [*row.options.values(), row.seeds, "failed" if row.error else row.valid_ce, row.spread]
+        for row in ranking
+    ]
+    print_table([*names, "seeds", "validation CE", "spread"], rows, text_columns=len(names))
+    note(f"Saved {path}")
+    sys.exit(int(all(result.error for result in done.results)))
+
+
+def _progress(options: Mapping[str, Any], result: Result) -> None:
+    outcome = f"failed: {result.error}"
+    if result.model:
+        history = result.model.history
+        outcome = f"training {history.loss_name} {history.train_loss:.3f}"
+        if history.valid_ce is not None:
+            outcome = f"validation CE {history.valid_ce:.3f}"
+    note(f"{describe(options)}: {outcome}{' (reused)' * result.reused}")
+
+
+@contextmanager
+def _backend(scheduler: str | None) -> Iterator[None]:
+    if scheduler is None:
+        yield
+        return
+    import joblib
+
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise NnlmError("--dask needs Dask: pip install 'dask[distributed]'") from error
+    with Client(scheduler), joblib.parallel_config(backend="dask"):
+        yield

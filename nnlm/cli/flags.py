@@ -1,0 +1,105 @@
+"""Training flags, made from the options' own definitions so that help and checks stay in step."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import click
+
+from nnlm.api.presets import PRESETS
+from nnlm.errors import NnlmError
+from nnlm.model.ngram import NGram
+from nnlm.options import options_of
+from nnlm.training.momentum import Momentum
+from nnlm.training.settings import Settings
+
+Decorator = Callable[[Any], Any]
+
+_FIELDS = options_of(NGram) | options_of(Momentum) | options_of(Settings)
+_WORD2VEC_DIFFERS = {"epochs", "dtype", "numhid1", "learning_rate", "init_wt"}
+COURSE = [
+    "epochs",
+    "seed",
+    "numhid1",
+    "numhid2",
+    "batchsize",
+    "learning_rate",
+    "momentum",
+    "init_wt",
+]
+
+data_flag = click.option(
+    "--data",
+    metavar="PATH|sample",
+    help="A data.mat in any of Octave's formats, UTF-8 text (a file, a folder or .gz), or the "
+    "bundled synthetic sample. Default: the course's data, from NNLM_DATA, ./data.mat, "
+    "./data/data.mat or `nnlm fetch`.",
+)
+set_flag = click.option(
+    "--set",
+    "assignments",
+    multiple=True,
+    metavar="PLUGIN.OPTION=VALUE",
+    help="Any option that `nnlm plugins` lists, such as ns.negatives=10. Repeatable.",
+)
+
+
+def stacked(*decorators: Decorator) -> Decorator:
+    def decorate(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def option_flags(names: Sequence[str]) -> Decorator:
+    return stacked(*map(_flag, names))
+
+
+def _flag(name: str) -> Decorator:
+    field, flag = _FIELDS[name], "--" + name.replace("_", "-")
+    text = field.metadata["help"]
+    text = f"{text[0].upper()}{text[1:]}."
+    if isinstance(field.default, bool):
+        return click.option(f"{flag}/--no-{flag[2:]}", name, default=None, help=text)
+    if field.default is not None:
+        text += f"  [{'for ngram' if name in _WORD2VEC_DIFFERS else 'default'}: {field.default}]"
+    metavar = "|".join(field.metadata["choices"]) or (
+        "X" if field.type in (float, "float") else "N"
+    )
+    return click.option(flag, name, metavar=metavar, help=text)
+
+
+training_flags = stacked(
+    data_flag,
+    option_flags(COURSE),
+    click.option("--arch", metavar="NAME", help="ngram (default), cbow, skipgram, or a plugin."),
+    click.option(
+        "--output-layer",
+        metavar="NAME",
+        help="softmax (for ngram), ns (for word2vec), hs, or a plugin.",
+    ),
+    click.option(
+        "--trainer", metavar="NAME", help="momentum, adam, or sgd (for word2vec with hs or ns)."
+    ),
+    click.option(
+        "--preset", metavar="|".join(PRESETS), help="A set of options; `best` beats the course."
+    ),
+    set_flag,
+    option_flags(
+        ["context", "activation", *(name for name in options_of(Settings) if name not in COURSE)]
+    ),
+)
+
+
+def given_options(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The flags that were typed, with those of --set, as keywords for `nnlm.train`."""
+    options = {name: value for name, value in flags.items() if value is not None}
+    return options | dict(assignment(text, "--set") for text in options.pop("assignments", ()))
+
+
+def assignment(text: str, flag: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (name.strip() and equals):
+        raise NnlmError(f"{flag} takes NAME=VALUE; got '{text}'.")
+    return name.strip(), value.strip()

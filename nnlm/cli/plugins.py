@@ -1,0 +1,64 @@
+"""`nnlm plugins`."""
+
+import sys
+from collections import Counter
+from typing import Any
+
+import click
+
+from nnlm.api.registry import KINDS, Plugin, registry
+from nnlm.checks.conformance import run_checks
+from nnlm.cli.flags import given_options, set_flag
+from nnlm.options import options_of
+
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def plugins(context: click.Context) -> None:
+    """List the installed plugins, or check one.
+
+    Set any option that is listed with `nnlm train --set PLUGIN.OPTION=VALUE`.
+    """
+    if context.invoked_subcommand:
+        return
+    installed = registry().plugins
+    for kind in KINDS:
+        click.echo(f"{KINDS[kind].noun.capitalize()}s (--{kind.replace('_', '-')})")
+        for plugin in installed:
+            if plugin.kind == kind:
+                _describe(plugin)
+        click.echo()
+    for (kind, name), count in Counter((p.kind, p.name.lower()) for p in installed).items():
+        if count > 1:
+            registry().find(kind, name)  # raises, naming both
+
+
+def _describe(plugin: Plugin) -> None:
+    click.echo(f"  {plugin.name}  ({plugin.origin})")
+    summary = (plugin.factory.__doc__ or "").strip().partition("\n")[0]
+    click.echo(f"      {summary}")
+    for name, field in options_of(plugin.factory).items():
+        choices = "|".join(field.metadata.get("choices", ()))
+        setting = f"{plugin.name}.{name}={field.default}"
+        click.echo(
+            f"      {setting:<32} {field.metadata.get('help', '')}{choices and f' ({choices})'}"
+        )
+    if defaults := getattr(plugin.factory, "defaults", None):
+        click.echo(
+            "      brings: " + " ".join(f"{name}={value}" for name, value in defaults.items())
+        )
+
+
+@plugins.command()
+@click.argument("name")
+@set_flag
+def check(name: str, **flags: Any) -> None:
+    """Check a plugin's gradients, normalisation and more.
+
+    Choose its partners with --set too: --set arch=cbow. In pytest: nnlm.testing.check_plugin.
+    """
+    failed = False
+    for check_name, problem in run_checks(name, **given_options(flags)):
+        click.echo(f"FAIL  {check_name}: {problem}" if problem else f"ok    {check_name}")
+        failed |= problem is not None
+    sys.exit(int(failed))

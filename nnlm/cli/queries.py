@@ -1,0 +1,121 @@
+"""Commands that ask a model about words."""
+
+from collections.abc import Sequence
+
+import click
+
+from nnlm.api.loading import load
+from nnlm.cli.common import WordsCommand, note, typed_words
+from nnlm.files.tables import write_csv
+from nnlm.files.writing import check_not_input
+from nnlm.queries import neighbours, next_word, text
+
+_model = click.argument("path", metavar="MODEL")
+_k = click.option("-k", type=int, help="How many words to list.  [default: 10]")
+_csv = click.option("--csv", metavar="FILE", help="Also write the list as CSV.")
+_metric = click.option(
+    "--metric",
+    metavar="|".join(neighbours.METRIC_NAMES),
+    help="Default: euclidean for ngram models, as in the course, and cosine for word2vec.",
+)
+
+
+@click.command(cls=WordsCommand)
+@_model
+@click.argument("words", nargs=-1, metavar="W1 W2 W3")
+@_k
+@_csv
+def predict(path: str, words: Sequence[str], k: int | None, csv: str | None) -> None:
+    """List the likeliest next words."""
+    model = load(path)
+    words = typed_words(words, model.context_size)
+    click.echo(text.prediction_text(model, words, k))
+    if csv:
+        check_not_input(csv, path)
+        write_csv(csv, [("word", "probability"), *next_word.predict(model, words, k)])
+
+
+@click.command(cls=WordsCommand)
+@_model
+@click.argument("words", nargs=-1, metavar="WORD")
+@_k
+@_metric
+@_csv
+def nearest(
+    path: str, words: Sequence[str], k: int | None, metric: str | None, csv: str | None
+) -> None:
+    """List the words nearest to a word."""
+    model, [word] = load(path), typed_words(words, 1)
+    metric = neighbours.chosen_metric(model, metric)
+    found = neighbours.nearest(model, word, k, metric=metric)
+    note(f"By {neighbours.METRIC_NAMES[metric]}:")
+    click.echo(text.neighbours_text(found))
+    if csv:
+        check_not_input(csv, path)
+        write_csv(csv, [("word", neighbours.METRIC_NAMES[metric]), *found])
+
+
+@click.command(cls=WordsCommand)
+@_model
+@click.argument("words", nargs=-1, metavar="W1 W2")
+@_metric
+def distance(path: str, words: Sequence[str], metric: str | None) -> None:
+    """Measure how far apart two words are."""
+    model, (a, b) = load(path), typed_words(words, 2)
+    if neighbours.chosen_metric(model, metric) == "cosine":
+        name, value = "Cosine distance (1 - cosine similarity)", 1 - model.vectors.similarity(a, b)
+    else:
+        name, value = "Euclidean distance", neighbours.distance(model, a, b)
+    note(f"{name}:")
+    click.echo(f"{value:.15g}")
+
+
+@click.command(cls=WordsCommand)
+@_model
+@click.argument("words", nargs=-1, metavar="W1 W2 W3")
+@click.option("-k", type=int, default=1, show_default=True, help="How many answers to list.")
+@click.option(
+    "--rule",
+    metavar="|".join(neighbours.RULES),
+    help="distance (the article's, and the default for ngram models): as far from W3 as W2 is "
+    "from W1. offset (the default for word2vec): nearest by cosine to W2 - W1 + W3.",
+)
+def analogy(path: str, words: Sequence[str], k: int, rule: str | None) -> None:
+    """W1 is to W2 as W3 is to what?"""
+    model, (a, b, c) = load(path), typed_words(words, 3)
+    result = neighbours.analogy(model, a, b, c, k, rule=rule)
+    if result.rule == "distance":
+        note("By the article's distance rule, Euclidean (--rule offset is the usual word2vec one):")
+    else:
+        note("By the vector-offset rule, with cosine similarity:")
+    click.echo(text.analogy_text(model, result))
+
+
+@click.command(cls=WordsCommand)
+@_model
+@click.argument("words", nargs=-1, metavar="W1 W2 W3")
+@click.option(
+    "-k", type=int, default=3, show_default=True, help="Choose among this many likeliest words."
+)
+@click.option("--seed", type=int, help="As in Octave's rand('state', SEED).")
+@click.option(
+    "--min-words",
+    default=19,
+    show_default=True,
+    help="A full stop ends the text from this length on.",
+)
+@click.option("--max-words", default=200, show_default=True, help="Stop here in any case.")
+def generate(
+    path: str, words: Sequence[str], k: int, seed: int | None, min_words: int, max_words: int
+) -> None:
+    """Continue some words at random.
+
+    Prints the text, then the probability of each added word.
+    """
+    model = load(path)
+    words = typed_words(words, model.context_size)
+    result = next_word.generate(
+        model, words, k, seed=seed, min_words=min_words, max_words=max_words
+    )
+    note(f"Seed {result.seed}:")
+    click.echo(text.generated_text(result))

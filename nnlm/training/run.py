@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +23,7 @@ from nnlm.training.settings import Settings
 from nnlm.training.signals import deferred_signals
 
 RECORD_EVERY = 100  # batches, as in the course's log
+_LARGE_PRODUCT = 500_000_000  # multiplications in one forward pass of a batch
 
 
 class Listener:
@@ -216,8 +217,9 @@ class Run:
             getattr(listener, event)(self)
 
     def _blas_threads(self) -> AbstractContextManager:
-        if self.settings.threads is None:
-            return nullcontext()
+        """One thread for small products: a second gains little, and stalls on a busy machine."""
         from threadpoolctl import threadpool_limits
 
-        return threadpool_limits(self.settings.threads, "blas")
+        weights = sum(a.size for name, a in self.model.arrays.items() if name != EMBEDDINGS)
+        is_small = getattr(self.trainer, "batchsize", 1) * weights < _LARGE_PRODUCT
+        return threadpool_limits(self.settings.threads or (1 if is_small else None), "blas")

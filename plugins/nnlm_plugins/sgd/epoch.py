@@ -81,9 +81,11 @@ class Epoch:
     def train(self, windows: sampling.Windows, noise: np.ndarray, rate: float) -> tuple[float, int]:
         is_cbow = isinstance(self._arch, CBOW)
         is_mean = getattr(self._arch, "pooling", None) == "mean"
+        room = np.zeros((2 * self._most_rows, self._arch.numhid1), self._job.settings.dtype)
         return update.train_windows(
             self._inputs,
             self._outputs,
+            simd.as_table(simd.padded(room)),
             *windows,
             noise,
             self._paths,

@@ -1,0 +1,52 @@
+"""Does it matter that noise may be a word of the window, which the textbook rules out?
+
+python -m tests.benchmarks.noise_in_window CORPUS.txt
+"""
+
+import sys
+from unittest.mock import patch
+
+import numpy as np
+from numba import njit
+
+import nnlm
+from nnlm_plugins.sgd.epoch import Epoch
+from tests.benchmarks.word2vec import SEEDS, quality
+
+train_as_usual = Epoch.train
+tallies = []
+
+
+@njit(nogil=True)
+def skip_window_words(words, centre, first, stop, noise):
+    """Turn such noise into the target, which the kernel skips. Returns how many there were."""
+    hits = 0
+    for i in range(len(centre)):
+        for k in range(noise.shape[1]):
+            if noise[i, k] != words[centre[i]] and noise[i, k] in words[first[i] : stop[i]]:
+                noise[i, k] = words[centre[i]]
+                hits += 1
+    return hits
+
+
+def train_as_textbook(epoch, windows, noise, rate):
+    tallies.append((skip_window_words(*windows, noise), noise.size))
+    return train_as_usual(epoch, windows, noise, rate)
+
+
+def main(corpus):
+    data = nnlm.load_dataset(corpus, next_word=False)
+    for name, train in [("target only", train_as_usual), ("whole window", train_as_textbook)]:
+        with patch.object(Epoch, "train", train):
+            scores = [quality(nnlm.train(data, arch="skipgram", seed=seed)) for seed in SEEDS]
+        print(
+            "{:13} WordSim {:.3f}, SimLex {:.3f}, analogies {:.3f}".format(
+                name, *np.mean(scores, axis=0)
+            )
+        )
+    hits, draws = np.sum(tallies, axis=0)
+    print(f"{hits / draws:.2%} of noise words are another word of their window")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -4,8 +4,10 @@ import importlib.util
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -38,3 +40,37 @@ def octave(code, cwd):
     result = subprocess.run(command, cwd=cwd, capture_output=True)
     assert result.returncode == 0, result.stderr.decode()
     return result.stdout.decode()
+
+
+NNLM = [sys.executable, "-m", "nnlm"]
+PAIRS = [(a, o) for a in ("ngram", "cbow", "skipgram") for o in ("softmax", "hs", "ns")]
+RIGHT_ANSWERS = [
+    "1 / (1 + np.exp(-inputs_to_hidden_units))",
+    "hid_to_output_weights.T @ hidden_layer_state + output_bias",
+    "embedding_layer_state @ back_propagated_deriv_1.T",
+    "back_propagated_deriv_1.sum(axis=1, keepdims=True)",
+    "embed_to_hid_weights @ back_propagated_deriv_1",
+]
+
+
+def fill_blanks(folder, answers=RIGHT_ANSWERS):
+    path = Path(folder, "exercises.py")
+    source = path.read_text()
+    for answer in answers:
+        source = source.replace("raise NotImplementedError", f"return {answer}", 1)
+    path.write_text(source)
+
+
+def worst_difference(first, second):
+    """Over all of two models' arrays. NaN comes through, and so fails any `<`."""
+    assert first.arrays.keys() == second.arrays.keys()
+    return np.max(
+        [np.abs(array - second.arrays[name]).max() for name, array in first.arrays.items()]
+    )
+
+
+def pip_install(source, target):
+    """Build and install a package alone, offline. Returns an environment that sees it first."""
+    flags = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--target", target]
+    subprocess.run([sys.executable, "-m", "pip", "install", *flags, source], check=True)
+    return os.environ | {"PYTHONPATH": str(target)}

@@ -1,0 +1,19 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nnlm.model.gradients import Rows, add_gradient
+
+
+@given(
+    st.lists(st.integers(0, 3), max_size=9),
+    st.sampled_from([(), (3,), (2, 3)]),
+    st.sampled_from("CF"),
+)
+def test_repeated_rows_add(indices, row_shape, order):
+    values = np.random.default_rng(0).normal(size=(len(indices), *row_shape))
+    array, expected = np.ones((4, *row_shape), order=order), np.ones((4, *row_shape))
+    for index, value in zip(indices, values, strict=True):
+        expected[index] -= 2 * value
+    add_gradient(array, Rows(np.array(indices, int), values), -2)
+    assert np.allclose(array, expected)

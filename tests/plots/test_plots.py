@@ -1,0 +1,92 @@
+import itertools
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import nnlm
+from nnlm import plots
+from nnlm.data.vocabulary import Vocabulary
+
+ODD_WORDS = ["$a_b$", "$", "_x", "<b>", "=1+1", "\\frac"]
+
+
+def labels(figure):
+    return {text.get_text(): text for text in figure.axes[0].texts}
+
+
+def positions(figure):
+    return np.array([text.get_position() for text in labels(figure).values()]) / figure.bbox.size
+
+
+def test_250_labels_cover_neither_each_other_nor_the_edge():
+    rng = np.random.default_rng(0)
+    clumps = rng.normal(size=(5, 8))[rng.integers(5, size=900)] + 0.02 * rng.normal(size=(900, 8))
+    model = nnlm.Model(
+        Vocabulary([f"word{i}" for i in range(900)], np.arange(900)), {nnlm.EMBEDDINGS: clumps}
+    )
+    figure = plots.word_map(model, ["word3"])
+    shown = labels(figure)
+    assert set(shown) == {"word3", *(f"word{i}" for i in range(650, 900))}
+    assert shown["word3"].get_color() != shown["word899"].get_color()
+    boxes = [text.get_window_extent() for text in shown.values()]
+    assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+    assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
+
+
+def test_the_map_is_seeded_and_steady_between_frames(sample_model):
+    frames = plots.word_map_animation(sample_model)
+    assert len(frames) == 4
+    assert np.array_equal(positions(frames[-1]), positions(plots.word_map(sample_model)))
+    assert np.median(np.hypot(*(positions(frames[-1]) - positions(frames[-2])).T)) < 0.06
+
+
+def test_curves_and_bars_show_the_models_numbers(sample_model):
+    training, validation = plots.curves(sample_model).axes[0].lines
+    assert list(training.get_ydata()) == [point.value for point in sample_model.history.training]
+    assert validation.get_ydata()[-1] == sample_model.history.valid_ce
+    bars = plots.next_word_bars(sample_model, "the queen wrote", 4).axes[0].patches
+    assert [bar.get_width() for bar in bars] == [
+        p for _, p in nnlm.predict(sample_model, "the queen wrote", 4)
+    ]
+
+
+def test_words_are_drawn_and_written_as_typed(cli, here):
+    model = nnlm.train([ODD_WORDS] * 100, seed=1, snapshots=True)
+    figures = [
+        plots.word_map(model),
+        plots.next_word_bars(model, ODD_WORDS[:3]),
+        plots.neighbours_animation(model, "$a_b$")[0],
+        plots.curves(dict.fromkeys(ODD_WORDS, model)),
+    ]
+    for figure in figures:
+        plots.save(figure, "f.svg")
+        drawn = " ".join(text.text for text in ElementTree.parse("f.svg").iterfind(".//{*}text"))
+        assert all(word in drawn for word in ODD_WORDS)
+    model.save("m.h5")
+    cli("nearest", "m.h5", "$", "--csv", "near.csv")
+    assert "\n'=1+1," in (here / "near.csv").read_text()
+
+
+@pytest.mark.parametrize(
+    ("args", "name", "frames"),
+    [
+        (["curves"], "curves.png", 1),
+        (["map", "--animate", "--top", 20], "map.gif", 4),
+        (["neighbours", "day"], "neighbours.gif", 4),
+        (["next", "life in new"], "next.png", 1),
+    ],
+)
+def test_the_commands_write_pictures(args, name, frames, cli, sample_model_file):
+    cli("plot", args[0], sample_model_file, *args[1:])
+    with Image.open(name) as image:
+        assert image.n_frames == frames
+
+
+def test_what_cannot_be_drawn_is_refused(cli, here, sample_model):
+    sample_model.save("m.mat")
+    assert "--snapshots" in cli.refuses("plot", "map", "m.mat", "--animate")
+    assert "no training history" in cli.refuses("plot", "curves", "m.mat")
+    assert ".gif" in cli.refuses("plot", "neighbours", "m.mat", "day", "-o", "x.png")
+    assert [path.name for path in here.iterdir()] == ["m.mat"]

@@ -1,0 +1,107 @@
+"""The tree as a whole: which way imports point, installing it, and the docs' own commands."""
+
+import ast
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+import nnlm
+from tests.support import NNLM, ROOT, fill_blanks, pip_install, require
+
+LAYERS = ["errors", "options", "rng", "matfile", "files", "data", "model", "training", "queries", "api", "course", "checks", "testing", "plots", "experiments", "assignment", "cli"]
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_imports_point_one_way(layer):
+    paths = [*(ROOT / "nnlm").glob(f"{layer}.py"), *(ROOT / "nnlm" / layer).rglob("*.py")]
+    allowed = ["errors", layer] if layer == "matfile" else LAYERS[: LAYERS.index(layer) + 1]
+    assert paths
+    for path in paths:
+        for package, *rest in (name.split(".") for name in imports(path)):
+            assert package not in ("nnlm_plugins", "pickle", "gensim", "torch"), path
+            assert package != "nnlm" or rest[0] in allowed, (path, rest)
+
+
+def test_plugins_use_only_public_names():
+    used = {name for path in (ROOT / "plugins").rglob("*.py") for name in imports(path)}
+    assert {name.removeprefix("nnlm.") for name in used if name.startswith("nnlm.")} <= set(
+        nnlm.__all__
+    )
+
+
+def test_a_query_imports_nothing_heavy(sample_model_file):
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "nnlm",
+        "nearest",
+        sample_model_file,
+        "day",
+    ]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "h5py" in imported
+    assert not re.search(r"\| +(scipy|numba|matplotlib|sklearn|pooch|joblib|tqdm)$", imported, re.M)
+
+
+@pytest.mark.parametrize("route", ["wheel", "git"])
+def test_it_works_when_installed_elsewhere(route, here):
+    source = f"git+{ROOT.as_uri()}"
+    if route == "git":
+        require((ROOT / ".git").exists(), "needs a git checkout")
+    else:
+        build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", here]
+        subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+        [source] = here.glob("*.whl")
+    env = pip_install(source, here / "site")
+
+    def run(*command):
+        return subprocess.run(command, env=env, capture_output=True, text=True, check=True).stdout
+
+    where = run(sys.executable, "-c", "from nnlm.files.bundled import bundled; print(bundled())")
+    assert where.startswith(str(here / "site"))
+    assert "Final Test CE" in run(*NNLM, "train", "--data", "sample", "--numhid2", "4")
+    assert " 0 miss" in run(*NNLM, "parity")
+    assert "Wrote" in run(*NNLM, "assignment", "init", "work")
+
+
+def test_the_assignment_walk_through_runs(cli, here, monkeypatch):
+    """As written, on the sample, but with runs cut to one epoch."""
+    monkeypatch.setenv("NNLM_DATA", "sample")
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/assignment.md").read_text("utf-8"), re.S)
+    commands = [shlex.split(line, comments=True)[1:] for line in "".join(blocks).splitlines()]
+    assert len(commands) > 10
+    for command in commands:
+        shorter = ["--epochs", 1] if {"train", "quiz", "sweep"} & set(command) else []
+        cli(*command, *shorter)
+        if "init" in command:
+            fill_blanks(command[-1])
+    assert (here / "quiz.html").stat().st_size > 100_000
+
+
+def test_the_tutorial_shows_the_real_example():
+    tutorial = (ROOT / "docs/plugins.md").read_text("utf-8")
+    assert (ROOT / "plugins/example/nnlm_class_softmax.py").read_text() in tutorial
+
+
+def test_links_in_the_docs_lead_somewhere():
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    links = [
+        (page, link)
+        for page in pages
+        for link in re.findall(r"\]\(([^#):]+)[#)]", page.read_text("utf-8"))
+    ]
+    assert len(links) > 10
+    assert [link for page, link in links if not (page.parent / link).exists()] == []

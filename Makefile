@@ -7,8 +7,8 @@ demo: .venv/installed
 	$(NNLM) train --data sample --epochs 3 --seed 42 --save .venv/demo.h5
 	$(NNLM) predict .venv/demo.h5 life in new -k 3
 	$(NNLM) nearest .venv/demo.h5 could -k 3
-	$(NNLM) analogy .venv/demo.h5 boy boys girl --rule offset
-	$(NNLM) generate .venv/demo.h5 the queen wrote --seed 42
+	$(NNLM) analogy .venv/demo.h5 eat ate write --rule offset
+	$(NNLM) generate .venv/demo.h5 the queen wrote -k 2 --seed 42
 
 test: .venv/installed
 	.venv/bin/python -m pytest

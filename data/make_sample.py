@@ -4,7 +4,8 @@
 
 An embedding learns only from the three words after it, so each distinction shows there: a noun's
 number in its verb, its meaning in which verb, a verb's tense in the time word, and a possessive's
-person in the pronoun that follows.
+person in the pronoun that follows. Gender shows less often than meaning, so `king` stays near
+`queen`.
 """
 
 import random
@@ -33,30 +34,25 @@ class Subject(NamedTuple):
     verbs: tuple[str, ...]
 
 
-VERBS = {
-    verb.base: verb
-    for verb in [
-        Verb("eat", "eats", "ate", ("bread", "rice", "fish")),
-        Verb("drink", "drinks", "drank", ("water", "milk", "tea")),
-        Verb("write", "writes", "wrote", ("book", "letter", "story")),
-        Verb("sing", "sings", "sang", ("song", "tune")),
-        Verb("play", "plays", "played", ("game", "part")),
-        Verb("use", "uses", "used", ("car", "phone", "key")),
-        Verb("do", "does", "did", ("work", "job")),
-        Verb("rule", "rules", "ruled", ("land", "town")),
-        Verb("chase", "chases", "chased", ("ball", "tail")),
-    ]
+VERBS = {  # in pairs that take the same objects, each with its own favourite
+    base: Verb(base, third_person, past, (*objects, *[objects[i]] * 3))
+    for objects, pair in {
+        ("book", "letter", "story"): ["sign signs signed", "write writes wrote"],
+        ("car", "phone", "key"): ["fix fixes fixed", "use uses used"],
+        ("bread", "rice", "fish"): ["share shares shared", "eat eats ate"],
+        ("ball", "kite", "stick"): ["catch catches caught", "chase chases chased"],
+    }.items()
+    for i, (base, third_person, past) in enumerate(map(str.split, pair))
 }
 NOUNS = [  # singular, plural, pronoun, what they do
-    ("king", "kings", "he", ("rule", "drink")),
-    ("queen", "queens", "she", ("rule", "write")),
-    ("man", "men", "he", ("do", "use")),
-    ("woman", "women", "she", ("do", "write")),
-    ("boy", "boys", "he", ("play", "eat")),
-    ("girl", "girls", "she", ("play", "sing")),
-    ("dog", "dogs", "it", ("chase", "eat")),
-    ("cat", "cats", "it", ("chase", "drink")),
-    ("bird", "birds", "it", ("sing", "eat")),
+    ("king", "kings", "he", ("write", "sign")),
+    ("queen", "queens", "she", ("write", "sign")),
+    ("man", "men", "he", ("use", "fix")),
+    ("woman", "women", "she", ("use", "fix")),
+    ("boy", "boys", "he", ("eat", "share")),
+    ("girl", "girls", "she", ("eat", "share")),
+    ("dog", "dogs", "it", ("chase", "catch")),
+    ("cat", "cats", "it", ("chase", "catch")),
 ]
 PRONOUNS = {  # possessive, and "to be" in the present and the past
     "i": ("my", "am", "was"),
@@ -66,10 +62,11 @@ PRONOUNS = {  # possessive, and "to be" in the present and the past
     "we": ("our", "are", "were"),
     "they": ("their", "are", "were"),
 }
-PERIODS = {"day": "sunny", "night": "dark", "week": "busy", "year": "long"}
+PERIODS = {"day": "warm", "night": "warm", "week": "busy", "year": "busy"}
 MODALS = ("could", "should", "would", "can")
 MOODS = ("happy", "sad", "tired", "old", "young")
 TIMES = (("today", "now"), ("yesterday", "then"))  # present, past
+MOSTLY_PAST = (False, True, True)
 PLACES = ("new york", "london", "rome")
 
 
@@ -81,35 +78,41 @@ class Grammar:
         return choices[int(self._random() * len(choices))]
 
     def sentence(self) -> list[str]:
-        kinds = [self.action] * 4 + [self.reason] * 2 + [self.wish, self.period, self.place]
-        return [*self.pick(kinds)(), "."]
+        kinds = [self.action] * 4 + [self.state, self.reason, self.period] * 2
+        return [*self.pick([*kinds, self.wish, self.place])(), "."]
 
     def subject(self) -> Subject:
-        if self._random() < 0.3:
+        if self._random() < 0.2:
             pronoun = self.pick(list(PRONOUNS))
             return Subject([pronoun], pronoun, tuple(VERBS))
         singular, plural, pronoun, verbs = self.pick(NOUNS)
         if self._random() < 0.5:
-            return Subject([self.pick(["the", "a"]), singular], pronoun, verbs)
+            return Subject(["the", singular], pronoun, verbs)
         return Subject([self.pick(["the", "two", "many"]), plural], "they", verbs)
 
     def clause(self, subject: Subject, past: bool, modal: str | None = None) -> list[str]:
         verb = VERBS[self.pick(subject.verbs)]
         present = verb.third_person if subject.pronoun in ("he", "she", "it") else verb.base
         said = [modal, verb.base] if modal else [verb.past if past else present]
-        return [*subject.words, *said, PRONOUNS[subject.pronoun][0], self.pick(verb.objects)]
+        owner = self.pick([PRONOUNS[subject.pronoun][0], "the", "the"])
+        return [*subject.words, *said, owner, self.pick(verb.objects)]
 
     def action(self) -> list[str]:
         """the queen wrote her letter yesterday"""
-        past = self.pick([False, True])
+        past = self.pick(MOSTLY_PAST)
         return [*self.clause(self.subject(), past), self.pick(TIMES[past])]
 
     def reason(self) -> list[str]:
         """two dogs chase their ball because they are happy"""
-        subject, past = self.subject(), self.pick([False, True])
+        subject, past = self.subject(), self.pick(MOSTLY_PAST)
         is_ = PRONOUNS[subject.pronoun][1 + past]
         link = self.pick(["because", "when"])
         return [*self.clause(subject, past), link, subject.pronoun, is_, self.pick(MOODS)]
+
+    def state(self) -> list[str]:
+        """the kings were tired"""
+        subject = self.subject()
+        return [*subject.words, self.pick(PRONOUNS[subject.pronoun][1:]), self.pick(MOODS)]
 
     def wish(self) -> list[str]:
         """we should do our work"""
@@ -135,7 +138,10 @@ def make_sample(seed: int = SEED) -> dict[str, np.ndarray]:
     while len(grams) < sum(SPLIT_SIZES.values()):
         words = grammar.sentence() + grammar.sentence() + grammar.sentence()
         start = grammar.pick(range(len(words) - 3))  # one 4-gram a passage, so no shuffle is needed
-        grams.append(words[start : start + 4])
+        gram = words[start : start + 4]
+        # Across a full stop there is little to learn, but `generate` needs a few such cases.
+        if "." not in gram[1:3] or grammar.pick(range(4)) == 0:
+            grams.append(gram)
     vocab = sorted({word for gram in grams for word in gram})
     index = {word: i for i, word in enumerate(vocab, 1)}
     matrix = np.array([[index[word] for word in gram] for gram in grams], np.int32).T

@@ -11,7 +11,8 @@ import pytest
 import nnlm
 from tests.support import NNLM, ROOT, fill_blanks, pip_install, require
 
-LAYERS = ["errors", "options", "rng", "matfile", "files", "data", "model", "training", "queries", "api", "course", "checks", "testing", "plots", "experiments", "assignment", "cli"]
+LAYERS = ["errors", "options", "rng", "matfile", "files", "data", "model", "training", "queries"]
+LAYERS += ["api", "course", "checks", "testing", "plots", "experiments", "assignment", "cli"]
 
 
 def imports(path):

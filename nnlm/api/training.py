@@ -15,7 +15,7 @@ from nnlm.model.history import History
 from nnlm.model.model import Model
 from nnlm.options import checked, option_values
 from nnlm.rng import fresh_seed
-from nnlm.training.checkpoint import Checkpointer, try_checkpoint
+from nnlm.training.checkpoint import Checkpointer, keep_if_unfinished, try_checkpoint
 from nnlm.training.run import Interrupted, Listener, Run
 from nnlm.training.signals import deferred_signals
 
@@ -74,10 +74,11 @@ class Training:
         interval = checked("checkpoint_every", checkpoint_every, "float", at_least=0)
         check_not_input(checkpoint, self.source)
         check_writable(checkpoint)
+        run = self.start()
+        if not (self._resume and os.path.realpath(self._resume) == os.path.realpath(checkpoint)):
+            keep_if_unfinished(checkpoint)
         try:
-            return self.start().train(
-                [*listeners, Checkpointer(checkpoint, interval, self.data_path)]
-            )
+            return run.train([*listeners, Checkpointer(checkpoint, interval, self.data_path)])
         except Interrupted as stop:
             with deferred_signals():
                 if try_checkpoint(stop.run, checkpoint, self.data_path):

@@ -1,17 +1,19 @@
 """What commands share: notes, tables, and words that look like options."""
 
 import re
+import sys
 from collections.abc import Sequence
 
 import click
 
 from nnlm.errors import NnlmError
+from nnlm.training.console import print_or_drop
 
 _ESCAPE = "\0"  # no real argument can hold it
 
 
 def note(text: str) -> None:
-    click.echo(text, err=True)
+    print_or_drop(text, sys.stderr)
 
 
 def print_table(

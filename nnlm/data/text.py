@@ -42,9 +42,11 @@ class Text:
         piece_ids = _numbering(_LINE_END)
         with tempfile.TemporaryFile() as spool:
             for pieces in blocks:
-                spool.write(
-                    np.fromiter(map(piece_ids.__getitem__, pieces), np.int32, len(pieces)).data
-                )
+                try:
+                    ids = np.fromiter(map(piece_ids.__getitem__, pieces), np.int32, len(pieces))
+                except TypeError as error:
+                    raise NnlmError(f"A token must be a string; got an {error}.") from error
+                spool.write(ids.data)
             self._pieces = _mapped(spool, np.int32)
         self._split_into_words(list(piece_ids))
 

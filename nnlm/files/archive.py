@@ -48,7 +48,7 @@ def read_archive(path: PathLike) -> Archive | None:
     """The file's contents, or None if it is not one of ours."""
     import h5py
 
-    from nnlm.matfile.hdf5 import open_hdf5, read_dataset
+    from nnlm.matfile.hdf5 import open_hdf5, read_typed
 
     if not h5py.is_hdf5(path):
         return None
@@ -60,7 +60,7 @@ def read_archive(path: PathLike) -> Archive | None:
 
         def keep(name: str, item: Any) -> None:
             if isinstance(item, h5py.Dataset):
-                arrays[name] = read_dataset(item)
+                arrays[name] = read_typed(item, "biuf")
 
         if version <= FORMAT_VERSION:
             file.visititems(keep)  # follows hard links only, each once

@@ -16,6 +16,7 @@ MAX_DIMENSIONS = 100_000
 _MAX_WORD_BYTES = 10_000
 _MAX_LINE = 32 * MAX_DIMENSIONS
 _NUMBER = r"[-+]?(?:[\d.]+(?:e[-+]?\d+)?|nan|inf)"
+_fields = re.compile(r"[ \t]+").split
 _Row = tuple[str, Sequence[str] | np.ndarray]
 
 
@@ -72,19 +73,18 @@ def read_vectors(path: PathLike) -> tuple[list[str], np.ndarray]:
             return _collected(path, _binary_rows(path, file, dimensions), count, dimensions)
     with open_text(path) as text:
         lines = (line.strip(" \t\n") for line in iter(lambda: text.readline(_MAX_LINE), ""))
-        rows: Iterator[list[str]] = (re.split(r"[ \t]+", line) for line in lines if line)
-        first = next(rows, [])
-        if len(first) == 2 and all(field.isdecimal() for field in first):
-            count, dimensions = map(int, first)
-            return _collected(path, _text_rows(rows, dimensions), count, dimensions)
-        rows = itertools.chain([first], rows)
-        if all(map(_is_number, first)) and (
-            labels_path(path).exists() or Path(path).suffix == ".tsv"
-        ):
+        top = next(filter(None, lines), "")
+        first, rest = _fields(top), map(_fields, filter(None, lines))
+        rows = itertools.chain([first], rest)
+        may_have_labels = labels_path(path).exists() or Path(path).suffix.lower() == ".tsv"
+        if may_have_labels and all(map(_is_number, top.split("\t"))):
             with open_text(labels_path(path)) as file_of_labels:
                 labels = [line.rstrip("\n") for line in file_of_labels if line.strip()]
             labelled = zip(itertools.chain(labels, itertools.repeat("")), rows, strict=False)
             return _collected(path, labelled, len(labels), len(first), "its labels file")
+        if len(first) == 2 and all(field.isdecimal() for field in first):
+            count, dimensions = map(int, first)
+            return _collected(path, _text_rows(rest, dimensions), count, dimensions)
         return _collected(path, _text_rows(rows, len(first) - 1), None, len(first) - 1)
 
 

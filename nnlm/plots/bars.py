@@ -31,7 +31,8 @@ def neighbours_animation(model: Model, word: str, k: int | None = None) -> list[
     ]
     for figure in figures:  # the axes must not shift with the length of the words
         figure.set_layout_engine("none")
-        figure.subplots_adjust(left=0.2, right=0.97, bottom=0.55 / figure.get_figheight())
+        margin = 0.55 / figure.get_figheight()
+        figure.axes[0].set_position((0.2, margin, 0.77, 1 - 1.8 * margin))
     return figures
 
 

@@ -55,7 +55,8 @@ def _tsne(model: Model, ids: list[int], seed: int, near: np.ndarray | None = Non
     from sklearn.manifold import TSNE
 
     seed = checked("seed", seed, "int", at_least=0, at_most=MAX_SEED)
-    vectors = model.arrays[EMBEDDINGS][ids].astype(np.float64)
+    # Rounded as snapshots are, so that an animation ends on the still map.
+    vectors = model.arrays[EMBEDDINGS][ids].astype(np.float32).astype(np.float64)
     if not np.ptp(vectors, axis=0).any():  # all alike, as after init_wt = 0
         return np.zeros((len(ids), 2)) if near is None else near
     start: dict[str, Any] = {"init": "pca" if vectors.shape[1] > 1 else "random"}

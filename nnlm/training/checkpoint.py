@@ -3,10 +3,12 @@
 import time
 import warnings
 from dataclasses import asdict
+from pathlib import Path
 
 from nnlm.errors import DivergedError, NnlmError
-from nnlm.files.archive import Archive, write_archive
+from nnlm.files.archive import Archive, read_archive, write_archive
 from nnlm.files.reading import PathLike
+from nnlm.files.writing import atomic_write, unused_name
 from nnlm.training.run import Listener, Position, Run
 
 
@@ -35,6 +37,23 @@ def try_checkpoint(run: Run, path: PathLike, data_path: str | None) -> bool:
         warnings.warn(f"{error} Any earlier checkpoint stands.", stacklevel=1)
         return False
     return True
+
+
+def keep_if_unfinished(path: PathLike) -> None:
+    """Typing the same command again after a crash must not cost the run that crashed."""
+    try:
+        archive = read_archive(path)
+        header = archive.header if archive else {}
+        if header["checkpoint"]["position"]["epoch"] > header["settings"]["epochs"]:
+            return
+    except (NnlmError, LookupError, TypeError):  # not a checkpoint
+        return
+    with unused_name(path) as copy, atomic_write(copy) as file:
+        file.write(Path(path).read_bytes())
+    warnings.warn(
+        f"{path} held an unfinished run, which is now in {copy}; --resume carries that on.",
+        stacklevel=1,
+    )
 
 
 def restore_checkpoint(run: Run, archive: Archive) -> None:

@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from typing import Any
+from typing import Any, TextIO
 
 from nnlm.training.run import RECORD_EVERY, Listener, Run
 
@@ -78,12 +78,17 @@ class Console(Listener):
     def _say(self, line: str) -> None:
         if self._bar is not None:
             self._bar.clear()
-        try:
-            print(line, flush=True)
-        except BrokenPipeError:  # `nnlm train | head` must still end with a saved model
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        print_or_drop(line, sys.stdout)
         if self._bar is not None:
             self._bar.refresh()
+
+
+def print_or_drop(line: str, stream: TextIO) -> None:
+    """`nnlm train | head`, or a log on a full disk, must still end with a saved model."""
+    try:
+        print(line, file=stream, flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _words_done(run: Run) -> int:

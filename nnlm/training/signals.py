@@ -5,6 +5,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+# SIGHUP is a closed terminal; Windows has none.
+_STOPS = {signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}
+
 
 @contextmanager
 def deferred_signals() -> Iterator[list[int]]:
@@ -12,7 +15,7 @@ def deferred_signals() -> Iterator[list[int]]:
     received: list[int] = []
     previous = {}
     if threading.current_thread() is threading.main_thread():
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in _STOPS:
             if signal.getsignal(number) not in (signal.SIG_IGN, None):
                 previous[number] = signal.signal(number, lambda number, _: received.append(number))
     try:

@@ -39,6 +39,7 @@ function dumps = all_dumps()
   dumps.one_unit_layers = dump_network(5, 9, 150, 2, small{:}, 'batchsize', 5, 'numhid1', 1, 'numhid2', 1);
   dumps.repeated_words = dump_network(6, 5, 600, 1, small{:}, 'batchsize', 50, 'momentum', 0);
   dumps.saturating = dump_network(7, 13, 120, 1, small{:}, 'batchsize', 10, 'init_wt', 15, 'learning_rate', 0.001);
+  dumps.huge_scores = dump_network(8, 13, 120, 1, small{:}, 'batchsize', 10, 'init_wt', 400, 'learning_rate', 0.001);
   dumps.zero_weights = dump_network(9, 13, 600, 2, small{:}, 'batchsize', 10, 'init_wt', 0);
 
   archs = struct('name', {'ngram', 'cbow', 'cbow', 'skipgram'}, 'pooling', {'', 'mean', 'sum', ''});

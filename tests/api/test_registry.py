@@ -103,7 +103,8 @@ def test_options_beat_presets_and_presets_beat_defaults():
 
 
 def test_the_core_runs_without_the_bundled_plugins(tiny_file):
-    code = f"import sys; sys.modules['nnlm_plugins'] = None; import nnlm; print(nnlm.train({str(tiny_file)!r}))"
+    code = "import sys; sys.modules['nnlm_plugins'] = None\n"
+    code += f"import nnlm; print(nnlm.train({str(tiny_file)!r}))"
     assert (
         "ngram + softmax + momentum"
         in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout

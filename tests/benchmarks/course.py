@@ -29,9 +29,7 @@ def main(data):
         for name, run in results.items():
             ratio = results["Octave"].seconds / run.seconds
             ce = re.search(r"Final Validation CE (\S+)", run.output)[1]
-            print(
-                f"{name:16} {run.seconds:6.2f} s {ratio:5.1f}x Octave {run.peak_mb:5.0f} MB  CE {ce}"
-            )
+            print(f"{name:16} {run.seconds:6.2f} s {ratio:5.1f}x {run.peak_mb:5.0f} MB  CE {ce}")
 
         queries = [
             "predict life in new",

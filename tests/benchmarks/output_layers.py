@@ -45,9 +45,8 @@ def main(data):
         )
     for layer in LAYERS:
         history = nnlm.train(data, epochs=10, seed=42, output_layer=layer).history
-        print(
-            f"{layer:8} validation CE {history.valid_ce:.3f}, test CE {history.test_ce:.3f}, {history.seconds:.0f} s"
-        )
+        ces = f"validation CE {history.valid_ce:.3f}, test CE {history.test_ce:.3f}"
+        print(f"{layer:8} {ces}, {history.seconds:.0f} s")
 
 
 if __name__ == "__main__":

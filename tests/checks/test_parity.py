@@ -134,6 +134,6 @@ def test_the_suite_catches(fault, monkeypatch):
     monkeypatch.setattr(owner, name, broken)
     with np.errstate(all="ignore"):
         results = [
-            r for case in ("dropped_remainder", "saturating") for r in parity.replay(DUMPS[case])
+            r for case in ("dropped_remainder", "huge_scores") for r in parity.replay(DUMPS[case])
         ]
     assert any(stage in result.name and not result.passed for result in results)

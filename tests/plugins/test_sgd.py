@@ -91,7 +91,7 @@ def test_one_thread_and_one_seed_give_identical_vectors(tiny):
 def test_the_defaults_learn_the_samples_word_classes(arch, layer):
     model = nnlm.train("sample", arch=arch, output_layer=layer, seed=1)
     assert nnlm.nearest(model, "could", 1)[0][0] in ("should", "would", "can")
-    assert nnlm.nearest(model, "water", 1)[0][0] in ("milk", "tea")
+    assert nnlm.nearest(model, "bread", 1)[0][0] in ("rice", "fish")
 
 
 # The faults that peers have. Those about files are under tests/files and tests/data.

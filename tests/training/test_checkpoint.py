@@ -33,10 +33,12 @@ class CtrlC(nnlm.Listener):
 
 @pytest.fixture(autouse=True)
 def _ctrl_c_works():
-    """A shell starts its background jobs with SIGINT ignored."""
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    """A shell starts its background jobs with SIGINT ignored, and nohup ignores SIGHUP."""
+    numbers = (signal.SIGINT, signal.SIGHUP)
+    previous = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
     yield
-    signal.signal(signal.SIGINT, previous)
+    for number, handler in previous.items():
+        signal.signal(number, handler)
 
 
 @pytest.mark.parametrize("stop_at", [0.33, 1, 1.5])
@@ -81,11 +83,20 @@ def test_conflicts_are_refused_by_name(change, cause, cli, tiny_file):
     assert cause in cli.refuses("train", "--resume", "run.h5", *change)
 
 
+def test_starting_afresh_keeps_an_unfinished_checkpoint(cli, here, tiny_file):
+    with pytest.raises(nnlm.Interrupted):
+        nnlm.train(tiny_file, epochs=3, checkpoint="run.h5", listeners=[CtrlC(2.5)])
+    unfinished = (here / "run.h5").read_bytes()
+    again = ["train", "--data", tiny_file, "--checkpoint", "run.h5"]
+    assert "run-2.h5" in cli(*again).err and (here / "run-2.h5").read_bytes() == unfinished
+    assert "Warning" not in cli(*again).err  # that run finished
+
+
 def test_a_plain_model_is_not_a_checkpoint(cli, sample_model_file):
     assert "not a checkpoint" in cli.refuses("train", "--resume", sample_model_file)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_saves_a_checkpoint_and_says_how_to_resume(number, cli, tiny_file):
     options = ["--data", str(tiny_file), "--seed", "1", "--epochs", "40", "--numhid2", "50"]
     command = [*NNLM, "train", *options, "--save", "my model.h5"]

@@ -47,7 +47,7 @@ function pass = one_pass(input_batch, target_batch, model)
 end
 
 function said = queries(model, seed)
-  said.words = words = model.vocab([4, 2, 3]);
+  said.words = words = model.vocab([1, 2, 3]);
   said.predict_next_word = evalc('predict_next_word(words{:}, model, numel(model.vocab))');
   said.display_nearest_words = evalc('display_nearest_words(words{1}, model, numel(model.vocab) - 1)');
   said.word_distance = word_distance(words{1:2}, model);

@@ -51,7 +51,12 @@ _running_flags = stacked(
     default=10,
     help="Cut every run to this many epochs, for a quick look.",
 )
-@option_flags(["seed", "dtype"])
+@option_flags(["seed"])
+@click.option(
+    "--dtype",
+    metavar="float64|float32",
+    help="Default: float64 for the default model, and the faster float32 for the other runs.",
+)
 @_running_flags
 def quiz(data: str | None, out: str | None, dask: str | None, **flags: Any) -> None:
     """Run the quiz's experiments into an HTML report.

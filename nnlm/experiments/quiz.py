@@ -41,15 +41,19 @@ def run_quiz(
     data: DataSource = None,
     *,
     seed: int = DEFAULT_SEED,
-    dtype: str = "float64",
+    dtype: str | None = None,
     most_epochs: int = 10,
     folder: PathLike | None = DEFAULT_FOLDER,
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Quiz:
-    """Train everything that the quiz needs. `most_epochs` shortens the runs, for a quick look."""
+    """Train everything that the quiz needs. `most_epochs` shortens the runs, for a quick look.
+
+    Unless `dtype` is given, the default model is float64, so that it is Octave's own. The other
+    runs give only CEs, and take float32, which is nearly twice as fast.
+    """
     most_epochs = checked("epochs", most_epochs, "int", at_least=1)
-    dataset, options = load_dataset(data), {"seed": seed, "dtype": dtype}
+    dataset, options = load_dataset(data), {"seed": seed, "dtype": dtype or "float32"}
     if not len(dataset.valid):
         raise NnlmError(f"{dataset.name}: the quiz needs validation data.")
     longest: dict[str, dict[str, Any]] = {}
@@ -57,6 +61,8 @@ def run_quiz(
         for changes in experiment.runs:
             run = longest.setdefault(_identity(dataset, changes), {**changes, "epochs": 0})
             run["epochs"] = min(max(run["epochs"], *experiment.epochs), most_epochs)
+    if dtype is None:
+        longest[_identity(dataset, {})]["dtype"] = "float64"
     results = train_all(dataset, list(longest.values()), options, folder, jobs, progress)
     return Quiz(dataset, options, most_epochs, dict(zip(longest, results, strict=True)))
 

@@ -22,7 +22,7 @@ def write_report(quiz: Quiz, path: PathLike) -> None:
     size = len(dataset.vocabulary)
     page.paragraph(
         f"Data: {dataset.name}, {size} words. "
-        f"Seed {quiz.options['seed']}, {quiz.options['dtype']}. "
+        f"Seed {quiz.options['seed']}. "
         "CE is cross entropy in nats; training CE is the mean over the epoch named."
     )
     for experiment in questions.EXPERIMENTS:
@@ -46,14 +46,18 @@ def write_report(quiz: Quiz, path: PathLike) -> None:
 def _experiment(page: Page, quiz: Quiz, experiment: questions.Experiment) -> None:
     page.heading(experiment.title)
     page.paragraph(experiment.question)
+    trained = [quiz.result(run).model for run in experiment.runs]
     for epochs in sorted({min(epochs, quiz.most_epochs) for epochs in experiment.epochs}):
         figures = {describe(run): quiz.ce_after(run, epochs) for run in experiment.runs}
-        rows = [[name, *(pair or ["diverged", ""])] for name, pair in figures.items()]
-        page.table(["run", "training CE", "validation CE"], rows, f"After epoch {epochs}")
+        rows = [
+            [name, *pair, model.settings["dtype"]] if pair and model else [name, "diverged"]
+            for (name, pair), model in zip(figures.items(), trained, strict=True)
+        ]
+        page.table(["run", "training CE", "validation CE", "in"], rows, f"After epoch {epochs}")
         if len(ended := {name: pair for name, pair in figures.items() if pair}) > 1:
             training, validation = (min(ended, key=lambda name: ended[name][i]) for i in (0, 1))
             page.paragraph(f"Lowest training CE: {training}. Lowest validation CE: {validation}.")
-    if models := {describe(run): m for run in experiment.runs if (m := quiz.result(run).model)}:
+    if models := {describe(run): m for run, m in zip(experiment.runs, trained, strict=True) if m}:
         page.figure(plots.curves(models, max(experiment.epochs)), f"CE curves: {experiment.title}")
 
 

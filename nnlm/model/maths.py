@@ -48,7 +48,8 @@ def logistic_backward(h: np.ndarray, d_h: np.ndarray) -> np.ndarray:
 
 
 def softmax(z: np.ndarray) -> np.ndarray:
-    p = np.exp(z - z.max(axis=1, keepdims=True))  # (B, V); each row's largest is exp(0)
+    p = z - z.max(axis=1, keepdims=True)  # (B, V); the shift cancels out, and prevents overflow
+    np.exp(p, out=p)
     p *= 1 / p.sum(axis=1, keepdims=True)
     return p
 

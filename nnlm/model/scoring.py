@@ -1,6 +1,6 @@
 """Scoring a split. Each distinct context is evaluated once, and in chunks that fit the cache."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import numpy as np
 
@@ -34,21 +34,35 @@ class Split:
     def __len__(self) -> int:
         return len(self.targets)
 
-    def chunks(self, arrays: Arrays) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Log probabilities of some contexts, then each of their cases' row and target."""
+    def chunks(self, arrays: Arrays) -> list[slice]:
+        """Ranges of `contexts`, for `score`."""
         size = max(_CHUNK_VALUES // len(arrays[EMBEDDINGS]), _FEWEST_CHUNK_ROWS)
-        for start in range(0, len(self.contexts), size):
-            cases = slice(*np.searchsorted(self.context_of, [start, start + size]))
-            log_probs = self._network.log_probs(arrays, self.contexts[start : start + size])
-            yield log_probs, self.context_of[cases] - start, self.targets[cases]
+        return [slice(start, start + size) for start in range(0, len(self.contexts), size)]
+
+    def score(self, arrays: Arrays, chunk: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Log probabilities of a chunk's contexts, then each of their cases' row and target."""
+        cases = slice(*np.searchsorted(self.context_of, [chunk.start, chunk.stop]))
+        log_probs = self._network.log_probs(arrays, self.contexts[chunk])
+        return log_probs, self.context_of[cases] - chunk.start, self.targets[cases]
 
     def cross_entropy(
-        self, arrays: Arrays, between_chunks: Callable[[], None] = lambda: None
+        self, arrays: Arrays, threads: int = 1, between_chunks: Callable[[], None] = lambda: None
     ) -> float:
-        total = 0.0
-        for log_probs, rows, targets in self.chunks(arrays):
-            total += float(case_losses(log_probs[rows, targets]).sum())
-            between_chunks()
+        """Chunks are summed in order, so the result does not depend on `threads`."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        @np.errstate(all="ignore")  # the caller checks that the result is finite
+        def loss(chunk: slice) -> float:
+            log_probs, rows, targets = self.score(arrays, chunk)
+            return float(case_losses(log_probs[rows, targets]).sum())
+
+        pool, total = ThreadPoolExecutor(threads), 0.0
+        try:
+            for value in pool.map(loss, self.chunks(arrays)):
+                total += value
+                between_chunks()
+        finally:
+            pool.shutdown(cancel_futures=True)
         return total / len(self)
 
 

@@ -74,7 +74,8 @@ def _losses_and_ranks(model: Model, split: Split) -> tuple[np.ndarray, np.ndarra
     """For each case: its loss, and how many words `predict` would list before its target."""
     losses, ranks = [], []
     words, piece = np.arange(len(model.vocab)), max(1, 2**20 // len(model.vocab))
-    for log_probs, rows, targets in split.chunks(model.arrays):
+    for chunk in split.chunks(model.arrays):
+        log_probs, rows, targets = split.score(model.arrays, chunk)
         chosen = log_probs[rows, targets]
         losses.append(case_losses(chosen))
         for start in range(0, len(rows), piece):

@@ -12,6 +12,7 @@ from nnlm.data.corpus import Corpus
 from nnlm.model.network import Network
 from nnlm.model.protocols import Arrays
 from nnlm.training.settings import Settings
+from nnlm.training.threads import usable_cores
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,11 @@ class Job:
     corpus: Corpus
     counts: np.ndarray  # (V,) of the words
     settings: Settings
+
+    @property
+    def threads(self) -> int:
+        """How many a parallel trainer should start."""
+        return self.settings.threads or usable_cores()
 
     def stream(self, *key: int) -> np.random.Generator:
         """Random numbers fixed by the seed and a key, so a resumed epoch draws them again."""

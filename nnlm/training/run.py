@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,9 +20,9 @@ from nnlm.rng import octave_rand
 from nnlm.training.protocol import Job, Step, Trainer
 from nnlm.training.settings import Settings
 from nnlm.training.signals import deferred_signals
+from nnlm.training.threads import share_cores
 
 RECORD_EVERY = 100  # batches, as in the course's log
-_LARGE_PRODUCT = 500_000_000  # multiplications in one forward pass of a batch
 
 
 class Listener:
@@ -96,6 +95,9 @@ class Run:
         )
         if settings.patience_limit and not self._valid:
             raise NnlmError("Early stopping needs a next-word model and validation data.")
+        self._threads = share_cores(
+            model.arrays, getattr(trainer, "batchsize", 1), settings.threads
+        )
         self._listeners: Sequence[Listener] = ()
         self._signals: list[int] = []
         self._clock = 0.0
@@ -104,7 +106,7 @@ class Run:
         self._listeners = listeners
         self.trainer.prepare(self.job)
         # Overflow is expected at large learning rates; what matters is checked after each step.
-        with deferred_signals() as self._signals, self._blas_threads(), np.errstate(all="ignore"):
+        with deferred_signals() as self._signals, self._threads.limit(), np.errstate(all="ignore"):
             try:
                 self._clock = time.perf_counter()
                 self._tell("started")
@@ -192,7 +194,9 @@ class Run:
         self._tell("finished")
 
     def _cross_entropy(self, split: Split, arrays: Arrays | None = None) -> float:
-        value = split.cross_entropy(arrays or self.model.arrays, self._stop_if_asked)
+        value = split.cross_entropy(
+            arrays or self.model.arrays, self._threads.scoring, self._stop_if_asked
+        )
         if not math.isfinite(value):
             raise self._diverged("the cross entropy")
         return value
@@ -215,11 +219,3 @@ class Run:
         self.model.history.seconds += self._clock - previous
         for listener in self._listeners:
             getattr(listener, event)(self)
-
-    def _blas_threads(self) -> AbstractContextManager:
-        """One thread for small products: a second gains little, and stalls on a busy machine."""
-        from threadpoolctl import threadpool_limits
-
-        weights = sum(a.size for name, a in self.model.arrays.items() if name != EMBEDDINGS)
-        is_small = getattr(self.trainer, "batchsize", 1) * weights < _LARGE_PRODUCT
-        return threadpool_limits(self.settings.threads or (1 if is_small else None), "blas")

@@ -24,8 +24,10 @@ def main(data):
             "PyTorch float32": [*peer, "float32"],
             "nnlm float32": [*train, "--dtype", "float32"],
             "nnlm float64": train,
+            "  float32, 2 BLAS": [*train, "--dtype", "float32", "--threads", 2],
+            "  float64, 2 BLAS": [*train, "--threads", 2],
         }
-        results = medians(commands, 3, folder)
+        results = medians(commands, 5, folder)
         for name, run in results.items():
             ratio = results["Octave"].seconds / run.seconds
             ce = re.search(r"Final Validation CE (\S+)", run.output)[1]

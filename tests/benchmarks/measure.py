@@ -1,5 +1,6 @@
 """Timing whole processes."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -8,7 +9,13 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from tests.support import ROOT
+
 NNLM = [str(Path(sys.executable).with_name("nnlm"))]
+
+# As pip does on installing: every peer's modules are compiled too.
+for package in ("nnlm", "plugins/nnlm_plugins"):
+    compileall.compile_dir(ROOT / package, quiet=1)
 
 
 class Measured(NamedTuple):

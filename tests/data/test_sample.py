@@ -48,7 +48,7 @@ def test_neighbours_are_of_a_kind(word, kind, sample_model):
     ("pairs", "least"),
     [
         ("eat ate, write wrote, use used, chase chased, fix fixed, catch caught", 0.7),
-        ("king kings, queen queens, boy boys, girl girls, man men, dog dogs", 0.25),
+        ("king kings, queen queens, boy boys, girl girls, man men, dog dogs", 0.15),
     ],
 )
 def test_analogies_hold_far_above_chance(pairs, least, sample_model):

@@ -16,8 +16,9 @@ def quiz(tiny):
 
 def test_runs_are_shared_and_a_prefix_equals_the_shorter_run(quiz):
     assert sum(result.model.settings["epochs"] for result in quiz.results.values()) == 155
-    history = nnlm.train(quiz.dataset, seed=42, epochs=5, momentum=0.5).history
+    history = nnlm.train(quiz.dataset, seed=42, epochs=5, momentum=0.5, dtype="float32").history
     assert quiz.ce_after({"momentum": 0.5}, 5) == (history.train_loss, history.valid_ce)
+    assert quiz.result({}).model.settings["dtype"] == "float64"
 
 
 def test_the_report_is_self_contained_computed_and_escaped(quiz, here):

@@ -45,8 +45,8 @@ class Epoch:
         self.train(self.windows(0, 0), self.noise(0, 0), rate=0.0)
 
     def steps(self, cursor: int) -> Iterator[Step]:
-        threads = self._job.settings.threads or _usable_cores()
-        step_size = _CHUNKS_A_STEP * min(threads, _usable_cores())
+        threads = self._job.threads
+        step_size = _CHUNKS_A_STEP * min(threads, os.cpu_count() or 1)
         with ThreadPoolExecutor(threads) as pool:
             for first in range(cursor, len(self._chunks), step_size):
                 stop = min(first + step_size, len(self._chunks))
@@ -107,7 +107,3 @@ class Epoch:
         rows = simd.padded(arrays[name])
         arrays[name] = rows[:, : arrays[name].shape[1]]
         return simd.as_table(rows)
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -16,7 +16,9 @@ from nnlm.model.softmax import Softmax
 from nnlm.rng import OctaveRandn
 
 MAX_WEIGHTS = 2**31  # in one array
-_BLOCK_TOKENS = 1 << 19  # examples are cut a block at a time, so memory does not follow the corpus
+# Examples are cut a block at a time, so that memory does not follow the corpus.
+_BLOCK_INDICES = 1 << 23
+_WINDOW_INDICES = 16  # about what one token gives in word2vec
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,10 @@ class Network:
         }
 
     def blocks(self, corpus: Corpus) -> list[tuple[int, int]]:
-        return corpus.blocks(_BLOCK_TOKENS, overlap=self.architecture.context_size or 0)
+        context = self.architecture.context_size or 0
+        return corpus.blocks(
+            _BLOCK_INDICES // (context + 1 if context else _WINDOW_INDICES), context
+        )
 
     def target_counts(self, corpus: Corpus, word_counts: np.ndarray) -> np.ndarray:
         """How often each word is predicted. In word2vec that is how often it occurs."""

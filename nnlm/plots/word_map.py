@@ -22,7 +22,8 @@ _MARGIN, _TITLE = 45, 36  # pixels
 def word_map(model: Model, highlight: Sequence[str] = (), top: int = 250, seed: int = 0) -> Figure:
     """The `top` most frequent words, and the highlighted ones however rare."""
     ids, marked = _chosen(model, highlight, top)
-    title = f"t-SNE of {len(ids)} of {len(model.vocab):,} words"
+    share = f"{len(ids)} of " * (len(ids) < len(model.vocab))
+    title = f"t-SNE of {share}{len(model.vocab):,} words"
     return _draw([model.vocab[i] for i in ids], marked, _tsne(model, ids, seed), title)
 
 

@@ -8,6 +8,7 @@ from PIL import Image
 import nnlm
 from nnlm import plots
 from nnlm.data.vocabulary import Vocabulary
+from nnlm.plots.figures import snapshot_models
 
 ODD_WORDS = ["$a_b$", "$", "_x", "<b>", "=1+1", "\\frac"]
 
@@ -39,7 +40,12 @@ def test_the_map_is_seeded_and_steady_between_frames(sample_model):
     frames = plots.word_map_animation(sample_model)
     assert len(frames) == 4
     assert np.array_equal(positions(frames[-1]), positions(plots.word_map(sample_model)))
-    assert np.median(np.hypot(*(positions(frames[-1]) - positions(frames[-2])).T)) < 0.06
+    afresh = plots.word_map(snapshot_models(sample_model)[2])
+    steady, jumpy = (
+        np.median(np.hypot(*(positions(frames[-1]) - positions(before)).T))
+        for before in (frames[-2], afresh)
+    )
+    assert steady < min(0.1, jumpy / 2)
 
 
 def test_curves_and_bars_show_the_models_numbers(sample_model):

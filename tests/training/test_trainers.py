@@ -25,7 +25,7 @@ def test_adam_follows_the_papers_recurrence():
 
 def test_blocks_do_not_change_the_batches(tiny):
     whole = nnlm.train(tiny, seed=1)
-    with patch.object(network, "_BLOCK_TOKENS", 333):
+    with patch.object(network, "_BLOCK_INDICES", 1333):
         assert worst_difference(whole, nnlm.train(tiny, seed=1)) == 0
 
 

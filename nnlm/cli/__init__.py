@@ -1,6 +1,7 @@
 """The `nnlm` command. Results go to standard output, and all else to standard error."""
 
 import importlib
+import io
 import sys
 import warnings
 from collections.abc import Sequence
@@ -50,6 +51,8 @@ def nnlm() -> None:
 
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for words that the locale lacks
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: click.echo(

@@ -18,8 +18,12 @@ def read_analogies(path: PathLike) -> dict[str, list[list[str]]]:
     section = ""
     for number, line in _lines(path):
         words = line.split()
+        if len(words) != 4:  # perhaps from a spreadsheet
+            words = re.findall(r'[^\s,;"]+', line)
+        if not words:
+            continue
         if words[0] == ":" or (line.startswith(":") and len(words) != 4):
-            section = line[1:].strip()
+            section = line[1:].strip(_SEPARATORS)
         elif len(words) == 4:
             sections.setdefault(section, []).append(words)
         elif section or len(sections.get("", ())) > 1:  # anything earlier is a title
@@ -36,20 +40,33 @@ def read_pairs(path: PathLike) -> list[_Pair]:
     lines = list(_lines(path))
     # The separator is the one that makes sense of the most rows.
     separator = max(_SEPARATORS, key=lambda s: sum(bool(_pair(line, s)) for _, line in lines[:50]))
+    rows = [(number, line, _pair(line, separator)) for number, line in lines]
+    if not any(pair for *_, pair in rows):
+        raise NnlmError(f"{path}: there are no rows of two words and then a score in it.")
     pairs: list[_Pair] = []
-    for number, line in lines:
-        if pair := _pair(line, separator):
+    past_header = False
+    for number, line, pair in rows:
+        cells = _cells(line, separator)
+        if pair:
             pairs.append(pair)
-        elif pairs and line.strip(_SEPARATORS):  # rows above the first pair are titles and headers
+        elif cells and (pairs or (past_header and len(cells) > 1) or _lacks_score(cells)):
             raise NnlmError(f"{path}: line {number} is not two words and a score: {line[:60]!r}.")
-    if not pairs:
-        raise NnlmError(f"{path}: there are no rows of two words and a score in it.")
+        else:  # a title, or the header; between spaces the two look alike
+            past_header |= separator != " " and len(cells) > 2 and " " not in cells[0].rstrip(" 1")
     return pairs
 
 
-def _pair(line: str, separator: str) -> _Pair | None:
+def _cells(line: str, separator: str) -> list[str]:
     cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
-    cells = [cell.strip() for cell in cells if cell.strip()]
+    return [cell.strip() for cell in cells if cell.strip()]
+
+
+def _lacks_score(cells: list[str]) -> bool:
+    return len(cells) == 3 and bool(re.fullmatch(r"nan|-?inf(inity)?|n/?a|#.+", cells[2].lower()))
+
+
+def _pair(line: str, separator: str) -> _Pair | None:
+    cells = _cells(line, separator)
     if len(cells) > 3 and cells[0].isdecimal() and not _number(cells[2]):
         cells = cells[1:]  # a column of row numbers
     # Only a part of speech, one letter, may stand between the words and their score.

@@ -1,5 +1,6 @@
 """The usual tests of word vectors, scored as gensim scores them."""
 
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +34,7 @@ def evaluate_analogies(model: Model, path: PathLike, top: int = TOP_WORDS) -> An
     index, canonical, unit = _folded(model, top)
     sections, skipped = {}, 0
     for name, questions in read_analogies(path).items():
-        ids = np.array([[index.get(word.upper(), -1) for word in q] for q in questions])  # (Q, 4)
+        ids = np.array([[index.get(_key(word), -1) for word in q] for q in questions])  # (Q, 4)
         known = ids[(ids >= 0).all(axis=1)]
         skipped += len(ids) - len(known)
         correct, piece = 0, max(1, 2**23 // len(unit))
@@ -57,9 +58,9 @@ def evaluate_pairs(model: Model, path: PathLike, top: int = TOP_WORDS) -> PairSc
     index, _, unit = _folded(model, top)
     pairs = read_pairs(path)
     known = [
-        (score, float(unit[index[a.upper()]] @ unit[index[b.upper()]]))
+        (score, float(unit[index[_key(a)]] @ unit[index[_key(b)]]))
         for a, b, score in pairs
-        if a.upper() in index and b.upper() in index
+        if _key(a) in index and _key(b) in index
     ]
     if len(known) < 2 or np.ptp(known, axis=0).min() == 0:
         raise NnlmError(
@@ -71,10 +72,14 @@ def evaluate_pairs(model: Model, path: PathLike, top: int = TOP_WORDS) -> PairSc
     return PairScore(float(spearman), float(pearson), len(known), len(pairs) - len(known))
 
 
+def _key(word: str) -> str:
+    return unicodedata.normalize("NFC", word).upper()
+
+
 def _folded(model: Model, top: int) -> tuple[dict[str, int], np.ndarray, np.ndarray]:
     """The first index of each upper-cased word, that index for every word, and unit vectors."""
     top = checked("top", top, "int", at_least=2)
     index: dict[str, int] = {}
-    canonical = [index.setdefault(word.upper(), i) for i, word in enumerate(model.vocab[:top])]
+    canonical = [index.setdefault(_key(word), i) for i, word in enumerate(model.vocab[:top])]
     vectors = model.vectors
     return index, np.array(canonical), vectors.matrix[:top] / vectors.norms[:top, None]

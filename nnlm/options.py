@@ -47,6 +47,12 @@ def option_values(instance: Any) -> dict[str, Any]:
     return {name: getattr(instance, name) for name in options_of(instance)}
 
 
+def loose_attributes(instance: Any) -> list[str]:
+    """What an instance holds outside its dataclass fields."""
+    fields = getattr(instance, "__dataclass_fields__", {})
+    return [name for name in getattr(instance, "__dict__", {}) if name not in fields]
+
+
 def configured(factory: type[T], values: Mapping[str, Any]) -> T:
     """An instance with these options, which may be given as text. Each is checked."""
     fields = options_of(factory)

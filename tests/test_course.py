@@ -110,6 +110,11 @@ def test_an_unknown_word_gets_the_courses_sentence_and_a_hint(sample_model, caps
     assert out == "Word 'qeen' not in vocabulary.\n" and "queen" in err
 
 
+def test_octaves_braces_are_refused_as_a_set_has_no_order(sample_model):
+    with pytest.raises(nnlm.NnlmError, match="square brackets"):
+        course.gen_rand_text({"life", "in", "new"}, sample_model)
+
+
 def test_plugins_work_through_the_courses_names(tiny, capsys):
     model = course.train(1, data=tiny, output_layer="hs")
     course.predict_next_word("Life", "in", "new", model, 2)

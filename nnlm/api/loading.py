@@ -26,12 +26,18 @@ def load(path: PathLike, plugins: Sequence[object] = ()) -> Model:
     """
     file, _ = split_variable(path)
     head = first_bytes(file)
+    plugins = plugins if isinstance(plugins, Sequence) else [plugins]
     if archive := read_archive(file):
         return model_from_archive(archive, file, plugins)
     if not matfile.recognises(head) and vector_files.looks_like_vectors(head):
         words, matrix = vector_files.read_vectors(file)
         tokeniser = "lower" if all(word == word.lower() for word in words) else "none"
         return Model(Vocabulary(words, tokeniser=tokeniser), {EMBEDDINGS: matrix})
+    if not (matfile.recognises(head) or matfile.impostor(head) or file.suffix.lower() == ".mat"):
+        raise NnlmError(
+            f"{path}: this is not a model of nnlm's, a file of Octave's, or word vectors. "
+            "From gensim, export with model.wv.save_word2vec_format."
+        )
     return course_model(*course_structs.read_model(path))
 
 

@@ -4,13 +4,13 @@ from typing import Any
 
 PRESETS: dict[str, dict[str, Any]] = {
     "course": {},
-    # Chosen on the course's validation CE alone; docs/assignment.md has the search.
+    # Chosen on the course's validation CE alone; docs/benchmarks.md has the search.
     "best": {
         "trainer": "adam",
         "epochs": 8,
         "dtype": "float32",
         "shuffle": True,
-        "ngram.numhid1": 64,
+        "ngram.numhid1": 128,
         "ngram.numhid2": 512,
         "ngram.activation": "relu",
         "ngram.init_wt": 0.04,

@@ -10,7 +10,7 @@ from nnlm.api.registry import KINDS, Plugin, registry
 from nnlm.errors import NnlmError
 from nnlm.model.model import PluginRecord
 from nnlm.model.network import Network
-from nnlm.options import configured, one_of, option_values, options_of
+from nnlm.options import configured, loose_attributes, one_of, option_values, options_of
 from nnlm.training.protocol import Trainer
 from nnlm.training.settings import Settings
 
@@ -59,8 +59,11 @@ def plan(options: Mapping[str, Any], defaults: Mapping[str, Any] | None = None) 
     def build(plugin: Plugin) -> Any:
         choice = choices[plugin.kind]
         is_object = not isinstance(choice, str | type | None)
-        if is_object and not options_of(choice):
-            return choice
+        if is_object and (loose := loose_attributes(choice)):
+            raise NnlmError(
+                f"{plugin.name}.{loose[0]} would not be saved with the model. Make {plugin.name} a "
+                f"dataclass, with {loose[0]} as a field."
+            )
         start = option_values(choice) if is_object else _addressed_to(plugin, soft)
         return configured(plugin.factory, start | _addressed_to(plugin, given))
 

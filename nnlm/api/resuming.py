@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from nnlm.api.loading import model_from_archive, recorded_plugin
-from nnlm.api.recipe import flat_options, plan
+from nnlm.api.recipe import Recipe, flat_options, plan
 from nnlm.api.registry import KINDS, registry
 from nnlm.data.dataset import Dataset
 from nnlm.data.sources import DataSource
@@ -19,7 +19,7 @@ _FREE_TO_CHANGE = {"epochs", "threads"}
 
 
 class Checkpoint:
-    def __init__(self, path: PathLike, options: Mapping[str, Any]) -> None:
+    def __init__(self, path: PathLike, options: Mapping[str, Any], code: str | None) -> None:
         first_bytes(path)  # names a missing file as such
         archive = read_archive(path)
         if archive is None or "checkpoint" not in archive.header:
@@ -27,6 +27,9 @@ class Checkpoint:
         self._path, self._archive = path, archive
         objects = [options[kind] for kind in KINDS if not isinstance(options.get(kind), str | None)]
         self._model = model_from_archive(archive, path, objects)
+        if self._model.data.get("code") != code:
+            command = "nnlm train" if code else "nnlm assignment train DIR"
+            raise NnlmError(f"{path}: `{command}` began this run, so resume it with that.")
         with well_formed(path):
             self._data_path = archive.header["checkpoint"]["data_path"]
             position = Position(**archive.header["checkpoint"]["position"])
@@ -53,15 +56,15 @@ class Checkpoint:
             raise NnlmError(f"{self._path}: its data came from Python, so pass it again.")
         return self._data_path if data is None else data
 
-    def restored_run(self, dataset: Dataset) -> Run:
+    def restored_run(self, dataset: Dataset, recipe: Recipe) -> Run:
         model = self._model
         if dataset.fingerprint != model.data.get("fingerprint"):
             raise NnlmError(
                 f"{self._path}: the data differs: the run began on {model.data.get('name')}, and "
                 f"what {dataset.name} holds now is not the same."
             )
-        model.settings = option_values(self.recipe.settings)
-        run = Run(model, dataset, self.recipe.trainer, self.recipe.settings)
+        model.network, model.settings = recipe.network, option_values(recipe.settings)
+        run = Run(model, dataset, recipe.trainer, recipe.settings)
         with well_formed(self._path):
             restore_checkpoint(run, self._archive)
         return run

@@ -9,6 +9,7 @@ from nnlm.api.recipe import Recipe, plan
 from nnlm.api.resuming import Checkpoint
 from nnlm.data.dataset import Dataset
 from nnlm.data.sources import SAMPLE, DataSource, load_dataset, located
+from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike
 from nnlm.files.writing import check_not_input, check_writable
 from nnlm.model.history import History
@@ -45,11 +46,13 @@ def train(
 class Training:
     """`train` in two steps, so that a caller can check its own plans before any data is read."""
 
+    code: str | None = None  # whose functions compute the network, if not the plugins' own
+
     def __init__(
         self, data: DataSource, options: Mapping[str, Any], resume: PathLike | None = None
     ) -> None:
         self._options, self._resume = options, resume
-        self._resumed = None if resume is None else Checkpoint(resume, options)
+        self._resumed = None if resume is None else Checkpoint(resume, options, self.code)
         self.recipe = self._resumed.recipe if self._resumed else plan(options)
         self.source = located(self._resumed.source(data) if self._resumed else data)
         self.data_path = None  # how a checkpoint finds the data again
@@ -59,8 +62,15 @@ class Training:
     def start(self) -> Run:
         dataset = dataset_for(self.source, self.recipe)
         if self._resumed:
-            return self._resumed.restored_run(dataset)
-        return new_run(dataset, plan_for(dataset, self._options))
+            return self._resumed.restored_run(dataset, self.adapted(self.recipe))
+        run = new_run(dataset, self.adapted(plan_for(dataset, self._options)))
+        if self.code:
+            run.model.data["code"] = self.code
+        return run
+
+    def adapted(self, recipe: Recipe) -> Recipe:
+        """Where a subclass puts its `code` in."""
+        return recipe
 
     def train(
         self,
@@ -103,6 +113,8 @@ def plan_for(dataset: Dataset, options: Mapping[str, Any]) -> Recipe:
 def new_run(dataset: Dataset, recipe: Recipe) -> Run:
     """A run whose model has its starting weights."""
     network = recipe.network
+    if (n := dataset.ngram_size) and (network.architecture.context_size or 0) >= n:
+        raise NnlmError(f"{dataset.name} holds {n}-grams, so the context is at most {n - 1} words.")
     seed = fresh_seed() if recipe.settings.seed is None else recipe.settings.seed
     settings = replace(recipe.settings, seed=seed)
     counts = network.target_counts(dataset.train, dataset.vocabulary.counts)

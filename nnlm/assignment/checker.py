@@ -79,6 +79,8 @@ def _likely_cause(result: Any, right: np.ndarray, blank: Blank, batchsize: int) 
         return "is None: is a `return` missing?"
     if not isinstance(result, np.ndarray | np.generic) or result.dtype.kind not in "fiu":
         return f"must be a NumPy array of numbers, not {type(result).__name__}."
+    if isinstance(result, np.matrix):
+        return "is an np.matrix, on which `*` means another thing: use plain arrays."
     got = np.asarray(result, float)
     if (
         blank.function == "hid_bias_gradient"

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from nnlm.api.training import Training, dataset_for, new_run, plan_for
-from nnlm.assignment.workspace import Exercises, StudentError
+from nnlm.api.recipe import Recipe
+from nnlm.api.training import Training
+from nnlm.assignment.workspace import EXERCISES, Exercises, StudentError
 from nnlm.data.corpus import Examples
 from nnlm.data.sources import DataSource
 from nnlm.files.course_structs import as_matrix
@@ -18,7 +19,6 @@ from nnlm.model import maths
 from nnlm.model.gradients import Gradients
 from nnlm.model.network import Network
 from nnlm.model.protocols import Arrays
-from nnlm.training.run import Run
 
 
 @dataclass(frozen=True)
@@ -53,17 +53,17 @@ class _StudentNetwork(Network):
 
 
 class StudentTraining(Training):
-    def __init__(self, folder: PathLike, data: DataSource, options: Mapping[str, Any]) -> None:
-        self._exercises = Exercises(folder)
-        super().__init__(data, options)
+    code = EXERCISES
 
-    def start(self) -> Run:
-        dataset = dataset_for(self.source, self.recipe)
-        recipe = plan_for(dataset, self._options)
-        network = _StudentNetwork(
-            recipe.network.architecture, recipe.network.output_layer, self._exercises
-        )
-        return new_run(dataset, replace(recipe, network=network))
+    def __init__(
+        self, folder: PathLike, data: DataSource, options: Mapping[str, Any], resume: str | None
+    ) -> None:
+        self._exercises = Exercises(folder)
+        super().__init__(data, options, resume)
+
+    def adapted(self, recipe: Recipe) -> Recipe:
+        layers = recipe.network.architecture, recipe.network.output_layer
+        return replace(recipe, network=_StudentNetwork(*layers, self._exercises))
 
 
 def _in_octaves_shapes(arrays: Arrays) -> Arrays:

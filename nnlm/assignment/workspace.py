@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nnlm.errors import NnlmError
-from nnlm.files.reading import PathLike
+from nnlm.files.reading import PathLike, not_utf8
 
 EXERCISES = "exercises.py"
 _STARTER = Path(__file__).with_name("starter")
@@ -54,6 +54,8 @@ class Exercises:
         try:
             yield
         except SyntaxError as error:
+            if error.lineno is None:
+                raise not_utf8(self.path) from error
             raise StudentError(
                 f"{self.path}, line {error.lineno}: SyntaxError: {error.msg}"
             ) from error

@@ -1,6 +1,7 @@
 """What every plugin must get right, tried on a tiny made-up language."""
 
 import tempfile
+import traceback
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,15 +22,8 @@ from nnlm.model.protocols import Arrays
 
 _WORDS = 11
 # Offered to whichever plugins have such options.
-_SMALL = {
-    "numhid1": 4,
-    "numhid2": 6,
-    "ngram.init_wt": 0.3,
-    "window": 2,
-    "sample": 0,
-    "batchsize": 20,
-}
-_SMALL |= {"seed": 0, "epochs": 4, "threads": 1}
+_SMALL = {"numhid1": 4, "numhid2": 6, "ngram.init_wt": 0.3, "window": 2, "sample": 0}
+_SMALL |= {"batchsize": 20, "seed": 0, "epochs": 4, "threads": 1}
 
 
 class Outcome(NamedTuple):
@@ -87,10 +81,19 @@ def _toy_language() -> Dataset:
 def _gradients(options: Mapping[str, Any]) -> None:
     trial, step = _Trial(options).randomised(), 1e-6
     gradients = trial.loss_and_gradients()[1]
+    for name in gradients.keys() - trial.arrays.keys():
+        raise _Failure(f"there is a gradient for {name}, but no such array")
+    reseeded = _Trial({**options, "seed": 1}).arrays
+    for name in trial.arrays.keys() - gradients.keys():
+        is_drawn = reseeded[name].dtype.kind == "f" and (reseeded[name] != trial.arrays[name]).any()
+        _demand(not is_drawn, f"{name} starts at random, and gets no gradient")
     for name, gradient in reversed(gradients.items()):  # the output layer's come first
         array = trial.arrays[name]
         claimed = dense(gradient, array).copy()
-        _demand(claimed.shape == array.shape, f"the gradient of {name} has shape {claimed.shape}")
+        _demand(
+            claimed.shape == array.shape,
+            f"the gradient of {name} is {claimed.shape}, not {array.shape}",
+        )
         for cell in np.random.default_rng(3).permutation(array.size)[:200]:
             at = np.unravel_index(cell, array.shape)
             losses, value = [], array[at]
@@ -190,37 +193,30 @@ def run_checks(plugin: object, **options: Any) -> Iterator[Outcome]:
         except _Failure as failure:
             yield Outcome(name, str(failure))
         except Exception as error:
-            yield Outcome(name, f"raised {type(error).__name__}: {error}")
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            where = f"{Path(frame.filename).name}, line {frame.lineno}: `{frame.line}`"
+            yield Outcome(name, f"raised {type(error).__name__}: {error} ({where})")
         else:
             yield Outcome(name, None)
 
 
 def _with_partners(plugin: Any, options: dict[str, Any]) -> dict[str, Any]:
-    if isinstance(plugin, str):
-        kind = next(
-            (kind for kind in KINDS if plugin.lower() in map(str.lower, registry().names(kind))),
-            None,
-        )
-        if kind is None:
-            names = ", ".join(name for kind in KINDS for name in registry().names(kind))
-            raise NnlmError(f"There is no plugin '{plugin}'. Installed: {names}.")
-    else:
-        kind = (
-            "trainer"
-            if hasattr(plugin, "epoch")
-            else "arch"
-            if hasattr(plugin, "examples")
-            else "output_layer"
-        )
+    kind = _kind_of(plugin)
     if kind == "trainer" and "arch" not in options:
-        trainer: Any = (
-            registry().identify(kind, plugin).factory()
-            if isinstance(plugin, str | type)
-            else plugin
-        )
-        served = (a for a in registry().names("arch") if trainer.serves(plan({"arch": a}).network))
-        options = {
-            "arch": "ngram" if trainer.serves(plan({}).network) else next(served, None),
-            **options,
-        }
+        is_object = not isinstance(plugin, str | type)
+        trainer = plugin if is_object else registry().identify(kind, plugin).factory()
+        archs = ["ngram", *registry().names("arch")]
+        served = (arch for arch in archs if trainer.serves(plan({"arch": arch}).network))
+        options = {"arch": next(served, None), **options}
     return {**options, kind: plugin}
+
+
+def _kind_of(plugin: object) -> str:
+    if not isinstance(plugin, str):
+        if hasattr(plugin, "epoch"):
+            return "trainer"
+        return "arch" if hasattr(plugin, "examples") else "output_layer"
+    kinds = {name.lower(): kind for kind in KINDS for name in registry().names(kind)}
+    if plugin.lower() not in kinds:
+        raise NnlmError(f"There is no plugin '{plugin}'. Installed: {', '.join(kinds)}.")
+    return kinds[plugin.lower()]

@@ -9,7 +9,9 @@ from typing import NoReturn
 
 import click
 
+from nnlm.api.registry import registry
 from nnlm.errors import NnlmError
+from nnlm.options import options_of
 
 # By module, in the order of --help. Only the one that runs is imported, so queries start quickly.
 _COMMANDS = {
@@ -62,6 +64,8 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
         sys.exit(2)
+    except click.NoSuchOption as error:
+        _fail(error.format_message() + _set_hint(error.option_name), error.exit_code)
     except click.ClickException as error:
         _fail(error.format_message(), error.exit_code)
     except click.Abort:
@@ -70,6 +74,12 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
         _fail(str(error))
     except MemoryError as error:
         _fail(f"Out of memory. {error}")
+
+
+def _set_hint(flag: str) -> str:
+    name = flag.lstrip("-").replace("-", "_")
+    is_option = any(name in options_of(plugin.factory) for plugin in registry().plugins)
+    return f" A plugin's option is given as --set {name}=VALUE." if is_option else ""
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:

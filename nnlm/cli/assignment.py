@@ -9,7 +9,7 @@ import click
 from nnlm.assignment import checker, workspace
 from nnlm.assignment.training import StudentTraining
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
-from nnlm.cli.train import save_flag, train_and_save
+from nnlm.cli.train import resume_flag, save_flag, train_and_save
 
 _folder = click.argument("folder", metavar="DIR")
 
@@ -47,6 +47,10 @@ def check(folder: str) -> None:
 @data_flag
 @option_flags(COURSE)
 @save_flag
-def train(folder: str, data: str | None, save: str | None, **flags: Any) -> None:
+@resume_flag
+def train(
+    folder: str, data: str | None, save: str | None, resume: str | None, **flags: Any
+) -> None:
     """Train with your own functions."""
-    train_and_save(StudentTraining(folder, data, given_options(flags)), save)
+    training = StudentTraining(folder, data, given_options(flags), resume)
+    train_and_save(training, save, command=["assignment", "train", folder])

@@ -1,5 +1,6 @@
 """`nnlm quiz` and `nnlm sweep`."""
 
+import signal
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -66,7 +67,7 @@ def quiz(data: str | None, out: str | None, dask: str | None, **flags: Any) -> N
     """
     from nnlm.experiments.report import write_report
 
-    with output_path(out, "quiz.html", data) as path, _backend(dask):
+    with output_path(out, "quiz.html", data) as path, _running(dask):
         write_report(run_quiz(data, progress=_progress, **given_options(flags)), path)
     click.echo(f"Saved {path}")
 
@@ -99,13 +100,8 @@ def sweep(
     grid: dict[str, list[str]] = {}
     for name, values in (assignment(axis, "--grid") for axis in axes):
         grid[name] = list(dict.fromkeys([*grid.get(name, []), *values.replace(",", " ").split()]))
-    with output_path(csv, "sweep.csv", data) as path, _backend(dask):
-        done = run_sweep(
-            data,
-            grid,
-            progress=_progress,
-            **given_options(flags),
-        )
+    with output_path(csv, "sweep.csv", data) as path, _running(dask):
+        done = run_sweep(data, grid, progress=_progress, **given_options(flags))
         done.write_csv(path)
     ranking = done.ranking()
     names = list(ranking[0].options)
@@ -126,6 +122,20 @@ def _progress(options: Mapping[str, Any], result: Result) -> None:
         if history.valid_ce is not None:
             outcome = f"validation CE {history.valid_ce:.3f}"
     note(f"{describe(options)}: {outcome}{' (reused)' * result.reused}")
+
+
+@contextmanager
+def _running(scheduler: str | None) -> Iterator[None]:
+    """SIGTERM acts as Ctrl-C, on which joblib stops its workers."""
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with _backend(scheduler):
+            yield
+    except KeyboardInterrupt:
+        note("Finished runs are kept. Repeat the command to carry on.")
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
 
 @contextmanager

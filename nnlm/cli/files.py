@@ -7,6 +7,7 @@ import click
 from nnlm.api.loading import load
 from nnlm.cli.common import note
 from nnlm.data import course_file, preparation
+from nnlm.data.sources import file_of
 from nnlm.data.tokenisers import TOKENISERS
 from nnlm.files import course_structs, vector_files
 from nnlm.files.writing import check_not_input
@@ -28,6 +29,7 @@ def convert(source: str, target: str, file_format: str | None) -> None:
     IN's content decides how it is read, and OUT's extension how it is written: .h5 (nnlm's own),
     .mat (Octave and MATLAB), .vec and .bin (word2vec), .txt (GloVe), .tsv (Embedding Projector).
     """
+    source = file_of(source)
     check_not_input(target, source)
     try:
         model = load(source)

@@ -16,6 +16,8 @@ from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
 from nnlm.errors import NnlmError
 from nnlm.training.console import Console
 
+_ROUNDED = 1e-5  # as by -float-binary, or a low save_precision
+
 
 @click.command()
 @click.argument("model", required=False)
@@ -74,7 +76,10 @@ def _own_model(path: str, data: str | None, options: dict[str, Any], quiet: bool
     with redirect_stdout(sys.stderr):
         comparisons = retrain_and_compare(model, data, options, [] if quiet else [Console()])
     if missed := _report({path: comparisons}, quiet):
-        note("Large errors? Check the seed, --epochs and each setting. MATLAB's randn differs.")
+        if all(result.error < _ROUNDED for result in comparisons):
+            note("Errors this small suggest a rounded file. Save it with `save -v7`.")
+        else:
+            note("Check the seed, --epochs and each setting. MATLAB's randn differs.")
     return missed
 
 

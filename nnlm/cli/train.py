@@ -3,7 +3,7 @@
 import shlex
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -15,7 +15,7 @@ from nnlm.cli.flags import given_options, training_flags
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike
 from nnlm.files.writing import check_not_input, check_writable, unused_name
-from nnlm.model.formats import save_format
+from nnlm.model.formats import check_replaceable, save_format
 from nnlm.training.checkpoint import save_checkpoint
 from nnlm.training.console import Console
 from nnlm.training.run import Interrupted, Listener, Run
@@ -26,6 +26,9 @@ save_flag = click.option(
     metavar="FILE",
     help=".h5, .mat (for Octave), or vectors alone as .vec, .bin, .txt or .tsv. "
     "Default: model.h5, or model-2.h5 if that exists, and so on.",
+)
+resume_flag = click.option(
+    "--resume", metavar="FILE", help="Carry on from a checkpoint; --epochs is the total."
 )
 
 
@@ -45,7 +48,7 @@ save_flag = click.option(
     show_default=True,
     help="That interval.",
 )
-@click.option("--resume", metavar="FILE", help="Carry on from a checkpoint; --epochs is the total.")
+@resume_flag
 def train(
     data: str | None,
     save: str | None,
@@ -70,10 +73,11 @@ def train_and_save(
     save: str | None,
     checkpoint: str | None = None,
     every: float = CHECKPOINT_SECONDS,
+    command: Sequence[str] = ("train",),
 ) -> None:
     if save is not None:
-        save_format(save, training.recipe.network)
         check_not_input(save, training.source)
+        check_replaceable(save, save_format(save, training.recipe.network))
         check_writable(save)
     else:
         with unused_name("model.h5") as path:
@@ -81,7 +85,7 @@ def train_and_save(
     try:
         model = training.train([_Announcer(), Console()], checkpoint, every)
     except Interrupted as stop:
-        _stop(stop, training.data_path, save)
+        _stop(stop, training.data_path, [*command, *(["--save", save] if save else [])])
     with deferred_signals():
         path = _saved_somewhere(model.save, save, "model.h5")
     note(f"Training took {model.history.seconds:.2f} seconds")
@@ -109,13 +113,13 @@ class _Announcer(Listener):
         note(f"Seed {settings.seed}, epochs {settings.epochs}, {settings.dtype}{order}")
 
 
-def _stop(stop: Interrupted, data_path: str | None, save: str | None) -> NoReturn:
+def _stop(stop: Interrupted, data_path: str | None, command: list[str]) -> NoReturn:
     with deferred_signals():
         path = stop.checkpoint or _saved_somewhere(
             lambda path: save_checkpoint(stop.run, path, data_path), None, "checkpoint.h5"
         )
-    command = ["nnlm", "train", "--resume", str(path), *(["--save", save] if save else [])]
-    note(f"Stopped. The run so far is in {path}. To carry on:\n  {shlex.join(command)}")
+    again = shlex.join(["nnlm", *command, "--resume", str(path)])
+    note(f"Stopped. The run so far is in {path}. To carry on:\n  {again}")
     sys.exit(128 + stop.signal_number)
 
 

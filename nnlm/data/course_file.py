@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nnlm.errors import NnlmError
+from nnlm.files.reading import PathLike
 
 SHA256 = "f2b61a9bd832206f51358c404cc0442c0e3add11fadc2bd8cdbfaece3406cf5c"
 ADDRESSES = (
@@ -19,6 +20,12 @@ def cached_path() -> Path:
     import pooch
 
     return Path(os.environ.get("NNLM_CACHE") or pooch.os_cache("nnlm")) / "data.mat"
+
+
+def is_course_data(path: PathLike) -> bool:
+    import pooch
+
+    return os.path.isfile(path) and pooch.file_hash(path) == SHA256
 
 
 def find_course_data() -> str:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from nnlm.data.course_file import is_course_data
 from nnlm.data.dataset import Dataset
 from nnlm.data.text import Text, TextSource
 from nnlm.data.tokenisers import TOKENISERS
@@ -28,6 +29,8 @@ def prepare(
     seed = checked("seed", seed, "int", at_least=0, at_most=MAX_SEED)
     check_not_input(path, source)
     check_writable(path)
+    if is_course_data(path):
+        raise NnlmError(f"Cannot write {path}: it is the course's own data. Use another name.")
     text = Text(source, one_of("tokeniser", tokeniser, tuple(TOKENISERS)))
     vocabulary = text.vocabulary(min_count=1, size=vocab_size)
     ngrams = text.encode(vocabulary, break_at_rare=True).ngrams(n)

@@ -25,6 +25,10 @@ def located(data: DataSource) -> TextSource | Dataset:
     return find_course_data() if data is None else data
 
 
+def file_of(source: object) -> str:
+    return str(bundled("data", "sample.mat")) if source == SAMPLE else str(source)
+
+
 def source_name(source: TextSource) -> str:
     """What a model records: no folders, which are the user's own business."""
     return Path(source).name if isinstance(source, str | os.PathLike) else "token lists"
@@ -68,5 +72,4 @@ def load_dataset(
         return Dataset.of_text(name, vocabulary, corpus, hold_out=next_word)
     if tokeniser or (min_count or 1) > 1:
         raise NnlmError(f"min_count and tokeniser apply to text; {name} has a fixed vocabulary.")
-    path = bundled("data", "sample.mat") if source == SAMPLE else str(source)
-    return Dataset.of_ngrams(name, *course_structs.read_data(path))
+    return Dataset.of_ngrams(name, *course_structs.read_data(file_of(source)))

@@ -20,7 +20,7 @@ from nnlm.data.corpus import Corpus
 from nnlm.data.tokenisers import TOKENISERS
 from nnlm.data.vocabulary import Vocabulary
 from nnlm.errors import NnlmError
-from nnlm.files.reading import PathLike, not_utf8, open_text
+from nnlm.files.reading import PathLike, belongs_to_corpus, not_utf8, open_text
 
 TextSource = PathLike | Iterable[Iterable[str]]
 
@@ -132,11 +132,7 @@ def _mapped(file: IO[bytes], dtype: type) -> np.ndarray:
 def _pieces_of_files(root: Path) -> Iterator[list[str]]:
     paths = [root]
     if root.is_dir():
-        paths = [
-            path
-            for path in sorted(root.rglob("*"))
-            if path.is_file() and not any(p.startswith(".") for p in path.relative_to(root).parts)
-        ]
+        paths = [p for p in sorted(root.rglob("*")) if p.is_file() and belongs_to_corpus(p, root)]
     for path in paths:
         with open_text(path) as file:
             unfinished = ""
@@ -158,7 +154,7 @@ def _pieces_of_lists(sentences: Iterable[Iterable[str]]) -> Iterator[list[str]]:
             raise NnlmError(
                 f"A sentence must be a list of tokens, like line.split(); got {sentence!r:.60}."
             )
-        pieces += sentence
+        pieces.extend(sentence)
         pieces.append(_LINE_END)
         if len(pieces) >= _BLOCK:
             yield pieces

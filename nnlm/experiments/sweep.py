@@ -77,6 +77,8 @@ def run_sweep(
 ) -> Sweep:
     """Train every combination of `grid`, whose keys, like `options`, are those of `nnlm.train`."""
     points = grid_points(grid)
+    if twice := [name for name in grid if name.replace("-", "_") in options]:
+        raise NnlmError(f"{twice[0]} is both in the grid and fixed. Leave one out.")
     return Sweep(points, train_all(data, points, options, folder, jobs, progress))
 
 

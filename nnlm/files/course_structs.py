@@ -47,7 +47,19 @@ def read_model(path: PathLike) -> tuple[list[str], dict[str, np.ndarray], int | 
         return words, weights, int(seed[0]) if is_ours else None
 
 
+def holds(path: PathLike, fields: Sequence[str]) -> bool:
+    """Whether there is a file at `path` with a struct, or variables, of these fields."""
+    try:
+        variables = matfile.read(path)
+    except NnlmError:
+        return False
+    structs = [variables, *(value for value in variables.values() if isinstance(value, dict))]
+    return any(set(fields) <= set(struct) for struct in structs)
+
+
 def write_data(path: PathLike, words: Sequence[str], splits: Sequence[np.ndarray]) -> None:
+    if holds(path, WEIGHTS):
+        raise NnlmError(f"Cannot write {path}: it holds a model. Use another name.")
     matrices = {
         name: grams.T.astype(np.int32) + 1 for name, grams in zip(SPLITS, splits, strict=True)
     }

@@ -12,6 +12,18 @@ from nnlm.errors import NnlmError
 
 PathLike = str | os.PathLike[str]
 
+# What nnlm itself may leave in a corpus's folder.
+_NOT_CORPUS = {".h5", ".hdf5", ".mat", ".bin", ".vec", ".glove", ".png", ".svg", ".gif"}
+
+
+def belongs_to_corpus(path: Path, folder: Path) -> bool:
+    """Whether a file at `path` is read when `folder` is given as text."""
+    return (
+        path.is_relative_to(folder)
+        and path.suffix.lower() not in _NOT_CORPUS
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+
 
 @contextmanager
 def open_binary(path: PathLike) -> Iterator[BinaryIO]:
@@ -38,7 +50,9 @@ def open_text(path: PathLike) -> Iterator[TextIO]:
 
 
 def not_utf8(path: PathLike) -> NnlmError:
-    return NnlmError(f"{path}: this is not UTF-8 text. If it is text, save it again as UTF-8.")
+    return NnlmError(
+        f"{path}: this is not UTF-8 text. Save text again as UTF-8, and unpack any archive but .gz."
+    )
 
 
 def first_bytes(path: PathLike) -> bytes:

@@ -51,8 +51,8 @@ def read_pairs(path: PathLike) -> list[_Pair]:
             pairs.append(pair)
         elif cells and (pairs or (past_header and len(cells) > 1) or _lacks_score(cells)):
             raise NnlmError(f"{path}: line {number} is not two words and a score: {line[:60]!r}.")
-        else:  # a title, or the header; between spaces the two look alike
-            past_header |= separator != " " and len(cells) > 2 and " " not in cells[0].rstrip(" 1")
+        elif separator != " " and len(cells) > 2:  # between spaces, a title looks like a header
+            past_header |= bool(re.fullmatch(r"\S+( 1)?", cells[0]))  # `word1` or `Word 1`
     return pairs
 
 

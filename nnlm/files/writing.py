@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from nnlm.errors import NnlmError
-from nnlm.files.reading import PathLike, split_variable
+from nnlm.files.reading import PathLike, belongs_to_corpus, split_variable
 
 
 @contextmanager
@@ -35,6 +35,9 @@ def check_not_input(path: PathLike, *inputs: object) -> None:
     """Refuse to write over a file that the same command reads."""
     for source in inputs:
         if isinstance(source, str | os.PathLike):
+            folder = Path(source).resolve()
+            if folder.is_dir() and belongs_to_corpus(Path(path).resolve(), folder):
+                raise NnlmError(f"Cannot write {path}: it would be part of the corpus in {source}.")
             with suppress(OSError):
                 if os.path.samefile(path, split_variable(source)[0]):
                     raise NnlmError(f"Cannot write {path}: it is also an input. Use another name.")
@@ -62,6 +65,7 @@ def output_path(wanted: PathLike | None, default: str, *inputs: object) -> Itera
     """The path that was asked for, or an unused default: known to be writable before long work."""
     if wanted is None:
         with unused_name(default) as path:
+            check_not_input(path, *inputs)
             yield path
     else:
         check_not_input(wanted, *inputs)

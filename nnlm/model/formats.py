@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from nnlm.errors import NnlmError
-from nnlm.files.reading import PathLike
+from nnlm.files import course_structs, vector_files
+from nnlm.files.reading import PathLike, first_bytes
 from nnlm.model.network import Network
 from nnlm.options import one_of
 
@@ -33,3 +34,13 @@ def save_format(path: PathLike, network: Network | None, chosen: str | None = No
             "softmax, and would misread this model. Save it as .h5, or its vectors as .vec."
         )
     return file_format
+
+
+def check_replaceable(path: PathLike, file_format: str) -> None:
+    """Data shares these extensions with models, so one slip of a name would destroy it."""
+    if file_format == "octave" and course_structs.holds(path, course_structs.SPLITS):
+        raise NnlmError(f"Cannot write {path}: it holds a data set. Use another name.")
+    if Path(path).suffix.lower() in (".txt", ".tsv") and Path(path).is_file():
+        head = first_bytes(path)
+        if head and not vector_files.looks_like_vectors(head):
+            raise NnlmError(f"Cannot write {path}: it holds text, not vectors. Use another name.")

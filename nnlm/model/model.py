@@ -12,7 +12,7 @@ from nnlm.errors import NnlmError
 from nnlm.files import course_structs, vector_files
 from nnlm.files.archive import Archive, write_archive
 from nnlm.files.reading import PathLike
-from nnlm.model.formats import save_format
+from nnlm.model.formats import check_replaceable, save_format
 from nnlm.model.history import History
 from nnlm.model.network import Network
 from nnlm.model.protocols import EMBEDDINGS, Arrays
@@ -102,6 +102,7 @@ class Model:
     def save(self, path: PathLike, format: str | None = None) -> None:
         """Write atomically, in the format that the extension names (docs/model-files.md)."""
         file_format = save_format(path, self.network, format)
+        check_replaceable(path, file_format)
         if name := self.non_finite_array():
             raise NnlmError(f"Cannot write {path}: {name} holds NaN or Inf.")
         if file_format == "nnlm":

@@ -56,6 +56,8 @@ def generate(
 def context_ids(model: Model, words: str | Sequence[str]) -> list[int]:
     size = model.next_word_network().architecture.context_size
     words = words.split() if isinstance(words, str) else words
+    if isinstance(words, set | frozenset):
+        raise NnlmError("Braces make a set, which has no order. Put the words in square brackets.")
     if len(words) != size:
         raise NnlmError(f"This model predicts from {size} words; got {len(words)}.")
     return [model.vocabulary.index(word) for word in words]

@@ -7,6 +7,7 @@ import pytest
 import nnlm
 from nnlm import plots
 from nnlm.api.recipe import plan
+from nnlm_plugins.hs import HierarchicalSoftmax
 from nnlm_plugins.ns import NegativeSampling
 from tests.support import NNLM, ROOT, pip_install, worst_difference
 
@@ -80,6 +81,15 @@ def test_an_object_needs_no_packaging(tiny, here):
     assert worst_difference(model, nnlm.train(tiny, output_layer=Mine, resume="run.h5")) == 0
     with pytest.raises(nnlm.NnlmError, match=r"plugins=\[Mine\]"):
         nnlm.load("m.h5")
+
+
+def test_an_object_whose_settings_would_not_be_saved_is_refused(tiny):
+    class Plain(HierarchicalSoftmax):
+        def __init__(self, temperature=2):
+            self.temperature = temperature
+
+    with pytest.raises(nnlm.NnlmError, match="Plain.temperature would not be saved"):
+        nnlm.train(tiny, output_layer=Plain(0.5))
 
 
 def test_sgd_serves_the_exact_bundled_classes_only():

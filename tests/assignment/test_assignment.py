@@ -1,6 +1,12 @@
+import shlex
+import signal
+from unittest.mock import patch
+
 import pytest
 
-from tests.support import RIGHT_ANSWERS, fill_blanks, shared
+import nnlm
+from nnlm.training.console import Console
+from tests.support import RIGHT_ANSWERS, fill_blanks, shared, worst_difference
 
 Z, W1, W2 = "inputs_to_hidden_units", "embed_to_hid_weights", "hid_to_output_weights"
 E, H, D1 = "embedding_layer_state", "hidden_layer_state", "back_propagated_deriv_1"
@@ -44,6 +50,7 @@ def test_other_right_formulations_pass_and_train_alike(cli, work, tiny_file):
         (0, f"1 / (1 + np.exp({Z}))", "hidden_layer_state has a sign error"),
         (0, f"1 / (1 - np.exp(-{Z}))", "check each sign"),
         (0, f"np.log({Z})", "NaN"),
+        (0, f"1 / (1 + np.exp(-{Z}.view(np.matrix)))", "np.matrix"),
         (0, "None", "`return` missing"),
         (1, f"{W2}.T @ {H}", "bias"),
         (1, f"{W2} @ {H} + output_bias", "transpose"),
@@ -75,6 +82,17 @@ def test_training_really_uses_the_students_functions(cli, work, tiny_file):
     fill_blanks(work, [*RIGHT_ANSWERS[:3], f"-500 * {D1}.sum(1)", RIGHT_ANSWERS[4]])
     options = ["--data", tiny_file, "--seed", 1]
     assert cli("assignment", "train", work, *options).out != cli("train", *options).out
+
+
+def test_an_interrupted_run_resumes_with_the_students_functions(cli, work, tiny_file):
+    fill_blanks(work, [*RIGHT_ANSWERS[:3], f"-5 * {D1}.sum(1)", RIGHT_ANSWERS[4]])
+    train = ["assignment", "train", work, "--data", tiny_file, "--seed", 1, "--epochs", 2]
+    cli(*train, "--save", "whole.h5")
+    with patch.object(Console, "epoch_ended", lambda *_: signal.raise_signal(signal.SIGTERM)):
+        advice = cli(*train, status=128 + signal.SIGTERM).err.splitlines()[-1]
+    assert "assignment train" in cli.refuses("train", "--resume", "checkpoint.h5")
+    cli(*shlex.split(advice)[1:])
+    assert worst_difference(nnlm.load("model.h5"), nnlm.load("whole.h5")) == 0
 
 
 def test_right_answers_print_the_oracles_log(cli, work, course_data):

@@ -8,18 +8,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks.measure import NNLM, medians
-from tests.support import ROOT
+from tests.benchmarks.measure import NNLM, OCTAVE_EPOCH, medians
 
 
 def main(data):
     train = [*NNLM, "train", "--seed", "42", "--save", "model.h5"]
     peer = [sys.executable, Path(__file__).with_name("torch_peer.py"), "data.mat"]
-    octave = ["octave-cli", "--path", ROOT / "reference/octave", "--eval"]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "data.mat").symlink_to(Path(data).resolve())
         commands = {
-            "Octave": [*octave, "randn('state', 42); train(1);"],
+            "Octave": OCTAVE_EPOCH,
             "PyTorch float64": [*peer, "float64"],
             "PyTorch float32": [*peer, "float32"],
             "nnlm float32": [*train, "--dtype", "float32"],
@@ -31,7 +29,7 @@ def main(data):
         for name, run in results.items():
             ratio = results["Octave"].seconds / run.seconds
             ce = re.search(r"Final Validation CE (\S+)", run.output)[1]
-            print(f"{name:16} {run.seconds:6.2f} s {ratio:5.1f}x {run.peak_mb:5.0f} MB  CE {ce}")
+            print(f"{name:18} {run.seconds:6.2f} s {ratio:5.1f}x {run.peak_mb:5.0f} MB  CE {ce}")
 
         queries = [
             "predict life in new",

@@ -12,6 +12,13 @@ from typing import NamedTuple
 from tests.support import ROOT
 
 NNLM = [str(Path(sys.executable).with_name("nnlm"))]
+OCTAVE_EPOCH = [
+    "octave-cli",
+    "--path",
+    ROOT / "reference/octave",
+    "--eval",
+    "randn('state', 42); train(1);",
+]
 
 # As pip does on installing: every peer's modules are compiled too.
 for package in ("nnlm", "plugins/nnlm_plugins"):

@@ -90,6 +90,7 @@ BROKEN = [
     ("gradients", altered(Softmax, lambda d_hidden, gradients: (2 * d_hidden, gradients))),
     ("gradients", altered(Softmax, lambda d_hidden, gradients: (np.nan * d_hidden, gradients))),
     ("gradients", altered(HierarchicalSoftmax, dropping_repeats)),
+    ("gradients", altered(Softmax, lambda d_hidden, gradients: (d_hidden, {}))),
     ("normalisation", Unnormalised()),
     ("dtype", altered(Softmax, lambda d_hidden, gradients: (d_hidden.astype(float), gradients))),
     ("untouched inputs", Scribbling()),

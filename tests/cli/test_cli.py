@@ -32,7 +32,8 @@ def test_every_command_has_help(name, cli):
         ("--seed 4294967296", "seed must be"),
         ("--dtype int8", "float64, float32"),
         ("--batchsize 3051", "larger than the 3050 training cases"),
-        ("--context 4", "no training examples"),
+        ("--context 4", "at most 3 words"),
+        ("--arch cbow --window 8", "--set window=VALUE"),
         ("--min-count 5", "fixed vocabulary"),
         ("--output-layer nce", "hs, ns, softmax"),
         ("--output-layer ns --set ns.negative=3", "ns.negatives"),
@@ -75,7 +76,7 @@ def test_bad_queries_get_one_line(args, cause, cli, sample_model_file):
 def test_the_wrong_kind_of_file_is_named(cli, here, tiny_file, sample_model_file):
     (here / "notes.txt").write_text("just some notes")
     assert "no model here" in cli.refuses("nearest", tiny_file, "day")
-    assert "notes.txt" in cli.refuses("nearest", "notes.txt", "day")
+    assert "notes.txt: this is not a model" in cli.refuses("nearest", "notes.txt", "day")
     assert "nothing.h5" in cli.refuses("nearest", "nothing.h5", "day")
     assert "sample.h5" in cli.refuses("train", "--data", sample_model_file)
 
@@ -115,6 +116,30 @@ def test_inputs_are_never_overwritten(cli, here, tiny_file):
         ["prepare", "data.mat"],
     ):
         assert "also an input" in cli.refuses(*args, "./data.mat")
+
+
+def test_a_file_of_another_kind_is_never_replaced(cli, here, sample_model_file):
+    cli("convert", "sample", "data.mat")
+    (here / "corpus.txt").write_text("some words of my own\n" * 99)
+    assert "holds a data set" in cli.refuses("train", "--data", "sample", "--save", "data.mat")
+    assert "holds text" in cli.refuses("convert", sample_model_file, "corpus.txt")
+    for name in ["m.mat", "v.txt", "v.tsv"] * 2:
+        cli("convert", sample_model_file, name)
+    assert "holds a model" in cli.refuses("prepare", "corpus.txt", "m.mat")
+
+
+def test_prepare_leaves_the_courses_data_alone(cli, here, course_data):
+    (here / "data.mat").write_bytes(course_data.read_bytes())
+    assert "course's own data" in cli.refuses("prepare", "corpus.txt", "data.mat")
+
+
+def test_what_is_saved_in_a_corpus_folder_never_joins_the_corpus(cli, here):
+    (here / "a.txt").write_text("some words of my own\n" * 99)
+    train = ["train", "--data", ".", "--numhid2", 4]
+    cli(*train, "--checkpoint", "run.h5")
+    cli("train", "--resume", "run.h5", "--epochs", 2)
+    for name in ("a.txt", "new.txt"):
+        assert "part of the corpus" in cli.refuses(*train, "--save", name)
 
 
 def test_a_save_that_fails_late_goes_elsewhere(cli, here, tiny_file, monkeypatch):

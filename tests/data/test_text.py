@@ -55,7 +55,13 @@ def test_every_way_in_gives_the_same_corpus(here):
         ["a", "river's", "bank", "the", "café's", "river"],
     ]
     assert sentences(read("plain.txt")) == expected
-    for source in ["windows.txt", "packed.gz", "folder", (iter(line) for line in expected)]:
+    for source in [
+        "windows.txt",
+        "packed.gz",
+        "folder",
+        map(iter, expected),
+        map(np.array, expected),
+    ]:
         assert read(source).fingerprint == read("plain.txt").fingerprint
 
 

@@ -48,4 +48,5 @@ def test_a_run_is_reused_only_for_the_same_data_and_settings(here, tiny):
 def test_a_bad_grid_is_refused_before_any_run(cli, here, tiny_file):
     assert "numhid1 must be" in cli.refuses("sweep", "--data", tiny_file, "--grid", "numhid1=4,0")
     assert "NAME=VALUE" in cli.refuses("sweep", "--data", tiny_file, "--grid", "numhid1")
+    assert "both" in cli.refuses("sweep", "--data", tiny_file, "--grid", "seed=1,2", "--seed", 3)
     assert list(here.iterdir()) == []

@@ -25,7 +25,7 @@ from nnlm.files.reading import PathLike, belongs_to_corpus, not_utf8, open_text
 TextSource = PathLike | Iterable[Iterable[str]]
 
 MAX_PIECE_LENGTH = 1_000_000  # characters without white space
-_BLOCK = 1 << 18  # characters or pieces at a time
+_BLOCK = 1 << 13  # characters or pieces at a time; few, so that their strings stay in the cache
 _LINE_END = "\0"  # a piece that text cannot hold
 _RARE, _BREAK = -1, -2
 

@@ -11,8 +11,9 @@ from numba import njit
 
 import nnlm
 from nnlm_plugins.sgd.epoch import Epoch
-from tests.benchmarks.word2vec import SEEDS, quality
+from tests.benchmarks.word2vec import quality
 
+SEEDS = range(1, 13)  # three cannot tell an effect of 0.01 from chance
 train_as_usual = Epoch.train
 tallies = []
 
@@ -39,11 +40,8 @@ def main(corpus):
     for name, train in [("target only", train_as_usual), ("whole window", train_as_textbook)]:
         with patch.object(Epoch, "train", train):
             scores = [quality(nnlm.train(data, arch="skipgram", seed=seed)) for seed in SEEDS]
-        print(
-            "{:13} WordSim {:.3f}, SimLex {:.3f}, analogies {:.3f}".format(
-                name, *np.mean(scores, axis=0)
-            )
-        )
+        means, errors = np.mean(scores, axis=0), np.std(scores, axis=0, ddof=1) / len(SEEDS) ** 0.5
+        print(f"{name:13} WordSim, SimLex, analogies {means.round(3)} +- {errors.round(3)}")
     hits, draws = np.sum(tallies, axis=0)
     print(f"{hits / draws:.2%} of noise words are another word of their window")
 

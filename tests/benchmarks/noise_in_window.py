@@ -35,15 +35,32 @@ def train_as_textbook(epoch, windows, noise, rate):
     return train_as_usual(epoch, windows, noise, rate)
 
 
+RULES = {"target only": train_as_usual, "whole window": train_as_textbook}
+
+
+def classes_found(seed):
+    """Twelve words in four classes that take turns: how many have a classmate as neighbour?"""
+    rng = np.random.default_rng(0)
+    sentences = [
+        ["abcd"[(start + i) % 4] + str(rng.integers(3)) for i in range(rng.integers(3, 15))]
+        for start in rng.integers(4, size=20_000)
+    ]
+    model = nnlm.train(sentences, arch="skipgram", sample=0, seed=seed)
+    return sum(nnlm.nearest(model, word, 1)[0][0][0] == word[0] for word in model.vocabulary.words)
+
+
 def main(corpus):
     data = nnlm.load_dataset(corpus, next_word=False)
-    for name, train in [("target only", train_as_usual), ("whole window", train_as_textbook)]:
+    for name, train in RULES.items():
         with patch.object(Epoch, "train", train):
             scores = [quality(nnlm.train(data, arch="skipgram", seed=seed)) for seed in SEEDS]
         means, errors = np.mean(scores, axis=0), np.std(scores, axis=0, ddof=1) / len(SEEDS) ** 0.5
         print(f"{name:13} WordSim, SimLex, analogies {means.round(3)} +- {errors.round(3)}")
     hits, draws = np.sum(tallies, axis=0)
     print(f"{hits / draws:.2%} of noise words are another word of their window")
+    for name, train in RULES.items():
+        with patch.object(Epoch, "train", train):
+            print(f"{name:13} {np.mean(list(map(classes_found, SEEDS))):.1f} of 12 toy words right")
 
 
 if __name__ == "__main__":

@@ -29,7 +29,8 @@ def shared(name):
 
 
 def peer(module):
-    require(importlib.util.find_spec(module), f"needs {module}: pip install -e '.[dev]'")
+    package = module.partition(".")[0]  # find_spec raises on a submodule of a missing package
+    require(importlib.util.find_spec(package), f"needs {package}: pip install -e '.[dev]'")
     return importlib.import_module(module)
 
 

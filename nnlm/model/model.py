@@ -9,7 +9,7 @@ import numpy as np
 
 from nnlm.data.vocabulary import Vocabulary
 from nnlm.errors import NnlmError
-from nnlm.files import course_structs, vector_files
+from nnlm.files import course_structs, vector_export
 from nnlm.files.archive import Archive, write_archive
 from nnlm.files.reading import PathLike
 from nnlm.model.formats import check_replaceable, save_format
@@ -110,7 +110,7 @@ class Model:
         elif file_format == "octave":
             course_structs.write_model(path, self.vocab, self.arrays, self.seed)
         else:
-            vector_files.write_vectors(path, self.vocab, self.arrays[EMBEDDINGS], file_format)
+            vector_export.write_vectors(path, self.vocab, self.arrays[EMBEDDINGS], file_format)
 
     def to_archive(self) -> Archive:
         header = {

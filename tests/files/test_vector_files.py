@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import nnlm
-from nnlm.files.vector_files import read_vectors, write_vectors
+from nnlm.files.vector_export import write_vectors
+from nnlm.files.vector_files import read_vectors
 from tests.support import peer
 
 WORDS = ["café", "12", "nan", "=x", "#", "no\xa0break"]

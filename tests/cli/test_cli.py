@@ -1,7 +1,5 @@
 import os
-import pty
 import subprocess
-import termios
 from contextlib import suppress
 
 import pytest
@@ -171,7 +169,8 @@ def test_convert_keeps_weights_seed_and_data(cli, sample_model, sample_model_fil
 
 
 def test_a_terminal_gets_a_progress_bar(here, tiny_file):
-    screen, terminal = pty.openpty()
+    termios = pytest.importorskip("termios")
+    screen, terminal = os.openpty()
     termios.tcsetwinsize(terminal, (24, 100))
     shown = b""
     with subprocess.Popen([*NNLM, "train", "--data", tiny_file], stdout=terminal, stderr=terminal):

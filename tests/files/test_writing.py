@@ -1,6 +1,5 @@
 import csv
 import os
-import resource
 import subprocess
 
 import pytest
@@ -39,6 +38,7 @@ def test_an_unused_name_overwrites_nothing(here):
 
 
 def test_a_full_disk_leaves_the_last_good_checkpoint(cli, here, tiny_file):
+    resource = pytest.importorskip("resource")
     cli("train", "--data", tiny_file, "--checkpoint", "run.h5", "--save", "a.h5")
     before = (here / "run.h5").read_bytes()
     room = (here / "a.h5").stat().st_size + 50_000  # for a model, but not for a checkpoint

@@ -18,6 +18,7 @@ RUNS = {
     "sgd ns": {"arch": "skipgram", "threads": 1},
     "sgd hs": {"arch": "cbow", "output_layer": "hs", "threads": 1},
 }
+STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 class CtrlC(nnlm.Listener):
@@ -34,7 +35,7 @@ class CtrlC(nnlm.Listener):
 @pytest.fixture(autouse=True)
 def _ctrl_c_works():
     """A shell starts its background jobs with SIGINT ignored, and nohup ignores SIGHUP."""
-    numbers = (signal.SIGINT, signal.SIGHUP)
+    numbers = set(STOPS) - {signal.SIGTERM}
     previous = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
     yield
     for number, handler in previous.items():
@@ -96,7 +97,8 @@ def test_a_plain_model_is_not_a_checkpoint(cli, sample_model_file):
     assert "not a checkpoint" in cli.refuses("train", "--resume", sample_model_file)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.skipif(not hasattr(signal, "SIGHUP"), reason="Windows cannot send these signals")
+@pytest.mark.parametrize("number", STOPS)
 def test_a_signal_saves_a_checkpoint_and_says_how_to_resume(number, cli, tiny_file):
     options = ["--data", str(tiny_file), "--seed", "1", "--epochs", "40", "--numhid2", "50"]
     command = [*NNLM, "train", *options, "--save", "my model.h5"]
@@ -124,7 +126,7 @@ def test_twenty_kills_at_random_times(here, tiny_file):
             assert process.stdout.readline().startswith(b"Epoch")
             time.sleep(rng.uniform(0, 0.2))
             process.kill()
-        assert process.returncode == -signal.SIGKILL
+        assert process.returncode == (-signal.SIGKILL if hasattr(signal, "SIGKILL") else 1)
         epochs = len(nnlm.load("run.h5").history.epochs) + 1
     resumed = nnlm.train(resume="run.h5", epochs=epochs)
     assert worst_difference(resumed, nnlm.train(tiny_file, epochs=epochs, **options)) == 0

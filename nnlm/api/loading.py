@@ -15,7 +15,7 @@ from nnlm.files.archive import Archive, read_archive, well_formed
 from nnlm.files.reading import PathLike, first_bytes, split_variable
 from nnlm.model.model import Model, PluginRecord
 from nnlm.model.network import Network
-from nnlm.model.protocols import EMBEDDINGS, Arrays
+from nnlm.model.protocols import EMBEDDINGS
 from nnlm.options import configured
 
 
@@ -38,16 +38,17 @@ def load(path: PathLike, plugins: Sequence[object] = ()) -> Model:
             f"{path}: this is not a model of nnlm's, a file of Octave's, or word vectors. "
             "From gensim, export with model.wv.save_word2vec_format."
         )
-    return course_model(*course_structs.read_model(path))
+    return course_model(course_structs.read_model(path))
 
 
-def course_model(words: Sequence[str], weights: Arrays, seed: int | None = None) -> Model:
+def course_model(saved: course_structs.SavedModel) -> Model:
     """A model around the course's five parameters."""
+    words, weights, seed, data = saved
     numhid1, (inputs, numhid2) = weights[EMBEDDINGS].shape[1], weights["embed_to_hid_weights"].shape
     recipe = plan({"numhid1": numhid1, "numhid2": numhid2, "context": inputs // numhid1})
     records = {kind: recipe.plugins[kind] for kind in ("arch", "output_layer")}
     settings = {} if seed is None else {"seed": seed}
-    return Model(Vocabulary(words), weights, recipe.network, records, settings)
+    return Model(Vocabulary(words), weights, recipe.network, records, settings, dict(data))
 
 
 def model_from_archive(archive: Archive, path: PathLike, extra: Sequence[object] = ()) -> Model:

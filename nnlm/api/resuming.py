@@ -8,6 +8,7 @@ from nnlm.api.recipe import Recipe, flat_options, plan
 from nnlm.api.registry import KINDS, registry
 from nnlm.data.dataset import Dataset
 from nnlm.data.sources import DataSource
+from nnlm.data.text import Paths
 from nnlm.errors import NnlmError
 from nnlm.files.archive import read_archive, well_formed
 from nnlm.files.reading import PathLike, first_bytes
@@ -52,9 +53,11 @@ class Checkpoint:
             )
 
     def source(self, data: DataSource) -> DataSource:
-        if data is None and not isinstance(self._data_path, str):
+        if data is not None:
+            return data
+        if not isinstance(self._data_path, str | list):
             raise NnlmError(f"{self._path}: its data came from Python, so pass it again.")
-        return self._data_path if data is None else data
+        return self._data_path if isinstance(self._data_path, str) else Paths(self._data_path)
 
     def restored_run(self, dataset: Dataset, recipe: Recipe) -> Run:
         model = self._model

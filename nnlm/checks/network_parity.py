@@ -21,7 +21,7 @@ from nnlm.checks.dumps import (
     scalars,
 )
 from nnlm.data.dataset import Dataset
-from nnlm.files.course_structs import WEIGHTS, checked_weights, data_from_struct
+from nnlm.files.course_structs import WEIGHTS, SavedModel, checked_weights, data_from_struct
 from nnlm.model import maths
 from nnlm.model.model import Model
 
@@ -58,7 +58,7 @@ def replay_network(dump: Mapping[str, Any]) -> Iterator[Comparison]:
     closing = [model.history.train_loss, model.history.valid_ce, model.history.test_ce]
     yield compare("run: closing CEs", np.array([closing]), dump["final"], WHOLE_RUN)
     yield from compare_arrays("run", model.arrays, dump["model"], WHOLE_RUN)
-    octaves_model = course_model(model.vocab, checked_weights(dump["model"]))
+    octaves_model = course_model(SavedModel(model.vocab, checked_weights(dump["model"])))
     yield from _queries("query", octaves_model, dump["queries"], seed)
 
 

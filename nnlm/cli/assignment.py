@@ -1,6 +1,5 @@
 """`nnlm assignment`."""
 
-import shlex
 import sys
 from typing import Any
 
@@ -9,7 +8,9 @@ import click
 from nnlm.assignment import checker, workspace
 from nnlm.assignment.training import StudentTraining
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
+from nnlm.cli.shell import command_line
 from nnlm.cli.train import resume_flag, save_flag, train_and_save
+from nnlm.data.sources import DataSource
 
 _folder = click.argument("folder", metavar="DIR")
 
@@ -25,7 +26,7 @@ def init(folder: str) -> None:
     """Write the starter and its instructions. Never overwrites."""
     for path, written in workspace.create(folder).items():
         click.echo(f"Wrote {path}" if written else f"Kept your {path}, which already exists")
-    click.echo(f"Fill in the five blanks, then run: nnlm assignment check {shlex.quote(folder)}")
+    click.echo(f"Fill in the five blanks, then run: nnlm assignment check {command_line([folder])}")
 
 
 @assignment.command()
@@ -49,8 +50,8 @@ def check(folder: str) -> None:
 @save_flag
 @resume_flag
 def train(
-    folder: str, data: str | None, save: str | None, resume: str | None, **flags: Any
+    folder: str, data: DataSource, save: str | None, force: bool, resume: str | None, **flags: Any
 ) -> None:
     """Train with your own functions."""
     training = StudentTraining(folder, data, given_options(flags), resume)
-    train_and_save(training, save, command=["assignment", "train", folder])
+    train_and_save(training, save, force, command=["assignment", "train", folder])

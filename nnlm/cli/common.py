@@ -11,6 +11,10 @@ from nnlm.training.console import print_or_drop
 
 _ESCAPE = "\0"  # no real argument can hold it
 
+force_flag = click.option(
+    "--force", is_flag=True, help="Replace an output file even if it holds something else."
+)
+
 
 def note(text: str) -> None:
     print_or_drop(text, sys.stderr)

@@ -6,7 +6,8 @@ import click
 
 from nnlm.api.loading import load
 from nnlm.cli.common import print_table
-from nnlm.cli.flags import data_flag
+from nnlm.cli.flags import data_flag, option_flags
+from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
 from nnlm.queries import evaluation, quality
@@ -15,6 +16,7 @@ from nnlm.queries import evaluation, quality
 @click.command()
 @click.argument("path", metavar="MODEL")
 @data_flag
+@option_flags(["encoding", "column"])
 @click.option(
     "-k",
     "ks",
@@ -41,7 +43,9 @@ from nnlm.queries import evaluation, quality
 )
 def evaluate(
     path: str,
-    data: str | None,
+    data: DataSource,
+    encoding: str | None,
+    column: str | None,
     ks: Sequence[int],
     analogies: Sequence[str],
     pairs: Sequence[str],
@@ -50,13 +54,14 @@ def evaluate(
     """Score a model's predictions or its vectors.
 
     Reports CE, perplexity and top-k accuracy, with contexts seen and unseen in training apart.
+    Only data that is known to be held out from this model is called validation or test.
     With --analogies or --pairs it scores the vectors by cosine, as gensim does.
     """
     model = load(path)
-    if data or not (analogies or pairs):
-        _predictions(model, data, ks)
+    if data is not None or column is not None or not (analogies or pairs):
+        _predictions(model, data, ks, encoding, column)
     for file in analogies:
-        score = quality.evaluate_analogies(model, file, top)
+        score = quality.evaluate_analogies(model, file, top, encoding=encoding)
         click.echo(
             f"{file}: analogy accuracy {score.accuracy:.4f} by cosine ({score.correct} of "
             f"{score.asked}; {score.skipped} skipped for an unknown word)"
@@ -65,22 +70,35 @@ def evaluate(
             if name and asked:
                 click.echo(f"  {name}: {correct / asked:.4f} ({correct} of {asked})")
     for file in pairs:
-        spearman, pearson, asked, skipped = quality.evaluate_pairs(model, file, top)
+        spearman, pearson, asked, skipped = quality.evaluate_pairs(
+            model, file, top, encoding=encoding
+        )
         click.echo(
             f"{file}: Spearman {spearman:.4f}, Pearson {pearson:.4f} by cosine ({asked} pairs; "
             f"{skipped} skipped for an unknown word)"
         )
 
 
-def _predictions(model: Model, data: str | None, ks: Sequence[int]) -> None:
+def _predictions(
+    model: Model, data: DataSource, ks: Sequence[int], encoding: str | None, column: str | None
+) -> None:
     try:
         model.next_word_network()
     except NnlmError as error:
         raise NnlmError(f"{error} Score its vectors with --analogies or --pairs.") from error
+    result = evaluation.evaluate(model, data, ks, encoding=encoding, column=column)
     rows = [
         [split, contexts, score.cases, score.ce, score.perplexity, *(score.top_k[k] for k in ks)]
-        for split, groups in evaluation.evaluate(model, data, ks).items()
+        for split, groups in result.items()
         for contexts, score in groups.items()
     ]
-    header = ["split", "contexts", "cases", "CE", "perplexity", *(f"top-{k}" for k in ks)]
+    header = [
+        "split" if result.held_out else "data",
+        "contexts",
+        "cases",
+        "CE",
+        "perplexity",
+        *(f"top-{k}" for k in ks),
+    ]
     print_table(header, rows, text_columns=2)
+    click.echo("\n".join(result.remarks()))

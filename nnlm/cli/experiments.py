@@ -1,5 +1,6 @@
 """`nnlm quiz` and `nnlm sweep`."""
 
+import itertools
 import signal
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,7 +9,7 @@ from typing import Any
 
 import click
 
-from nnlm.cli.common import note, print_table
+from nnlm.cli.common import force_flag, note, print_table
 from nnlm.cli.flags import (
     assignment,
     data_flag,
@@ -17,12 +18,13 @@ from nnlm.cli.flags import (
     stacked,
     training_flags,
 )
+from nnlm.data.sources import DataSource, located
 from nnlm.errors import NnlmError
 from nnlm.experiments.questions import describe
 from nnlm.experiments.quiz import run_quiz
 from nnlm.experiments.runs import DEFAULT_FOLDER, Result
-from nnlm.experiments.sweep import run_sweep
-from nnlm.files.writing import output_path
+from nnlm.experiments.sweep import TABLE, Ranked, run_sweep
+from nnlm.files.writing import Output
 
 _running_flags = stacked(
     click.option("--jobs", type=int, help="Runs at a time.  [default: one a core]"),
@@ -35,6 +37,7 @@ _running_flags = stacked(
         help="Finished runs are kept here, and reused.",
     ),
     click.option("--dask", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."),
+    force_flag,
 )
 
 
@@ -59,17 +62,18 @@ _running_flags = stacked(
     help="Default: float64 for the default model, and the faster float32 for the other runs.",
 )
 @_running_flags
-def quiz(data: str | None, out: str | None, dask: str | None, **flags: Any) -> None:
+def quiz(data: DataSource, out: str | None, dask: str | None, force: bool, **flags: Any) -> None:
     """Run the quiz's experiments into an HTML report.
 
     Covers both editions of the quiz and the article's model selection, with seed 42 unless told
     otherwise. On the course's data that takes a few minutes.
     """
-    from nnlm.experiments.report import write_report
+    from nnlm.experiments.report import REPORT, write_report
 
-    with output_path(out, "quiz.html", data) as path, _running(dask):
-        write_report(run_quiz(data, progress=_progress, **given_options(flags)), path)
-    click.echo(f"Saved {path}")
+    output = Output(out, "quiz.html", REPORT, force, located(data))
+    with _running(dask):
+        done = run_quiz(data, progress=_progress, **given_options(flags))
+        click.echo(f"Saved {output.write(lambda path: write_report(done, path, overwrite=force))}")
 
 
 @click.command()
@@ -87,12 +91,17 @@ def quiz(data: str | None, out: str | None, dask: str | None, **flags: Any) -> N
 @_running_flags
 @training_flags
 def sweep(
-    axes: Sequence[str], data: str | None, csv: str | None, dask: str | None, **flags: Any
+    axes: Sequence[str],
+    data: DataSource,
+    csv: str | None,
+    dask: str | None,
+    force: bool,
+    **flags: Any,
 ) -> None:
     """Train a grid of settings and rank them.
 
-    The rank is by validation CE, with its standard deviation over seeds. The seed is 42 unless
-    given.
+    The rank is by validation CE, with its standard deviation over seeds. Runs with another
+    vocabulary or context length are ranked apart. The seed is 42 unless given.
 
     \b
       nnlm sweep --grid numhid1=8,32 --grid output_layer=softmax,hs --grid seed=1,2,3
@@ -100,18 +109,28 @@ def sweep(
     grid: dict[str, list[str]] = {}
     for name, values in (assignment(axis, "--grid") for axis in axes):
         grid[name] = list(dict.fromkeys([*grid.get(name, []), *values.replace(",", " ").split()]))
-    with output_path(csv, "sweep.csv", data) as path, _running(dask):
+    output = Output(csv, "sweep.csv", TABLE, force, located(data))
+    with _running(dask):
         done = run_sweep(data, grid, progress=_progress, **given_options(flags))
-        done.write_csv(path)
-    ranking = done.ranking()
-    names = list(ranking[0].options)
-    rows = [
-        [*row.options.values(), row.seeds, "failed" if row.error else row.valid_ce, row.spread]
-        for row in ranking
-    ]
-    print_table([*names, "seeds", "validation CE", "spread"], rows, text_columns=len(names))
+        path = output.write(lambda path: done.write_csv(path, overwrite=force))
+    _print_ranking(done.ranking())
     note(f"Saved {path}")
     sys.exit(int(all(result.error for result in done.results)))
+
+
+def _print_ranking(ranking: list[Ranked]) -> None:
+    """One table, or one for each set of cases if the runs' CEs cannot be compared."""
+    names, apart = list(ranking[0].options), len({row.scored_on for row in ranking} - {""}) > 1
+    if apart:
+        click.echo("These runs were scored on different cases, so each group is ranked apart.")
+    for cases, group in itertools.groupby(ranking, lambda row: row.scored_on if apart else ""):
+        if apart:
+            click.echo(f"\nOn {cases}:" if cases else "\nNot ranked:")
+        rows = [
+            [*row.options.values(), row.seeds, "failed" if row.error else row.valid_ce, row.spread]
+            for row in group
+        ]
+        print_table([*names, "seeds", "validation CE", "spread"], rows, text_columns=len(names))
 
 
 def _progress(options: Mapping[str, Any], result: Result) -> None:

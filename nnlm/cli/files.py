@@ -1,17 +1,20 @@
 """Commands that make files."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
 from nnlm.api.loading import load
-from nnlm.cli.common import note
+from nnlm.cli.common import force_flag, note
+from nnlm.cli.flags import option_flags
 from nnlm.data import course_file, preparation
 from nnlm.data.sources import file_of
 from nnlm.data.tokenisers import TOKENISERS
+from nnlm.errors import NnlmError
 from nnlm.files import course_structs, vector_files
-from nnlm.files.writing import check_not_input
-from nnlm.model.formats import FORMATS, save_format
+from nnlm.files.writing import check_output
+from nnlm.model.formats import FORMATS, check_model_output, save_format
 
 
 @click.command()
@@ -23,26 +26,30 @@ from nnlm.model.formats import FORMATS, save_format
     metavar="NAME",
     help=f"Overrides the extension: {', '.join(FORMATS)}.",
 )
-def convert(source: str, target: str, file_format: str | None) -> None:
+@force_flag
+def convert(source: str, target: str, file_format: str | None, force: bool) -> None:
     """Write a model, or a data set, in another format.
 
     IN's content decides how it is read, and OUT's extension how it is written: .h5 (nnlm's own),
     .mat (Octave and MATLAB), .vec and .bin (word2vec), .txt (GloVe), .tsv (Embedding Projector).
     """
     source = file_of(source)
-    check_not_input(target, source)
     try:
         model = load(source)
     except course_structs.NothingFoundError as no_model:
-        if Path(target).suffix.lower() != ".mat":
-            raise
         try:
-            course_structs.write_data(target, *course_structs.read_data(source))
+            words, splits = course_structs.read_data(source)
         except course_structs.NothingFoundError:
             raise no_model from None
+        if (file_format or Path(target).suffix).lower() not in (".mat", "octave"):
+            raise NnlmError(f"{source} is a data set, which only .mat can hold.") from None
+        check_output(target, course_structs.DATA, force, source)
+        course_structs.write_data(target, words, splits, force)
     else:
-        model.save(target, file_format)
-        if save_format(target, model.network, file_format) == "projector":
+        file_format = save_format(target, model.network, file_format)
+        check_model_output(target, file_format, force, source)
+        model.save(target, file_format, overwrite=force)
+        if file_format == "projector":
             note(f"Saved {vector_files.labels_path(target)}")
     note(f"Saved {target}")
 
@@ -67,11 +74,11 @@ def convert(source: str, target: str, file_format: str | None) -> None:
     metavar="|".join(TOKENISERS),
     help="How to cut the text into words.",
 )
-def prepare(source: str, target: str, vocab_size: int, n: int, seed: int, tokeniser: str) -> None:
+@option_flags(["encoding", "column"])
+@force_flag
+def prepare(source: str, target: str, n: int, force: bool, **options: Any) -> None:
     """Turn text into a data.mat that Octave trains on."""
-    data = preparation.prepare(
-        source, target, vocab_size=vocab_size, n=n, seed=seed, tokeniser=tokeniser
-    )
+    data = preparation.prepare(source, target, n=n, overwrite=force, **options)
     train, valid, test = (len(corpus) // n for corpus in (data.train, data.valid, data.test))
     click.echo(
         f"{target}: {len(data.vocabulary):,} words, {train + valid + test:,} {n}-grams "

@@ -6,15 +6,18 @@ from typing import Any
 import click
 
 from nnlm.api.presets import PRESETS
+from nnlm.data.sources import DataSource
+from nnlm.data.text import Paths
 from nnlm.errors import NnlmError
 from nnlm.model.ngram import NGram
-from nnlm.options import options_of
+from nnlm.options import option_kind, options_of
 from nnlm.training.momentum import Momentum
 from nnlm.training.settings import Settings
 
 Decorator = Callable[[Any], Any]
 
-_FIELDS = options_of(NGram) | options_of(Momentum) | options_of(Settings)
+_OWNERS = {name: owner for owner in (NGram, Momentum, Settings) for name in options_of(owner)}
+_METAVARS: dict[str | None, str] = {"int": "N", "float": "X", "str": "NAME"}
 _WORD2VEC_DIFFERS = {"epochs", "dtype", "numhid1", "learning_rate", "init_wt"}
 COURSE = [
     "epochs",
@@ -30,9 +33,11 @@ COURSE = [
 data_flag = click.option(
     "--data",
     metavar="PATH|sample",
-    help="A data.mat in any of Octave's formats, UTF-8 text (a file, a folder or .gz), or the "
-    "bundled synthetic sample. Default: the course's data, from NNLM_DATA, ./data.mat, "
-    "./data/data.mat or `nnlm fetch`.",
+    multiple=True,
+    callback=lambda _context, _option, paths: as_source(paths),
+    help="A data.mat in any of Octave's formats, text (a file or a folder; repeat --data for "
+    "more), or the bundled synthetic sample. Default: the course's data, from NNLM_DATA, "
+    "./data.mat, ./data/data.mat or `nnlm fetch`.",
 )
 set_flag = click.option(
     "--set",
@@ -41,6 +46,10 @@ set_flag = click.option(
     metavar="PLUGIN.OPTION=VALUE",
     help="Any option that `nnlm plugins` lists, such as ns.negatives=10. Repeatable.",
 )
+
+
+def as_source(paths: Sequence[str]) -> DataSource:
+    return None if not paths else paths[0] if len(paths) == 1 else Paths(paths)
 
 
 def stacked(*decorators: Decorator) -> Decorator:
@@ -57,16 +66,15 @@ def option_flags(names: Sequence[str]) -> Decorator:
 
 
 def _flag(name: str) -> Decorator:
-    field, flag = _FIELDS[name], "--" + name.replace("_", "-")
+    owner = _OWNERS[name]
+    field, flag = options_of(owner)[name], "--" + name.replace("_", "-")
     text = field.metadata["help"]
     text = f"{text[0].upper()}{text[1:]}."
     if isinstance(field.default, bool):
         return click.option(f"{flag}/--no-{flag[2:]}", name, default=None, help=text)
     if field.default is not None:
         text += f"  [{'for ngram' if name in _WORD2VEC_DIFFERS else 'default'}: {field.default}]"
-    metavar = "|".join(field.metadata["choices"]) or (
-        "X" if field.type in (float, "float") else "N"
-    )
+    metavar = "|".join(field.metadata["choices"]) or _METAVARS[option_kind(owner, name)]
     return click.option(flag, name, metavar=metavar, help=text)
 
 

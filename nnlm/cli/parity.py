@@ -13,6 +13,7 @@ from nnlm.checks.dumps import Comparison, Dumps, write_dumps
 from nnlm.checks.parity import replay, retrain_and_compare
 from nnlm.cli.common import note
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
+from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
 from nnlm.training.console import Console
 
@@ -33,7 +34,7 @@ _ROUNDED = 1e-5  # as by -float-binary, or a low save_precision
 @data_flag
 @option_flags(COURSE)
 def parity(
-    model: str | None, octave: bool, folder: str | None, quiet: bool, data: str | None, **flags: Any
+    model: str | None, octave: bool, folder: str | None, quiet: bool, data: DataSource, **flags: Any
 ) -> None:
     """Check the numerics against real Octave.
 
@@ -45,7 +46,7 @@ def parity(
       nnlm parity model.mat --seed 42 --epochs 1
     """
     options = given_options(flags)
-    if model is None and (options or data):
+    if model is None and (options or data is not None):
         raise NnlmError(
             "Data and settings describe a MODEL from your own Octave; name that file too."
         )
@@ -69,7 +70,7 @@ def _dumps(dumps: Dumps, quiet: bool) -> bool:
     return missed or dumps.are_stale
 
 
-def _own_model(path: str, data: str | None, options: dict[str, Any], quiet: bool) -> bool:
+def _own_model(path: str, data: DataSource, options: dict[str, Any], quiet: bool) -> bool:
     model = load(path)
     if options.setdefault("seed", model.seed) is None:
         raise NnlmError("Give --seed: the S of randn('state', S) just before train in Octave.")

@@ -6,16 +6,20 @@ from typing import Any
 import click
 
 from nnlm.api.loading import load
-from nnlm.cli.common import WordsCommand, note, typed_words
-from nnlm.files.writing import output_path
+from nnlm.cli.common import WordsCommand, force_flag, note, typed_words
+from nnlm.cli.flags import stacked
+from nnlm.files.writing import Output
 
 _model = click.argument("path", metavar="MODEL")
 _k = click.option("-k", type=int, help="How many words to show.  [default: 10]")
-_out = click.option(
-    "-o",
-    "--out",
-    metavar="FILE",
-    help=".png, .svg or .gif. Default: an unused name after the command.",
+_out = stacked(
+    click.option(
+        "-o",
+        "--out",
+        metavar="FILE",
+        help=".png, .svg or .gif. Default: an unused name after the command.",
+    ),
+    force_flag,
 )
 
 
@@ -27,9 +31,9 @@ def plot() -> None:
 @plot.command()
 @click.argument("paths", metavar="MODEL...", nargs=-1, required=True)
 @_out
-def curves(paths: Sequence[str], out: str | None) -> None:
+def curves(paths: Sequence[str], **output: Any) -> None:
     """Training and validation CE of one run or several."""
-    _draw(lambda plots: plots.curves({path: load(path) for path in paths}), out, "curves.png")
+    _draw(lambda plots: plots.curves({path: load(path) for path in paths}), "curves.png", **output)
 
 
 @plot.command("map")
@@ -44,7 +48,7 @@ def curves(paths: Sequence[str], out: str | None) -> None:
 @click.option("--animate", is_flag=True, help="One frame an epoch; needs `nnlm train --snapshots`.")
 @_out
 def word_map(
-    path: str, highlight: Sequence[str], top: int, seed: int, animate: bool, out: str | None
+    path: str, highlight: Sequence[str], top: int, seed: int, animate: bool, **output: Any
 ) -> None:
     """A t-SNE map of the embeddings."""
     model = load(path)
@@ -55,8 +59,8 @@ def word_map(
         lambda plots: (plots.word_map_animation if animate else plots.word_map)(
             model, words, top, seed
         ),
-        out,
         "map.gif" if animate else "map.png",
+        **output,
     )
 
 
@@ -65,13 +69,13 @@ def word_map(
 @click.argument("words", nargs=-1, metavar="WORD")
 @_k
 @_out
-def neighbours(path: str, words: Sequence[str], k: int | None, out: str | None) -> None:
+def neighbours(path: str, words: Sequence[str], k: int | None, **output: Any) -> None:
     """A word's nearest neighbours, animated over epochs.
 
     Needs `nnlm train --snapshots`.
     """
     [word] = typed_words(words, 1)
-    _draw(lambda plots: plots.neighbours_animation(load(path), word, k), out, "neighbours.gif")
+    _draw(lambda plots: plots.neighbours_animation(load(path), word, k), "neighbours.gif", **output)
 
 
 @plot.command("next", cls=WordsCommand)
@@ -79,19 +83,19 @@ def neighbours(path: str, words: Sequence[str], k: int | None, out: str | None) 
 @click.argument("words", nargs=-1, metavar="W1 W2 W3")
 @_k
 @_out
-def next_word(path: str, words: Sequence[str], k: int | None, out: str | None) -> None:
+def next_word(path: str, words: Sequence[str], k: int | None, **output: Any) -> None:
     """Next-word probabilities as bars."""
     model = load(path)
     context = typed_words(words, model.context_size)
-    _draw(lambda plots: plots.next_word_bars(model, context, k), out, "next.png")
+    _draw(lambda plots: plots.next_word_bars(model, context, k), "next.png", **output)
 
 
-def _draw(make: Callable[[Any], Any], out: str | None, default: str) -> None:
+def _draw(make: Callable[[Any], Any], default: str, out: str | None, force: bool) -> None:
     """`make` gets `nnlm.plots`, which is too slow an import for `nnlm --help`."""
     from nnlm import plots
-    from nnlm.plots.figures import picture_format
+    from nnlm.plots.figures import PICTURE, picture_format
 
-    with output_path(out, default) as path:
-        picture_format(path, animated=default.endswith(".gif"))
-        plots.save(make(plots), path)
-    note(f"Saved {path}")
+    output = Output(out, default, PICTURE, force)
+    picture_format(default if out is None else out, animated=default.endswith(".gif"))
+    picture = make(plots)
+    note(f"Saved {output.write(lambda path: plots.save(picture, path, overwrite=force))}")

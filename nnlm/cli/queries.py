@@ -5,10 +5,13 @@ from collections.abc import Sequence
 import click
 
 from nnlm.api.loading import load
-from nnlm.cli.common import WordsCommand, note, typed_words
-from nnlm.files.tables import write_csv
-from nnlm.files.writing import check_not_input
+from nnlm.cli.common import WordsCommand, force_flag, note, typed_words
+from nnlm.files.tables import table_of, write_csv
+from nnlm.files.writing import check_output
 from nnlm.queries import neighbours, next_word, text
+
+_PREDICTIONS = table_of("predict", "word,probability")
+_NEIGHBOURS = table_of("nearest", f"word,({'|'.join(neighbours.METRIC_NAMES.values())})")
 
 _model = click.argument("path", metavar="MODEL")
 _k = click.option("-k", type=int, help="How many words to list.  [default: 10]")
@@ -25,14 +28,17 @@ _metric = click.option(
 @click.argument("words", nargs=-1, metavar="W1 W2 W3")
 @_k
 @_csv
-def predict(path: str, words: Sequence[str], k: int | None, csv: str | None) -> None:
+@force_flag
+def predict(path: str, words: Sequence[str], k: int | None, csv: str | None, force: bool) -> None:
     """List the likeliest next words."""
+    if csv is not None:
+        check_output(csv, _PREDICTIONS, force, path)
     model = load(path)
     words = typed_words(words, model.context_size)
     click.echo(text.prediction_text(model, words, k))
-    if csv:
-        check_not_input(csv, path)
-        write_csv(csv, [("word", "probability"), *next_word.predict(model, words, k)])
+    if csv is not None:
+        rows = [("word", "probability"), *next_word.predict(model, words, k)]
+        write_csv(csv, rows, _PREDICTIONS, force)
 
 
 @click.command(cls=WordsCommand)
@@ -41,18 +47,20 @@ def predict(path: str, words: Sequence[str], k: int | None, csv: str | None) -> 
 @_k
 @_metric
 @_csv
+@force_flag
 def nearest(
-    path: str, words: Sequence[str], k: int | None, metric: str | None, csv: str | None
+    path: str, words: Sequence[str], k: int | None, metric: str | None, csv: str | None, force: bool
 ) -> None:
     """List the words nearest to a word."""
+    if csv is not None:
+        check_output(csv, _NEIGHBOURS, force, path)
     model, [word] = load(path), typed_words(words, 1)
     metric = neighbours.chosen_metric(model, metric)
     found = neighbours.nearest(model, word, k, metric=metric)
     note(f"By {neighbours.METRIC_NAMES[metric]}:")
     click.echo(text.neighbours_text(found))
-    if csv:
-        check_not_input(csv, path)
-        write_csv(csv, [("word", neighbours.METRIC_NAMES[metric]), *found])
+    if csv is not None:
+        write_csv(csv, [("word", neighbours.METRIC_NAMES[metric]), *found], _NEIGHBOURS, force)
 
 
 @click.command(cls=WordsCommand)

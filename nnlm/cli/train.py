@@ -1,6 +1,5 @@
 """`nnlm train`, and the promise that a run always ends up in a file."""
 
-import shlex
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
@@ -10,22 +9,30 @@ from typing import Any, NoReturn
 import click
 
 from nnlm.api.training import CHECKPOINT_SECONDS, Training
-from nnlm.cli.common import note
-from nnlm.cli.flags import given_options, training_flags
+from nnlm.cli.common import force_flag, note
+from nnlm.cli.flags import given_options, stacked, training_flags
+from nnlm.cli.shell import command_line
+from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
+from nnlm.files.archive import ARCHIVE
 from nnlm.files.reading import PathLike
-from nnlm.files.writing import check_not_input, check_writable, unused_name
-from nnlm.model.formats import check_replaceable, save_format
-from nnlm.training.checkpoint import save_checkpoint
+from nnlm.files.writing import Output, is_same_file, write_unused
+from nnlm.model.formats import check_model_output, save_format
+from nnlm.training.checkpoint import DataPath, save_checkpoint
 from nnlm.training.console import Console
+from nnlm.training.protocol import repeats_on_threads
 from nnlm.training.run import Interrupted, Listener, Run
 from nnlm.training.signals import deferred_signals
+from nnlm.training.threads import usable_cores
 
-save_flag = click.option(
-    "--save",
-    metavar="FILE",
-    help=".h5, .mat (for Octave), or vectors alone as .vec, .bin, .txt or .tsv. "
-    "Default: model.h5, or model-2.h5 if that exists, and so on.",
+save_flag = stacked(
+    click.option(
+        "--save",
+        metavar="FILE",
+        help=".h5, .mat (for Octave), or vectors alone as .vec, .bin, .txt or .tsv. "
+        "Default: model.h5, or model-2.h5 if that exists, and so on.",
+    ),
+    force_flag,
 )
 resume_flag = click.option(
     "--resume", metavar="FILE", help="Carry on from a checkpoint; --epochs is the total."
@@ -46,12 +53,13 @@ resume_flag = click.option(
     type=float,
     default=CHECKPOINT_SECONDS,
     show_default=True,
-    help="That interval.",
+    help="Seconds between checkpoints within an epoch.",
 )
 @resume_flag
 def train(
-    data: str | None,
+    data: DataSource,
     save: str | None,
+    force: bool,
     checkpoint: str | None,
     checkpoint_every: float,
     resume: str | None,
@@ -65,29 +73,41 @@ def train(
       nnlm train --epochs 10 --seed 42 --save model.h5
       nnlm train --data corpus.txt --arch skipgram --save vectors.h5
     """
-    train_and_save(Training(data, given_options(flags), resume), save, checkpoint, checkpoint_every)
+    training = Training(data, given_options(flags), resume)
+    train_and_save(training, save, force, checkpoint, checkpoint_every)
 
 
 def train_and_save(
     training: Training,
     save: str | None,
+    force: bool,
     checkpoint: str | None = None,
     every: float = CHECKPOINT_SECONDS,
     command: Sequence[str] = ("train",),
 ) -> None:
-    if save is not None:
-        check_not_input(save, training.source)
-        check_replaceable(save, save_format(save, training.recipe.network))
-        check_writable(save)
+    is_checkpoint_too = is_same_file(save, checkpoint or training.resume)
+    if save is None:
+        Output(None, "model.h5", ARCHIVE, False)
     else:
-        with unused_name("model.h5") as path:
-            path.unlink()  # only a test of the folder, for now
+        file_format = save_format(save, training.recipe.network)
+        if is_checkpoint_too and file_format != "nnlm":
+            raise NnlmError(f"Only an .h5 file can be both model and checkpoint, and not {save}.")
+        check_model_output(save, file_format, force, training.source)
+    announcer = _Announcer()
     try:
-        model = training.train([_Announcer(), Console()], checkpoint, every)
+        model = training.train([announcer, Console()], checkpoint, every, force)
     except Interrupted as stop:
-        _stop(stop, training.data_path, [*command, *(["--save", save] if save else [])])
+        saving = ["--save", save, *["--force"] * force] if save else []
+        _stop(stop, training.data_path, [*command, *saving])
+
+    def write(path: PathLike) -> None:
+        if is_checkpoint_too:  # a checkpoint is also a model, but not the reverse
+            save_checkpoint(announcer.run, path, training.data_path, force)
+        else:
+            model.save(path, overwrite=force)
+
     with deferred_signals():
-        path = _saved_somewhere(model.save, save, "model.h5")
+        path = _saved_somewhere(write, save, "model.h5")
     note(f"Training took {model.history.seconds:.2f} seconds")
     note(f"Saved {path}")
     if save is not None and path != Path(save):
@@ -98,7 +118,7 @@ class _Announcer(Listener):
     """Says what was chosen, the seed included, so that the run can be repeated."""
 
     def started(self, run: Run) -> None:
-        data, settings = run.dataset, run.settings
+        self.run, data, settings = run, run.dataset, run.settings
         label = "sample (synthetic)" if data.name == "sample" else data.name
         amount = f"{len(data.train):,} tokens"
         if data.ngram_size:
@@ -110,15 +130,28 @@ class _Announcer(Listener):
                 f"{name}={value}" for name, value in plugin.options.items() if value is not None
             )
             note(f"Using {plugin.name} {' '.join(options)}".rstrip())
-        note(f"Seed {settings.seed}, epochs {settings.epochs}, {settings.dtype}{order}")
+        plan = f"{settings.epochs}, {settings.dtype}{order}"
+        if run.job.threads > 1 and not repeats_on_threads(run.trainer):
+            note(f"Epochs {plan}")
+            note(
+                f"On {run.job.threads} threads, so this run cannot be repeated exactly. "
+                "For one that can, give --seed without --threads."
+            )
+            return
+        note(f"Seed {settings.seed}, epochs {plan}")
+        if usable_cores() > 1 and not repeats_on_threads(run.trainer):
+            note(
+                "On one thread, so that the seed repeats this run. "
+                f"--threads {usable_cores()} is faster, but differs each time."
+            )
 
 
-def _stop(stop: Interrupted, data_path: str | None, command: list[str]) -> NoReturn:
+def _stop(stop: Interrupted, data_path: DataPath, command: list[str]) -> NoReturn:
     with deferred_signals():
         path = stop.checkpoint or _saved_somewhere(
             lambda path: save_checkpoint(stop.run, path, data_path), None, "checkpoint.h5"
         )
-    again = shlex.join(["nnlm", *command, "--resume", str(path)])
+    again = command_line(["nnlm", *command, "--resume", str(path)])
     note(f"Stopped. The run so far is in {path}. To carry on:\n  {again}")
     sys.exit(128 + stop.signal_number)
 
@@ -132,13 +165,7 @@ def _saved_somewhere(write: Callable[[PathLike], None], wanted: str | None, defa
         except NnlmError as error:
             note(f"Error: {error}")
     try:
-        return _saved_unused(write, Path(default))
+        return write_unused(default, write)
     except NnlmError as error:
         note(f"Error: {error}")
-        return _saved_unused(write, Path(tempfile.mkdtemp(prefix="nnlm-"), default))
-
-
-def _saved_unused(write: Callable[[PathLike], None], name: Path) -> Path:
-    with unused_name(name) as path:
-        write(path)
-    return path
+        return write_unused(Path(tempfile.mkdtemp(prefix="nnlm-"), default), write)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -28,6 +29,11 @@ class Corpus:
         """Each row is a sentence, so that every architecture can train on the course's data."""
         return cls(ngrams.reshape(-1), np.arange(len(ngrams) + 1) * ngrams.shape[1])
 
+    @classmethod
+    def joined(cls, parts: Sequence[Corpus]) -> Corpus:
+        lengths = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)])
+        return cls(np.concatenate([part.tokens for part in parts]), np.cumsum(lengths))
+
     def __len__(self) -> int:
         return len(self.tokens)
 
@@ -48,6 +54,9 @@ class Corpus:
         sentence_starts = self.offsets[np.searchsorted(self.offsets, cuts[:-1], "right") - 1]
         starts = np.maximum(sentence_starts, cuts[:-1] - overlap)
         return list(zip(starts.tolist(), cuts[1:].tolist(), strict=True))
+
+    def count_ngrams(self, n: int) -> int:
+        return int(np.maximum(np.diff(self.offsets) - n + 1, 0).sum())
 
     def ngrams(self, n: int) -> np.ndarray:
         """(N, n): every run of n words inside a sentence, in reading order."""

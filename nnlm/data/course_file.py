@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nnlm.errors import NnlmError
-from nnlm.files.reading import PathLike
+from nnlm.files.course_structs import COURSE_SHA256
 
-SHA256 = "f2b61a9bd832206f51358c404cc0442c0e3add11fadc2bd8cdbfaece3406cf5c"
 ADDRESSES = (
     "https://raw.githubusercontent.com/torch/tutorials/8029c2fa8e843c15f1eddb48aed0fc56a42dfba3"
     "/coursera_neural_nets/assignment2/starter_code/data/data.mat",
@@ -20,12 +19,6 @@ def cached_path() -> Path:
     import pooch
 
     return Path(os.environ.get("NNLM_CACHE") or pooch.os_cache("nnlm")) / "data.mat"
-
-
-def is_course_data(path: PathLike) -> bool:
-    import pooch
-
-    return os.path.isfile(path) and pooch.file_hash(path) == SHA256
 
 
 def find_course_data() -> str:
@@ -45,7 +38,7 @@ def find_course_data() -> str:
     )
 
 
-def fetch(addresses: Sequence[str] = ADDRESSES, sha256: str = SHA256) -> Path:
+def fetch(addresses: Sequence[str] = ADDRESSES, sha256: str = COURSE_SHA256) -> Path:
     """Download the course's data into the cache, unless a sound copy is there."""
     import pooch
 

@@ -39,6 +39,11 @@ class Dataset:
         valid, test = corpus.part(end - 2 * held, end - held), corpus.part(end - held, end)
         return cls(name, vocabulary, train, valid, test)
 
+    def record(self) -> dict[str, str]:
+        """What a model keeps, so that it can tell this data from any other."""
+        record = {"name": self.name, "fingerprint": self.fingerprint}
+        return record if self.ngram_size else record | {"tokeniser": self.vocabulary.tokeniser}
+
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the content, the same whatever file format it came from."""

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from nnlm.data.course_file import is_course_data
 from nnlm.data.dataset import Dataset
+from nnlm.data.sources import text_source
 from nnlm.data.text import Text, TextSource
 from nnlm.data.tokenisers import TOKENISERS
 from nnlm.errors import NnlmError
 from nnlm.files import course_structs
 from nnlm.files.reading import PathLike
-from nnlm.files.writing import check_not_input, check_writable
+from nnlm.files.writing import check_output
 from nnlm.options import checked, one_of
 from nnlm.rng import MAX_SEED, octave_rand
 
@@ -22,16 +22,17 @@ def prepare(
     n: int = 4,
     seed: int = 0,
     tokeniser: str = "prose",
+    encoding: str | None = None,
+    column: str | None = None,
+    overwrite: bool = False,
 ) -> Dataset:
     """Write a `data.mat` of the n-grams of the commonest words, shuffled and split 8:1:1."""
     vocab_size = checked("vocab_size", vocab_size, "int", at_least=2)
     n = checked("n", n, "int", at_least=2, at_most=101)
     seed = checked("seed", seed, "int", at_least=0, at_most=MAX_SEED)
-    check_not_input(path, source)
-    check_writable(path)
-    if is_course_data(path):
-        raise NnlmError(f"Cannot write {path}: it is the course's own data. Use another name.")
-    text = Text(source, one_of("tokeniser", tokeniser, tuple(TOKENISERS)))
+    source, tokeniser = text_source(source), one_of("tokeniser", tokeniser, tuple(TOKENISERS))
+    check_output(path, course_structs.DATA, overwrite, source)
+    text = Text(source, tokeniser, encoding=encoding, column=column)
     vocabulary = text.vocabulary(min_count=1, size=vocab_size)
     ngrams = text.encode(vocabulary, break_at_rare=True).ngrams(n)
     if len(ngrams) < 10 * n:
@@ -43,5 +44,5 @@ def prepare(
     ngrams = ngrams[np.argsort(octave_rand(seed).random(len(ngrams)), kind="stable")]
     held = len(ngrams) // 10
     splits = np.split(ngrams, [-2 * held, -held])
-    course_structs.write_data(path, vocabulary.words, splits)
+    course_structs.write_data(path, vocabulary.words, splits, overwrite)
     return Dataset.of_ngrams(str(path), vocabulary.words, splits)

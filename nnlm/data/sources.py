@@ -7,11 +7,12 @@ from pathlib import Path
 from nnlm import matfile
 from nnlm.data.course_file import find_course_data
 from nnlm.data.dataset import Dataset
-from nnlm.data.text import Text, TextSource
+from nnlm.data.text import Paths, Text, TextSource
 from nnlm.errors import NnlmError
 from nnlm.files import course_structs
 from nnlm.files.bundled import bundled
 from nnlm.files.reading import first_bytes, split_variable
+from nnlm.options import checked
 
 DataSource = TextSource | Dataset | None
 SAMPLE = "sample"
@@ -20,9 +21,29 @@ DEFAULT_MIN_COUNT = 5
 
 def located(data: DataSource) -> TextSource | Dataset:
     """`data` itself or, for None, the course's file."""
-    if not isinstance(data, os.PathLike | Iterable | Dataset | None):
+    if data is None:
+        return find_course_data()
+    return data if isinstance(data, Dataset) else text_source(data)
+
+
+def text_source(data: TextSource) -> TextSource:
+    """`data`, checked. A list of `Path` objects names several files."""
+    if not isinstance(data, os.PathLike | Iterable):
         raise NnlmError(f"data must be a path, 'sample' or lists of tokens; got {data!r:.60}.")
-    return find_course_data() if data is None else data
+    if isinstance(data, list | tuple) and data and all(isinstance(p, os.PathLike) for p in data):
+        data = Paths(data)
+    if "" in paths_of(data):
+        raise NnlmError("The data's path is empty. Name a file or a folder.")
+    if isinstance(data, Paths) and (other := [path for path in data if not is_text(path)]):
+        raise NnlmError(f"Only texts can be read together, and {other[0]} is a data set.")
+    return data
+
+
+def paths_of(source: TextSource | Dataset) -> list[str]:
+    """The files and folders that were named; none for data from Python."""
+    if isinstance(source, Paths):
+        return list(map(os.fspath, source))
+    return [os.fspath(source)] if isinstance(source, str | os.PathLike) else []
 
 
 def file_of(source: object) -> str:
@@ -31,7 +52,7 @@ def file_of(source: object) -> str:
 
 def source_name(source: TextSource) -> str:
     """What a model records: no folders, which are the user's own business."""
-    return Path(source).name if isinstance(source, str | os.PathLike) else "token lists"
+    return ", ".join(Path(os.path.abspath(p)).name for p in paths_of(source)) or "token lists"
 
 
 def is_text(source: TextSource | Dataset) -> bool:
@@ -52,6 +73,8 @@ def load_dataset(
     *,
     min_count: int | None = None,
     tokeniser: str | None = None,
+    encoding: str | None = None,
+    column: str | None = None,
     next_word: bool = True,
 ) -> Dataset:
     """Load the course's data (None), "sample", a file of Octave's, text, or lists of tokens.
@@ -60,16 +83,19 @@ def load_dataset(
     words and holds out validation and test splits; for word2vec it does none of these.
     """
     source = located(data)
-    if isinstance(source, Dataset):
-        return source
-    is_path = isinstance(source, str | os.PathLike)
-    name = source_name(source)
-    if is_text(source):
-        usual = "none" if not is_path else "prose" if next_word else "words"
-        text = Text(source, tokeniser or usual)
-        vocabulary = text.vocabulary(min_count or DEFAULT_MIN_COUNT)
-        corpus = text.encode(vocabulary, break_at_rare=next_word)
-        return Dataset.of_text(name, vocabulary, corpus, hold_out=next_word)
-    if tokeniser or (min_count or 1) > 1:
-        raise NnlmError(f"min_count and tokeniser apply to text; {name} has a fixed vocabulary.")
-    return Dataset.of_ngrams(name, *course_structs.read_data(file_of(source)))
+    if isinstance(source, Dataset) or not is_text(source):
+        name = source.name if isinstance(source, Dataset) else source_name(source)
+        given = {"tokeniser": tokeniser, "encoding": encoding, "column": column}
+        for option, value in (given | {"min_count": None if min_count == 1 else min_count}).items():
+            if value is not None:
+                raise NnlmError(f"{option} applies to text; {name} has a fixed vocabulary.")
+        if isinstance(source, Dataset):
+            return source
+        return Dataset.of_ngrams(name, *course_structs.read_data(file_of(source)))
+    usual = "none" if not paths_of(source) else "prose" if next_word else "words"
+    min_count = DEFAULT_MIN_COUNT if min_count is None else min_count
+    min_count = checked("min_count", min_count, "int", at_least=1)
+    text = Text(source, tokeniser or usual, encoding=encoding, column=column)
+    vocabulary = text.vocabulary(min_count)
+    corpus = text.encode(vocabulary, break_at_rare=next_word)
+    return Dataset.of_text(source_name(source), vocabulary, corpus, hold_out=next_word)

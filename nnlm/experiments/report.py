@@ -10,15 +10,20 @@ from nnlm.experiments import questions
 from nnlm.experiments.page import Page
 from nnlm.experiments.questions import describe
 from nnlm.experiments.quiz import Quiz
-from nnlm.files.reading import PathLike
-from nnlm.files.writing import atomic_write
+from nnlm.files.reading import PathLike, first_bytes
+from nnlm.files.writing import FileKind, atomic_write
 from nnlm.model.model import Model
 from nnlm.queries.neighbours import RULES, analogy, distance, nearest
 from nnlm.queries.next_word import generate, predict
 
+_TITLE = "Learning word representations: the experiments"
+REPORT = FileKind(
+    "a report of `nnlm quiz`", lambda path: f"<title>{_TITLE}</title>".encode() in first_bytes(path)
+)
 
-def write_report(quiz: Quiz, path: PathLike) -> None:
-    page, dataset = Page("Learning word representations: the experiments"), quiz.dataset
+
+def write_report(quiz: Quiz, path: PathLike, *, overwrite: bool = False) -> None:
+    page, dataset = Page(_TITLE), quiz.dataset
     size = len(dataset.vocabulary)
     page.paragraph(
         f"Data: {dataset.name}, {size} words. "
@@ -39,7 +44,7 @@ def write_report(quiz: Quiz, path: PathLike) -> None:
         page.heading("The embeddings")
         marked = [word for word in questions.NEIGHBOURS_OF if word in model.vectors]
         page.figure(plots.word_map(model, marked), "t-SNE map of the embeddings")
-    with atomic_write(path) as file:
+    with atomic_write(path, REPORT, overwrite) as file:
         file.write(page.html().encode())
 
 

@@ -1,7 +1,7 @@
 """Training many models through joblib, and keeping each one that finishes."""
 
+import functools
 import hashlib
-import importlib.metadata
 import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -16,8 +16,10 @@ from nnlm.api.training import dataset_for, new_run, plan_for
 from nnlm.data.dataset import Dataset
 from nnlm.data.sources import DataSource, located
 from nnlm.errors import NnlmError
+from nnlm.experiments.source_code import source_digest
+from nnlm.files.archive import ARCHIVE
 from nnlm.files.reading import PathLike
-from nnlm.files.writing import check_writable
+from nnlm.files.writing import check_output
 from nnlm.model.model import Model
 from nnlm.options import checked
 
@@ -45,7 +47,8 @@ def train_all(
     """One result for each set of options. Workers need no shared disk, so any backend will do."""
     jobs = -1 if jobs is None else checked("jobs", jobs, "int", at_least=1)
     tasks = _planned(located(data), [{**shared, **run} for run in runs])
-    paths = [_kept_path(folder, *task) for task in tasks]
+    digest = functools.cache(source_digest)  # for this call alone: the next may follow an edit
+    paths = [_kept_path(folder, *task, digest) for task in tasks]
     results: dict[int, Result] = {}
 
     def finish(index: int, result: Result) -> None:
@@ -63,7 +66,7 @@ def train_all(
     parallel = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
     for index, result in parallel(todo) if todo else ():
         if result.model and (path := paths[index]):
-            result.model.save(path)
+            result.model.save(path, overwrite=True)
         finish(index, result)
     return [results[index] for index in range(len(tasks))]
 
@@ -75,23 +78,26 @@ def _planned(source: DataSource, runs: Sequence[Mapping[str, Any]]) -> list[tupl
     tasks = []
     for options, recipe in [(options, plan(options)) for options in filled]:
         next_word = recipe.network.architecture.context_size is not None
-        reading = (recipe.settings.min_count, recipe.settings.tokeniser, next_word)
+        reading = (*recipe.settings.reading.values(), next_word)
         if reading not in datasets:
             datasets[reading] = dataset_for(source, recipe)
         tasks.append((datasets[reading], plan_for(datasets[reading], options)))
     return tasks
 
 
-def _kept_path(folder: PathLike | None, dataset: Dataset, recipe: Recipe) -> Path | None:
-    """Named by the data, every option and the packages' versions; unpackaged code has none."""
+def _kept_path(
+    folder: PathLike | None, dataset: Dataset, recipe: Recipe, digest: Callable[[type], str]
+) -> Path | None:
+    """Named by the data, every option and the source code. A notebook's classes have none."""
     packages = [plugin.package for plugin in recipe.plugins.values()]
     if folder is None or None in packages:
         return None
-    versions = [importlib.metadata.version(str(package)) for package in ["nnlm", *packages]]
-    identity = json.dumps([dataset.fingerprint, recipe.flat(), packages, versions], sort_keys=True)
+    parts = [recipe, recipe.network.architecture, recipe.network.output_layer, recipe.trainer]
+    code = [digest(type(part)) for part in parts]
+    identity = json.dumps([dataset.fingerprint, recipe.flat(), packages, code], sort_keys=True)
     path = Path(folder, hashlib.sha256(identity.encode()).hexdigest()[:20] + ".h5")
     path.parent.mkdir(parents=True, exist_ok=True)
-    check_writable(path)
+    check_output(path, ARCHIVE, True)  # the name is ours, even if the file is damaged
     return path
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike
-from nnlm.files.writing import atomic_write
+from nnlm.files.writing import FileKind, atomic_write
 
 FORMAT_VERSION = 1
 _VERSION_ATTRIBUTE = "nnlm_format_version"
@@ -30,7 +30,17 @@ class Archive:
         self.arrays |= {f"{name}/{key}": array for key, array in arrays.items()}
 
 
-def write_archive(path: PathLike, archive: Archive) -> None:
+def _is_archive(path: PathLike) -> bool:
+    from nnlm.matfile.hdf5 import open_hdf5
+
+    with open_hdf5(path) as file:
+        return _VERSION_ATTRIBUTE in file.attrs
+
+
+ARCHIVE = FileKind("a model or checkpoint of nnlm's", _is_archive)
+
+
+def write_archive(path: PathLike, archive: Archive, overwrite: bool = False) -> None:
     import h5py
 
     header = np.frombuffer(json.dumps(archive.header, allow_nan=False).encode(), np.uint8)
@@ -40,7 +50,7 @@ def write_archive(path: PathLike, archive: Archive) -> None:
         for name, array in {"header": header, **archive.arrays}.items():
             checksummed = array.ndim > 0 and array.size > 0
             file.create_dataset(name, data=array, fletcher32=checksummed)
-    with atomic_write(path) as target:
+    with atomic_write(path, ARCHIVE, overwrite) as target:
         target.write(image.getbuffer())
 
 

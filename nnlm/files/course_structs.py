@@ -6,15 +6,16 @@ This is where Octave's orientation and 1-based indices become ours.
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nnlm import matfile
 from nnlm.errors import NnlmError
-from nnlm.files.reading import PathLike, split_variable
-from nnlm.files.writing import atomic_write
+from nnlm.files.reading import PathLike, first_bytes, split_variable
+from nnlm.files.writing import FileKind, atomic_write
 
+COURSE_SHA256 = "f2b61a9bd832206f51358c404cc0442c0e3add11fadc2bd8cdbfaece3406cf5c"  # its data.mat
 SPLITS = ("trainData", "validData", "testData")
 WEIGHTS = (
     "word_embedding_weights",
@@ -29,52 +30,74 @@ class NothingFoundError(NnlmError):
     """The file is sound, but holds no struct of the kind that was asked for."""
 
 
+class SavedModel(NamedTuple):
+    words: list[str]
+    weights: dict[str, np.ndarray]
+    seed: int | None = None  # this and `data` are known only if we wrote the file
+    data: Mapping[str, str] = {}  # what it learned from, as in `Model.data`
+
+
 def read_data(path: PathLike) -> tuple[list[str], list[np.ndarray]]:
     """The words, and the three splits with one 0-based n-gram a row."""
     with _struct_with(path, SPLITS, "data set") as (struct, _):
         return data_from_struct(struct)
 
 
-def read_model(path: PathLike) -> tuple[list[str], dict[str, np.ndarray], int | None]:
-    """The words, the five parameters, and the seed if we wrote the file."""
+def read_model(path: PathLike) -> SavedModel:
     with _struct_with(path, WEIGHTS, "model") as (struct, variables):
         words, weights = _words(struct["vocab"]), checked_weights(struct)
         if len(words) != len(weights["output_bias"]):
             rows = len(weights["output_bias"])
             raise NnlmError(f"vocab has {len(words)} words, but the weights are for {rows}.")
-        seed = np.ravel(variables.get("nnlm_seed", []))
-        is_ours = seed.dtype.kind == "f" and seed.size == 1 and np.isfinite(seed[0])
-        return words, weights, int(seed[0]) if is_ours else None
+        if struct is not variables.get("model"):  # our notes are about that variable alone
+            return SavedModel(words, weights)
+        seed, notes = np.ravel(variables.get("nnlm_seed", [])), variables.get("nnlm_data")
+        has_seed = seed.dtype.kind == "f" and seed.size == 1 and np.isfinite(seed[0])
+        fields = notes.items() if isinstance(notes, dict) else ()
+        data = {name: text for name, text in fields if isinstance(text, str)}
+        return SavedModel(words, weights, int(seed[0]) if has_seed else None, data)
 
 
-def holds(path: PathLike, fields: Sequence[str]) -> bool:
-    """Whether there is a file at `path` with a struct, or variables, of these fields."""
-    try:
-        variables = matfile.read(path)
-    except NnlmError:
-        return False
-    structs = [variables, *(value for value in variables.values() if isinstance(value, dict))]
-    return any(set(fields) <= set(struct) for struct in structs)
+def _is_data_alone(path: PathLike) -> bool:
+    import hashlib
+
+    variables = matfile.read(path)
+    first, *others = variables.values()
+    fields = first if isinstance(first, dict) and not others else variables
+    with open(path, "rb") as file:
+        is_the_courses = hashlib.file_digest(file, "sha256").hexdigest() == COURSE_SHA256
+    return set(fields) == {*SPLITS, "vocab"} and not is_the_courses
 
 
-def write_data(path: PathLike, words: Sequence[str], splits: Sequence[np.ndarray]) -> None:
-    if holds(path, WEIGHTS):
-        raise NnlmError(f"Cannot write {path}: it holds a model. Use another name.")
+def _is_our_model(path: PathLike) -> bool:
+    """One that Octave saved is the user's own work, and may have taken hours."""
+    return b"written by nnlm" in first_bytes(path)[:116] and (
+        matfile.read(path).keys() - {"nnlm_seed", "nnlm_data"} == {"model"}
+    )
+
+
+DATA = FileKind("a data set alone, other than the course's own", _is_data_alone)
+MODEL = FileKind("a model that nnlm wrote", _is_our_model)
+
+
+def write_data(
+    path: PathLike, words: Sequence[str], splits: Sequence[np.ndarray], overwrite: bool = False
+) -> None:
     matrices = {
         name: grams.T.astype(np.int32) + 1 for name, grams in zip(SPLITS, splits, strict=True)
     }
-    with atomic_write(path) as file:
+    with atomic_write(path, DATA, overwrite) as file:
         matfile.write(file, {"data": {**matrices, "vocab": _cell(words)}})
 
 
-def write_model(
-    path: PathLike, words: Sequence[str], weights: Mapping[str, np.ndarray], seed: int | None
-) -> None:
-    matrices = {name: as_matrix(weights[name]).astype(np.float64) for name in WEIGHTS}
-    variables: dict[str, Any] = {"model": {**matrices, "vocab": _cell(words)}}
-    if seed is not None:
-        variables["nnlm_seed"] = np.array([[float(seed)]])
-    with atomic_write(path) as file:
+def write_model(path: PathLike, model: SavedModel, overwrite: bool = False) -> None:
+    matrices = {name: as_matrix(model.weights[name]).astype(np.float64) for name in WEIGHTS}
+    variables: dict[str, Any] = {"model": {**matrices, "vocab": _cell(model.words)}}
+    if model.seed is not None:
+        variables["nnlm_seed"] = np.array([[float(model.seed)]])
+    if model.data:
+        variables["nnlm_data"] = dict(model.data)
+    with atomic_write(path, MODEL, overwrite) as file:
         matfile.write(file, variables)
 
 

@@ -2,17 +2,28 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable
 
-from nnlm.files.reading import PathLike
-from nnlm.files.writing import atomic_write
+from nnlm.files.reading import PathLike, first_bytes
+from nnlm.files.writing import FileKind, atomic_write
 
 
-def write_csv(path: PathLike, rows: Iterable[Iterable[object]]) -> None:
+def table_of(command: str, header: str) -> FileKind:
+    """One command's table. `header` is a pattern that its first line matches."""
+    pattern = re.compile(header.encode() + rb"\r?\n")
+    return FileKind(
+        f"a table of `nnlm {command}`", lambda path: bool(pattern.match(first_bytes(path)))
+    )
+
+
+def write_csv(
+    path: PathLike, rows: Iterable[Iterable[object]], kind: FileKind, overwrite: bool = False
+) -> None:
     text = io.StringIO()
     csv.writer(text).writerows([_inert(cell) for cell in row] for row in rows)
-    with atomic_write(path) as file:
-        file.write(text.getvalue().encode())
+    with atomic_write(path, kind, overwrite) as file:
+        file.write(text.getvalue().encode(errors="backslashreplace"))
 
 
 def _inert(cell: object) -> object:

@@ -2,43 +2,69 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
 
 import numpy as np
 
 from nnlm.errors import NnlmError
-from nnlm.files.reading import PathLike
-from nnlm.files.vector_files import labels_path
-from nnlm.files.writing import atomic_write
+from nnlm.files.reading import PathLike, open_binary
+from nnlm.files.vector_files import holds_vectors, labels_path
+from nnlm.files.writing import FileKind, atomic_write
+
+VECTORS = FileKind("a file of word vectors", holds_vectors)
 
 
-def check_words(words: Iterable[str], file_format: str) -> None:
+def outputs(path: PathLike, file_format: str) -> dict[PathLike, FileKind]:
+    """The files that `write_vectors` writes: the vectors, and for the Projector their labels."""
+    if file_format != "projector":
+        return {path: VECTORS}
+    labels = FileKind(f"the labels of {path}", lambda labels: _are_labels_of(labels, Path(path)))
+    return {path: VECTORS, labels_path(path): labels}
+
+
+def write_vectors(
+    path: PathLike,
+    words: Sequence[str],
+    matrix: np.ndarray,
+    file_format: str,
+    overwrite: bool = False,
+) -> None:
+    _check_words(words, file_format)
+    matrix = np.ascontiguousarray(matrix, "<f4")
+    separator = "\t" if file_format == "projector" else " "
+    numbers = separator.join(["%.9g"] * matrix.shape[1]) + "\n"  # nine digits restore a float32
+    with ExitStack() as stack:
+        file, *labels = (
+            stack.enter_context(atomic_write(name, kind, overwrite))
+            for name, kind in outputs(path, file_format).items()
+        )
+        if file_format.startswith("word2vec"):
+            file.write(b"%d %d\n" % matrix.shape)
+        for word, row in zip(words, matrix, strict=True):
+            if labels:
+                labels[0].write(word.encode() + b"\n")
+            else:
+                file.write(word.encode() + b" ")
+            if file_format == "word2vec-binary":
+                file.write(row.tobytes() + b"\n")
+            else:
+                file.write((numbers % tuple(row.tolist())).encode())
+
+
+def _check_words(words: Iterable[str], file_format: str) -> None:
     """Refuse a word that the format would split in two."""
     separator = re.compile(r"[\t\r\n]" if file_format == "projector" else r"[ \t\r\n]")
     for word in words:
-        if not word.strip() or separator.search(word):
+        if not word.strip(" ") or separator.search(word):
             raise NnlmError(
                 f"The word {word!r} is blank or holds white space, which the {file_format} format "
                 "cannot store. Join its parts with '_', or save as .h5."
             )
 
 
-def write_vectors(
-    path: PathLike, words: Sequence[str], matrix: np.ndarray, file_format: str
-) -> None:
-    check_words(words, file_format)
-    matrix = matrix.astype("<f4")
-    separator = "\t" if file_format == "projector" else " "
-    numbers = separator.join(["%.9g"] * matrix.shape[1]) + "\n"  # nine digits restore a float32
-    with atomic_write(path) as file:
-        if file_format.startswith("word2vec"):
-            file.write(b"%d %d\n" % matrix.shape)
-        for word, row in zip(words, matrix, strict=True):
-            if file_format != "projector":
-                file.write(word.encode() + b" ")
-            if file_format == "word2vec-binary":
-                file.write(row.tobytes() + b"\n")
-            else:
-                file.write((numbers % tuple(row.tolist())).encode())
-        if file_format == "projector":
-            with atomic_write(labels_path(path)) as labels:
-                labels.write("".join(word + "\n" for word in words).encode())
+def _are_labels_of(labels: Path, vectors: Path) -> bool:
+    """One label for each row and no more: further columns are the user's own notes."""
+    with open_binary(labels) as names, open_binary(vectors) as rows:
+        is_plain = [b"\t" not in line for line in names]
+        return all(is_plain) and len(is_plain) == sum(1 for _ in rows) and holds_vectors(vectors)

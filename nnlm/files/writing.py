@@ -1,21 +1,29 @@
-"""Writing that never leaves half a file."""
+"""Writing that never leaves half a file, and never replaces a file of another kind."""
 
 import itertools
 import os
 import stat
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike, belongs_to_corpus, split_variable
 
 
+class FileKind(NamedTuple):
+    """What is being written. It may replace only an empty file, or one that `matches`."""
+
+    noun: str
+    matches: Callable[[Path], bool]
+
+
 @contextmanager
-def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
+def atomic_write(path: PathLike, kind: FileKind, overwrite: bool = False) -> Iterator[BinaryIO]:
     """A file that replaces `path` only once it is complete and on disk."""
-    with _temporary_beside(path) as (temporary, target):
+    with _temporary_beside(path, kind, overwrite) as (temporary, target):
         with open(temporary, "xb") as file:
             if target.exists():
                 temporary.chmod(stat.S_IMODE(target.stat().st_mode))
@@ -25,69 +33,105 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
         os.replace(temporary, target)
 
 
-def check_writable(path: PathLike) -> None:
-    """Fail now, before any work, if `atomic_write` would."""
-    with _temporary_beside(path) as (temporary, _):
+def check_output(path: PathLike, kind: FileKind, overwrite: bool, *inputs: object) -> None:
+    """Fail now, before any work, if `atomic_write` would, or if the same command reads `path`."""
+    _check_not_input(path, *inputs)
+    with _temporary_beside(path, kind, overwrite) as (temporary, _):
         temporary.touch(exist_ok=False)
 
 
-def check_not_input(path: PathLike, *inputs: object) -> None:
-    """Refuse to write over a file that the same command reads."""
-    for source in inputs:
-        if isinstance(source, str | os.PathLike):
-            folder = Path(source).resolve()
-            if folder.is_dir() and belongs_to_corpus(Path(path).resolve(), folder):
-                raise NnlmError(f"Cannot write {path}: it would be part of the corpus in {source}.")
-            with suppress(OSError):
-                if os.path.samefile(path, split_variable(source)[0]):
-                    raise NnlmError(f"Cannot write {path}: it is also an input. Use another name.")
-
-
-@contextmanager
-def unused_name(path: PathLike) -> Iterator[Path]:
-    """Claim `model.h5`, or else `model-2.h5` and so on. The claim is given up on an error."""
-    first = Path(path)
-    others = (first.with_stem(f"{first.stem}-{number}") for number in itertools.count(2))
-    with _reported(path):
-        for candidate in itertools.chain([first], others):
+def write_unused(name: PathLike, write: Callable[[Path], object]) -> Path:
+    """Write `model.h5`, or else `model-2.h5` and so on. A name is taken only by a whole file."""
+    first = Path(name)
+    with _reported(name), tempfile.TemporaryDirectory(".tmp", ".nnlm-", first.parent) as folder:
+        write(finished := Path(folder, first.name))
+        for candidate in _numbered(first):
             with suppress(FileExistsError):
-                candidate.touch(exist_ok=False)
+                candidate.touch(exist_ok=False)  # of two runs that end together, only one gets it
                 break
-    try:
-        yield candidate
-    except BaseException:
-        candidate.unlink()
-        raise
+        os.replace(finished, candidate)
+    return candidate
+
+
+class Output:
+    """Where a command's result will go: the path that was asked for, or else an unused default."""
+
+    def __init__(
+        self,
+        wanted: PathLike | None,
+        default: str,
+        kind: FileKind,
+        overwrite: bool,
+        *inputs: object,
+    ) -> None:
+        self._wanted, self._default = wanted, default
+        unused = next(path for path in _numbered(Path(default)) if not os.path.lexists(path))
+        check_output(unused if wanted is None else wanted, kind, overwrite, *inputs)
+
+    def write(self, write: Callable[[PathLike], object]) -> PathLike:
+        if self._wanted is None:
+            return write_unused(self._default, write)
+        write(self._wanted)
+        return self._wanted
+
+
+def is_same_file(first: PathLike | None, second: PathLike | None) -> bool:
+    """Whether two names lead to one file, which need not exist yet."""
+    if first is None or second is None:
+        return False
+    with suppress(OSError):
+        return os.path.samefile(first, second)
+    return os.path.normcase(os.path.realpath(first)) == os.path.normcase(os.path.realpath(second))
+
+
+def _numbered(first: Path) -> Iterator[Path]:
+    yield first
+    for number in itertools.count(2):
+        yield first.with_stem(f"{first.stem}-{number}")
+
+
+def _check_not_input(path: PathLike, *inputs: object) -> None:
+    for source in inputs:
+        if isinstance(source, tuple):  # several paths
+            _check_not_input(path, *source)
+        elif isinstance(source, str | os.PathLike) and source:
+            file = split_variable(source)[0]
+            if file.is_dir() and belongs_to_corpus(Path(path).resolve(), file.resolve()):
+                raise NnlmError(f"Cannot write {path}: it would be part of the corpus in {source}.")
+            if file.exists() and is_same_file(path, file):
+                raise NnlmError(f"Cannot write {path}: it is also an input. Use another name.")
 
 
 @contextmanager
-def output_path(wanted: PathLike | None, default: str, *inputs: object) -> Iterator[PathLike]:
-    """The path that was asked for, or an unused default: known to be writable before long work."""
-    if wanted is None:
-        with unused_name(default) as path:
-            check_not_input(path, *inputs)
-            yield path
-    else:
-        check_not_input(wanted, *inputs)
-        check_writable(wanted)
-        yield wanted
-
-
-@contextmanager
-def _temporary_beside(path: PathLike) -> Iterator[tuple[Path, Path]]:
+def _temporary_beside(
+    path: PathLike, kind: FileKind, overwrite: bool
+) -> Iterator[tuple[Path, Path]]:
     target = Path(os.path.realpath(path))  # write through a link, not over it
     with _reported(path):
+        if not os.fspath(path):
+            raise NnlmError("Cannot write a file whose name is empty.")
         if target.exists() and not target.is_file():
             raise NnlmError(f"Cannot write {path}: it is a folder or a device.")
         if target.exists() and not os.access(target, os.W_OK):
             raise NnlmError(f"Cannot write {path}: it is read-only.")
         if not target.parent.is_dir():
             raise NnlmError(f"Cannot write {path}: the folder {Path(path).parent} does not exist.")
+        if not overwrite and target.exists() and target.stat().st_size and not _holds(path, kind):
+            raise NnlmError(
+                f"Cannot write {path}: it exists, and is not {kind.noun}. Use another name, or "
+                "replace it with --force (overwrite=True in Python)."
+            )
         temporary = target.with_name(f".nnlm-{os.urandom(6).hex()}.tmp")
         try:
             yield temporary, target
         finally:
             temporary.unlink(missing_ok=True)
+
+
+def _holds(path: PathLike, kind: FileKind) -> bool:
+    with suppress(NnlmError):  # a file that cannot be read as that kind is not of it
+        return kind.matches(Path(path))
+    return False
 
 
 @contextmanager

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from nnlm.errors import NnlmError
-from nnlm.files import course_structs, vector_files
-from nnlm.files.reading import PathLike, first_bytes
+from nnlm.files import course_structs, vector_export
+from nnlm.files.archive import ARCHIVE
+from nnlm.files.reading import PathLike
+from nnlm.files.writing import check_output
 from nnlm.model.network import Network
 from nnlm.options import one_of
 
@@ -22,7 +24,7 @@ FORMATS = tuple(dict.fromkeys(FORMAT_OF_EXTENSION.values()))
 
 
 def save_format(path: PathLike, network: Network | None, chosen: str | None = None) -> str:
-    file_format = chosen or FORMAT_OF_EXTENSION.get(Path(path).suffix.lower())
+    file_format = FORMAT_OF_EXTENSION.get(Path(path).suffix.lower()) if chosen is None else chosen
     if file_format is None:
         raise NnlmError(
             f"Cannot write {path}: its name must end in {', '.join(FORMAT_OF_EXTENSION)}."
@@ -36,11 +38,13 @@ def save_format(path: PathLike, network: Network | None, chosen: str | None = No
     return file_format
 
 
-def check_replaceable(path: PathLike, file_format: str) -> None:
-    """Data shares these extensions with models, so one slip of a name would destroy it."""
-    if file_format == "octave" and course_structs.holds(path, course_structs.SPLITS):
-        raise NnlmError(f"Cannot write {path}: it holds a data set. Use another name.")
-    if Path(path).suffix.lower() in (".txt", ".tsv") and Path(path).is_file():
-        head = first_bytes(path)
-        if head and not vector_files.looks_like_vectors(head):
-            raise NnlmError(f"Cannot write {path}: it holds text, not vectors. Use another name.")
+def check_model_output(path: PathLike, file_format: str, overwrite: bool, *inputs: object) -> None:
+    """Fail before any work if `Model.save` would refuse a file that it writes."""
+    kinds = {"nnlm": ARCHIVE, "octave": course_structs.MODEL}
+    outputs = (
+        {path: kinds[file_format]}
+        if file_format in kinds
+        else vector_export.outputs(path, file_format)
+    )
+    for file, kind in outputs.items():
+        check_output(file, kind, overwrite, *inputs)

@@ -38,3 +38,15 @@ def dense(gradient: Gradient, like: np.ndarray) -> np.ndarray:
     full = np.zeros_like(like)
     add_gradient(full, gradient)
     return full
+
+
+def summed(first: Gradients, second: Gradients, arrays: dict[str, np.ndarray]) -> Gradients:
+    """An array that two layers use, such as tied embeddings, gets both their gradients."""
+    total = first | second
+    for name in first.keys() & second.keys():
+        a, b = first[name], second[name]
+        if isinstance(a, Rows) and isinstance(b, Rows):
+            total[name] = Rows(*map(np.concatenate, zip(a, b, strict=True)))
+        else:
+            total[name] = dense(a, arrays[name]) + dense(b, arrays[name])
+    return total

@@ -12,7 +12,7 @@ from nnlm.errors import NnlmError
 from nnlm.files import course_structs, vector_export
 from nnlm.files.archive import Archive, write_archive
 from nnlm.files.reading import PathLike
-from nnlm.model.formats import check_replaceable, save_format
+from nnlm.model.formats import save_format
 from nnlm.model.history import History
 from nnlm.model.network import Network
 from nnlm.model.protocols import EMBEDDINGS, Arrays
@@ -99,18 +99,22 @@ class Model:
         """The name of an array that holds NaN or Inf, if there is one."""
         return next((name for name, a in self.arrays.items() if not np.isfinite(a).all()), None)
 
-    def save(self, path: PathLike, format: str | None = None) -> None:
-        """Write atomically, in the format that the extension names (docs/model-files.md)."""
+    def save(self, path: PathLike, format: str | None = None, *, overwrite: bool = False) -> None:
+        """Write atomically, in the format that the extension names (docs/model-files.md).
+
+        An existing file is replaced only if it is of the same kind, or with `overwrite`.
+        """
         file_format = save_format(path, self.network, format)
-        check_replaceable(path, file_format)
         if name := self.non_finite_array():
             raise NnlmError(f"Cannot write {path}: {name} holds NaN or Inf.")
         if file_format == "nnlm":
-            write_archive(path, self.to_archive())
+            write_archive(path, self.to_archive(), overwrite)
         elif file_format == "octave":
-            course_structs.write_model(path, self.vocab, self.arrays, self.seed)
+            saved = course_structs.SavedModel(self.vocab, self.arrays, self.seed, self.data)
+            course_structs.write_model(path, saved, overwrite)
         else:
-            vector_export.write_vectors(path, self.vocab, self.arrays[EMBEDDINGS], file_format)
+            matrix = self.vectors.matrix
+            vector_export.write_vectors(path, self.vocab, matrix, file_format, overwrite)
 
     def to_archive(self) -> Archive:
         header = {

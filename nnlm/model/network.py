@@ -9,7 +9,7 @@ import numpy as np
 
 from nnlm.data.corpus import Corpus, Examples
 from nnlm.errors import NnlmError
-from nnlm.model.gradients import Gradients
+from nnlm.model.gradients import Gradients, summed
 from nnlm.model.ngram import NGram
 from nnlm.model.protocols import Architecture, Arrays, OutputLayer, OutputSpec
 from nnlm.model.softmax import Softmax
@@ -96,7 +96,7 @@ class Network:
         hidden, architecture_backward = self.architecture.forward(arrays, batch.contexts)
         loss, output_backward = self.output_layer.forward(arrays, hidden, batch.targets, rng)
         d_hidden, gradients = output_backward()
-        return float(loss), architecture_backward(d_hidden) | gradients
+        return float(loss), summed(architecture_backward(d_hidden), gradients, arrays)
 
     def log_probs(self, arrays: Arrays, contexts: np.ndarray) -> np.ndarray:
         hidden, _ = self.architecture.forward(arrays, contexts)

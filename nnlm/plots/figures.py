@@ -1,6 +1,7 @@
 """What all pictures share: a figure with no window, words drawn as typed, and saving."""
 
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,8 +15,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from nnlm.errors import NnlmError
-from nnlm.files.reading import PathLike
-from nnlm.files.writing import atomic_write
+from nnlm.files.reading import PathLike, first_bytes
+from nnlm.files.writing import FileKind, atomic_write
 from nnlm.model.model import Model
 from nnlm.model.protocols import EMBEDDINGS
 
@@ -23,6 +24,11 @@ AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}  # `$` and `_`
 INK, ACCENT, PALE = "#26323c", "#c8321e", "#7fa6c4"
 MAX_FRAMES = 50
 _FRAME_MS, _LAST_FRAME_MS = 600, 2400
+
+
+# PNG, GIF or JPEG; or SVG, after any declarations and comments.
+_PICTURE_START = rb"\x89PNG|GIF8[79]a|\xff\xd8\xff|(?:\s*<[?!][^>]*>)*\s*<svg\b"
+PICTURE = FileKind("a picture", lambda path: bool(re.match(_PICTURE_START, first_bytes(path))))
 
 
 def new_axes(width: float, height: float) -> tuple[Figure, Axes]:
@@ -59,11 +65,11 @@ def rendered(figure: Figure, image_format: str) -> bytes:
     return image.getvalue()
 
 
-def save(picture: Figure | Sequence[Figure], path: PathLike) -> None:
+def save(picture: Figure | Sequence[Figure], path: PathLike, *, overwrite: bool = False) -> None:
     """Write a figure as .png, .svg or .gif, or an animation as .gif."""
     frames = [picture] if isinstance(picture, Figure) else picture
     image_format = picture_format(path, animated=len(frames) > 1)
-    with atomic_write(path) as file:
+    with atomic_write(path, PICTURE, overwrite) as file:
         if image_format != "gif":
             file.write(rendered(frames[0], image_format))
             return

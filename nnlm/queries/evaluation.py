@@ -1,4 +1,4 @@
-"""How well a model predicts held-out text."""
+"""How well a model predicts text."""
 
 import math
 from collections.abc import Sequence
@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from nnlm.data.corpus import Corpus
-from nnlm.data.dataset import Dataset
-from nnlm.data.sources import SAMPLE, DataSource, is_text, load_dataset, located, source_name
-from nnlm.data.text import Text
+from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
 from nnlm.model.scoring import Split, case_losses, context_keys
 from nnlm.options import checked
+from nnlm.queries.held_out import scoring_material
 
 
 class Score(NamedTuple):
@@ -23,51 +22,63 @@ class Score(NamedTuple):
     top_k: dict[int, float]  # the share of targets among the k likeliest words
 
 
-def evaluate(
-    model: Model, data: DataSource = None, ks: Sequence[int] = (1, 5, 10)
-) -> dict[str, dict[str, Score]]:
-    """Scores by split ("validation", "test"), then by contexts ("all", "seen", "unseen").
+class Evaluation(dict[str, dict[str, Score]]):
+    """Scores by split, then by contexts ("all", "seen", "unseen")."""
 
-    A context is seen if the training split has it. Text other than what the model was trained
-    on is scored whole, as "test".
+    def __init__(self, held_out: bool) -> None:
+        self.held_out = held_out  # whether the model is known not to have trained on these cases
+        self.skipped: dict[str, int] = {}  # by split: cases with a word that the model lacks
+
+    def remarks(self) -> list[str]:
+        """What a reader must know beside the figures."""
+        lines = []
+        for name, skipped in self.skipped.items():
+            total = skipped + (self[name]["all"].cases if name in self else 0)
+            lines.append(f"{name}: skipped {skipped:,} of {total:,} cases for an unknown word.")
+            if not self.held_out:
+                lines.append(f"{name} is not known to be held out: the model may have learned it.")
+        return lines
+
+
+def evaluate(
+    model: Model,
+    data: DataSource = None,
+    ks: Sequence[int] = (1, 5, 10),
+    *,
+    encoding: str | None = None,
+    column: str | None = None,
+) -> Evaluation:
+    """Cross entropy, perplexity and top-k accuracy: `evaluate(model)["test"]["all"].ce`.
+
+    The data that the model was trained on gives "validation" and "test". There, a context is
+    "seen" if the training split has it. Any other data is scored whole, under its own name.
     """
     network = model.next_word_network()
     ks = [checked("k", k, "int", at_least=1) for k in ks]
-    dataset = _dataset_for(model, data)
-    scores = {}
-    for name, corpus in [("validation", dataset.valid), ("test", dataset.test)]:
-        if not (split := Split(network, corpus)):
+    material = scoring_material(model, data, encoding, column)
+    result = Evaluation(held_out=material.train is not None)
+    for name, (corpus, skipped) in material.parts.items():
+        split = Split(network, corpus)
+        if split or skipped:
+            result.skipped[name] = skipped
+        if not split:
             continue
         losses, ranks = _losses_and_ranks(model, split)
         groups = {"all": np.ones(len(split), bool)}
-        if len(dataset.train):
-            seen = _seen_in(dataset.train, split, model)
+        if material.train:
+            seen = _seen_in(material.train, split, model)
             groups |= {"seen": seen, "unseen": ~seen}
-        scores[name] = {
+        result[name] = {
             group: _score(losses[cases], ranks[cases], ks)
             for group, cases in groups.items()
             if cases.any()
         }
-    if not scores:
-        raise NnlmError(f"{dataset.name}: it has no held-out n-gram of words that the model knows.")
-    return scores
-
-
-def _dataset_for(model: Model, data: DataSource) -> Dataset:
-    source = SAMPLE if data is None and model.data.get("name") == SAMPLE else located(data)
-    if isinstance(source, Dataset) or not is_text(source):
-        dataset = load_dataset(source)
-        model.vocabulary.check_same_words(dataset.vocabulary, dataset.name)
-        return dataset
-    # The course's words are lower case, with punctuation apart, as `prose` makes them.
-    tokeniser = model.settings.get("tokeniser") or model.vocabulary.tokeniser.replace(
-        "lower", "prose"
-    )
-    corpus = Text(source, tokeniser).encode(model.vocabulary, break_at_rare=True)
-    dataset = Dataset.of_text(source_name(source), model.vocabulary, corpus, hold_out=True)
-    if dataset.fingerprint == model.data.get("fingerprint"):
-        return dataset
-    return Dataset(dataset.name, model.vocabulary, corpus.part(0, 0), corpus.part(0, 0), corpus)
+    if not result:
+        raise NnlmError(
+            f"{material.name}: there is no n-gram to score; {sum(result.skipped.values()):,} were "
+            "skipped for a word that the model lacks."
+        )
+    return result
 
 
 def _losses_and_ranks(model: Model, split: Split) -> tuple[np.ndarray, np.ndarray]:

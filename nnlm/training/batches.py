@@ -16,6 +16,7 @@ class BatchTrainer:
     """Subclass this as a frozen dataclass with a `batchsize` option, and write `update`."""
 
     batchsize: int
+    repeats_on_threads = True
 
     @property
     def follows_schedule(self) -> bool:

@@ -1,18 +1,22 @@
 """Checkpoints: a model file that also holds everything needed to carry on."""
 
+import shutil
 import time
 import warnings
 from dataclasses import asdict
-from pathlib import Path
 
 from nnlm.errors import DivergedError, NnlmError
 from nnlm.files.archive import Archive, read_archive, write_archive
 from nnlm.files.reading import PathLike
-from nnlm.files.writing import atomic_write, unused_name
+from nnlm.files.writing import write_unused
 from nnlm.training.run import Listener, Position, Run
 
+DataPath = str | list[str] | None  # how a checkpoint finds its data again
 
-def save_checkpoint(run: Run, path: PathLike, data_path: str | None = None) -> None:
+
+def save_checkpoint(
+    run: Run, path: PathLike, data_path: DataPath = None, overwrite: bool = False
+) -> None:
     run.check_finite()
     twister = run.job.rng.bit_generator.state["state"]
     archive = run.model.to_archive()
@@ -24,13 +28,14 @@ def save_checkpoint(run: Run, path: PathLike, data_path: str | None = None) -> N
     archive.arrays["checkpoint/rand_key"] = twister["key"]
     archive.add_group("checkpoint/trainer", run.job.state)
     archive.add_group("checkpoint/best", run.best_arrays)
-    write_archive(path, archive)
+    archive.add_group("checkpoint/last", run.last_arrays)
+    write_archive(path, archive, overwrite)
 
 
-def try_checkpoint(run: Run, path: PathLike, data_path: str | None) -> bool:
+def try_checkpoint(run: Run, path: PathLike, data_path: DataPath, overwrite: bool) -> bool:
     """A full disk is no reason to lose the run as well, so it only warns."""
     try:
-        save_checkpoint(run, path, data_path)
+        save_checkpoint(run, path, data_path, overwrite)
     except DivergedError:
         raise
     except NnlmError as error:
@@ -48,8 +53,7 @@ def keep_if_unfinished(path: PathLike) -> None:
             return
     except (NnlmError, LookupError, TypeError):  # not a checkpoint
         return
-    with unused_name(path) as copy, atomic_write(copy) as file:
-        file.write(Path(path).read_bytes())
+    copy = write_unused(path, lambda copy: shutil.copy(path, copy))
     warnings.warn(
         f"{path} held an unfinished run, which is now in {copy}; --resume carries that on.",
         stacklevel=1,
@@ -66,13 +70,18 @@ def restore_checkpoint(run: Run, archive: Archive) -> None:
     }
     run.job.state.update(archive.group("checkpoint/trainer"))
     run.best_arrays = archive.group("checkpoint/best")
+    run.model.arrays.update(archive.group("checkpoint/last"))
+    run.model.history.valid_ce = run.model.history.test_ce = None  # until it finishes again
 
 
 class Checkpointer(Listener):
     """Saves after each epoch, and whenever `interval` seconds have passed."""
 
-    def __init__(self, path: PathLike, interval: float, data_path: str | None) -> None:
+    def __init__(
+        self, path: PathLike, interval: float, data_path: DataPath, overwrite: bool
+    ) -> None:
         self._path, self._interval, self._data_path = path, interval, data_path
+        self._overwrite = overwrite
         self._due = time.monotonic() + interval
 
     def stepped(self, run: Run) -> None:
@@ -83,5 +92,5 @@ class Checkpointer(Listener):
         self._save(run)
 
     def _save(self, run: Run) -> None:
-        try_checkpoint(run, self._path, self._data_path)
+        try_checkpoint(run, self._path, self._data_path, self._overwrite)
         self._due = time.monotonic() + self._interval

@@ -49,6 +49,10 @@ class Step(NamedTuple):
 
 
 class Trainer(Protocol):
+    """One more member is optional: `repeats_on_threads = True` says that a seed repeats the run on
+    any number of threads. Without it, a run whose seed was named gets one thread by default.
+    """
+
     @property
     def follows_schedule(self) -> bool:
         """Whether its steps depend on the number of epochs, which then cannot change."""
@@ -60,3 +64,7 @@ class Trainer(Protocol):
 
     def epoch(self, job: Job, epoch: int, cursor: int) -> Iterator[Step]:
         """Train from `cursor` (0 at first). The run may stop or checkpoint at any yield."""
+
+
+def repeats_on_threads(trainer: Trainer) -> bool:
+    return getattr(trainer, "repeats_on_threads", False)

@@ -90,6 +90,7 @@ class Run:
         )
         self.position = Position()
         self.best_arrays: Arrays = {}  # kept only for early stopping
+        self.last_arrays: Arrays = {}  # where training ended, once the model has the best instead
         self._valid = (
             Split(model.network, dataset.valid) if model.network.predicts_next_word else None
         )
@@ -189,7 +190,9 @@ class Run:
                 history.test_ce = self._cross_entropy(test, kept)
             values = [point.value for point in history.validation]
             history.valid_ce = min(values) if self.best_arrays else values[-1]
-        self.model.arrays.update(kept)
+        if self.best_arrays:
+            self.last_arrays = dict(self.model.arrays)
+            self.model.arrays.update(kept)
         history.stopped_early = self._out_of_patience()
         self._tell("finished")
 

@@ -1,6 +1,7 @@
 """The settings of a run that belong to no plugin."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from nnlm.data.tokenisers import TOKENISERS
 from nnlm.options import option
@@ -15,7 +16,9 @@ class Settings:
     )
     dtype: str = option("float64", "precision of the weights", choices=("float64", "float32"))
     threads: int | None = option(None, "how many cores to use", at_least=1, at_most=1024)
-    shuffle: bool = option(False, "take the examples in a new order every epoch")
+    shuffle: bool = option(
+        False, "take the examples in a new order every epoch; the default for text"
+    )
     early_stop: bool = option(False, "stop when validation CE rises, and keep the best weights")
     patience: int | None = option(
         None, "stop early after this many validations with no gain", at_least=1
@@ -26,6 +29,14 @@ class Settings:
     tokeniser: str | None = option(
         None, "text: how to cut it into words", choices=tuple(TOKENISERS)
     )
+    encoding: str | None = option(None, "text: its encoding if not UTF-8, such as latin-1")
+    column: str | None = option(None, "text: the column of a CSV or JSON lines file that holds it")
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The keywords of `load_dataset`."""
+        names = ("min_count", "tokeniser", "encoding", "column")
+        return {name: getattr(self, name) for name in names}
 
     @property
     def patience_limit(self) -> int | None:

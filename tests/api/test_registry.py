@@ -119,3 +119,23 @@ def test_the_core_runs_without_the_bundled_plugins(tiny_file):
         "ngram + softmax + momentum"
         in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     )
+
+
+def test_a_sweep_trains_again_after_a_plugin_is_edited(add_package, here, tiny_file):
+    source = (
+        "import nnlm, my_helper\nfrom nnlm.model.softmax import Softmax\nclass Mine(Softmax): ...\n"
+        "@nnlm.hookimpl\ndef nnlm_output_layers(): return {'mine': Mine}\n"
+    )
+    add_package("mine", source)
+    (here / "my_helper.py").write_text("SCALE = 1")
+
+    def reused():
+        result = run(None, "sweep", "--data", tiny_file, "--grid", "output_layer=mine", "--jobs", 1)
+        assert result.returncode == 0
+        return "(reused)" in result.stderr
+
+    assert [reused(), reused()] == [False, True]
+    (here / "mine.py").write_text(source + "EDITED = True")
+    assert not reused()
+    (here / "my_helper.py").write_text("SCALE = 22")
+    assert not reused()

@@ -116,21 +116,6 @@ def test_inputs_are_never_overwritten(cli, here, tiny_file):
         assert "also an input" in cli.refuses(*args, "./data.mat")
 
 
-def test_a_file_of_another_kind_is_never_replaced(cli, here, sample_model_file):
-    cli("convert", "sample", "data.mat")
-    (here / "corpus.txt").write_text("some words of my own\n" * 99)
-    assert "holds a data set" in cli.refuses("train", "--data", "sample", "--save", "data.mat")
-    assert "holds text" in cli.refuses("convert", sample_model_file, "corpus.txt")
-    for name in ["m.mat", "v.txt", "v.tsv"] * 2:
-        cli("convert", sample_model_file, name)
-    assert "holds a model" in cli.refuses("prepare", "corpus.txt", "m.mat")
-
-
-def test_prepare_leaves_the_courses_data_alone(cli, here, course_data):
-    (here / "data.mat").write_bytes(course_data.read_bytes())
-    assert "course's own data" in cli.refuses("prepare", "corpus.txt", "data.mat")
-
-
 def test_what_is_saved_in_a_corpus_folder_never_joins_the_corpus(cli, here):
     (here / "a.txt").write_text("some words of my own\n" * 99)
     train = ["train", "--data", ".", "--numhid2", 4]

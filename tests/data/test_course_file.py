@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 import nnlm
-from nnlm.data.course_file import SHA256, cached_path, find_course_data
+from nnlm.data.course_file import cached_path, find_course_data
+from nnlm.files.course_structs import COURSE_SHA256
 
 CONTENT = b"stands in for data.mat"
 DIGEST = hashlib.sha256(CONTENT).hexdigest()
@@ -55,7 +56,7 @@ def test_a_corrupt_reply_is_never_kept(server):
 
 
 def test_the_pinned_checksum_is_the_courses(course_data):
-    assert hashlib.sha256(course_data.read_bytes()).hexdigest() == SHA256
+    assert hashlib.sha256(course_data.read_bytes()).hexdigest() == COURSE_SHA256
 
 
 def test_the_order_of_the_search(here, monkeypatch):

@@ -50,3 +50,14 @@ def test_a_bad_grid_is_refused_before_any_run(cli, here, tiny_file):
     assert "NAME=VALUE" in cli.refuses("sweep", "--data", tiny_file, "--grid", "numhid1")
     assert "both" in cli.refuses("sweep", "--data", tiny_file, "--grid", "seed=1,2", "--seed", 3)
     assert list(here.iterdir()) == []
+
+
+@pytest.mark.parametrize("axis", ["min_count=1,50", "context=1,2"])
+def test_runs_on_other_cases_are_ranked_apart(axis, cli, here):
+    (here / "c.txt").write_text("".join(f"a b c d w{i % 9} a b c\n" for i in range(99)))
+    grid = ["--grid", axis, "--grid", "numhid2=2,3", "--jobs", 1]
+    first, *groups = cli("sweep", "--data", "c.txt", *grid).out.split("\n\n")
+    assert "ranked apart" in first and len(groups) == 2
+    for group in groups:
+        _, _, best, worst = map(str.split, group.splitlines())
+        assert best[0] == worst[0] and float(best[3]) <= float(worst[3])

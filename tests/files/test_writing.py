@@ -6,15 +6,17 @@ import pytest
 
 import nnlm
 from nnlm.files.tables import write_csv
-from nnlm.files.writing import atomic_write, unused_name
+from nnlm.files.writing import FileKind, atomic_write, write_unused
 from tests.support import NNLM
+
+ANYTHING = FileKind("anything", lambda path: True)
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_litter(here):
     (here / "file").write_text("old")
     with (
         pytest.raises(nnlm.NnlmError, match="Cannot write file: No space"),
-        atomic_write("file") as file,
+        atomic_write("file", ANYTHING) as file,
     ):
         file.write(b"half")
         raise OSError(28, "No space left on device")
@@ -24,7 +26,7 @@ def test_a_failed_write_leaves_the_old_file_and_no_litter(here):
 def test_writing_keeps_links_and_permissions(here):
     (here / "real").touch(mode=0o600)
     (here / "link").symlink_to("real")
-    with atomic_write("link") as file:
+    with atomic_write("link", ANYTHING) as file:
         file.write(b"new")
     assert (here / "link").is_symlink() and (here / "real").read_text() == "new"
     assert (here / "real").stat().st_mode & 0o777 == 0o600
@@ -32,8 +34,8 @@ def test_writing_keeps_links_and_permissions(here):
 
 def test_an_unused_name_overwrites_nothing(here):
     (here / "model.h5").write_text("mine")
-    with unused_name("model.h5") as path:
-        assert path.name == "model-2.h5"
+    assert write_unused("model.h5", lambda path: path.write_text("new")).name == "model-2.h5"
+    assert sorted(os.listdir()) == ["model-2.h5", "model.h5"]
     assert (here / "model.h5").read_text() == "mine"
 
 
@@ -55,7 +57,7 @@ def test_a_full_disk_leaves_the_last_good_checkpoint(cli, here, tiny_file):
 
 
 def test_csv_text_cannot_become_a_formula(here):
-    write_csv("t.csv", [["=1+1", "+a", "-a", "@a", "a,b", -1.5]])
+    write_csv("t.csv", [["=1+1", "+a", "-a", "@a", "a,b", -1.5]], ANYTHING)
     assert next(csv.reader((here / "t.csv").read_text().splitlines())) == [
         "'=1+1",
         "'+a",

@@ -7,15 +7,16 @@ import nnlm
 from tests.support import peer
 
 
-def test_scores_equal_predicting_one_case_at_a_time(sample_model, tiny):
+def test_scores_equal_predicting_one_case_at_a_time(tiny):
+    model = nnlm.train(tiny, seed=1, epochs=3)
     words, seen = np.array(tiny.vocabulary.words), {tuple(g[:3]) for g in tiny.train.ngrams(4)}
     cases = {"all": [], "seen": [], "unseen": []}
     for gram in tiny.test.ngrams(4):
-        ranked = dict(nnlm.predict(sample_model, list(words[gram[:3]]), len(words)))
+        ranked = dict(nnlm.predict(model, list(words[gram[:3]]), len(words)))
         case = (-math.log(ranked[words[gram[3]]]), list(ranked).index(words[gram[3]]))
         for group in ("all", "seen" if tuple(gram[:3]) in seen else "unseen"):
             cases[group].append(case)
-    for group, score in nnlm.evaluate(sample_model, tiny)["test"].items():
+    for group, score in nnlm.evaluate(model, tiny)["test"].items():
         losses, ranks = np.transpose(cases.pop(group))
         assert score.cases == len(losses) and score.ce == pytest.approx(losses.mean())
         assert score.perplexity == pytest.approx(math.exp(losses.mean()))

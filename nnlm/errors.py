@@ -1,17 +1,35 @@
 """The errors that users see. The command line prints each as one line, without a traceback."""
 
+from collections.abc import Callable
+from functools import cached_property
+
 
 class NnlmError(ValueError):
     """Bad input: a file, a setting or a query that cannot be used."""
 
 
 class UnknownWordError(NnlmError, KeyError):
-    """A word is not in the vocabulary. Also a KeyError, as gensim's users expect."""
+    """A word is not in the vocabulary. Also a KeyError, as gensim's users expect.
 
-    def __init__(self, word: str, close_matches: list[str]) -> None:
-        super().__init__(word, close_matches)
+    `close_matches` may be a function, so that a caught error does not pay for the search.
+    """
+
+    def __init__(self, word: str, close_matches: list[str] | Callable[[], list[str]]) -> None:
+        super().__init__(word)
         self.sentence = f"Word '{word}' not in vocabulary."  # the course's own
-        self.hint = f"Close matches: {', '.join(close_matches)}" if close_matches else ""
+        self._source = close_matches
+
+    @cached_property
+    def _close_matches(self) -> list[str]:
+        return self._source() if callable(self._source) else self._source
+
+    @property
+    def hint(self) -> str:
+        return f"Close matches: {', '.join(self._close_matches)}" if self._close_matches else ""
+
+    def __reduce__(self) -> tuple[type, tuple[str, list[str]]]:
+        """Another process gets the matches, not the vocabulary that they come from."""
+        return type(self), (self.args[0], self._close_matches)
 
     def __str__(self) -> str:
         return f"{self.sentence} {self.hint}".rstrip()

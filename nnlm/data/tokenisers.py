@@ -12,7 +12,8 @@ _TOKEN = r"""(?x)
     | -{2,} | \.{3} | \S
 """
 _CLITICS = {"'s", "'re", "'ve", "'ll", "'d", "'m"}  # as text that was tokenised before has them
-_TYPOGRAPHY = str.maketrans({"’": "'", "\xad": None, "\ufeff": None, "\u200b": " "})
+PLAIN_PUNCTUATION = str.maketrans("’\u2010\u2011", "'--")
+_TYPOGRAPHY = PLAIN_PUNCTUATION | str.maketrans({"\xad": None, "\ufeff": None, "\u200b": " "})
 
 
 def prose(piece: str) -> list[str]:

@@ -1,10 +1,12 @@
 """The words that a model knows."""
 
+import unicodedata
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
-from nnlm.data.tokenisers import TOKENISERS
+from nnlm.data.tokenisers import PLAIN_PUNCTUATION, TOKENISERS
 from nnlm.errors import NnlmError, UnknownWordError
 from nnlm.options import one_of
 
@@ -31,24 +33,43 @@ class Vocabulary:
         return len(self.words)
 
     def find(self, word: str) -> int | None:
-        """The index of the word as typed, or else as the tokeniser would have read it."""
+        """The index of the word as typed, or else of another spelling that drops no character.
+
+        Only the words decide, so the answer is the same in every file format.
+        """
         if not isinstance(word, str):
             raise NnlmError(f"A word must be a string; got {word!r}.")
-        if word in self._index:
-            return self._index[word]
-        tokens = TOKENISERS[self.tokeniser](word)
-        if len(tokens) > 1:
-            tokens = TOKENISERS["words"](word)  # `River,` asks about the word, not the comma
-        return self._index.get(tokens[0]) if len(tokens) == 1 else None
+        if (found := self._index.get(word)) is not None:
+            return found
+        spellings = [word]
+        if self._is_lower_case:
+            spellings += [word.lower(), word.lower().translate(PLAIN_PUNCTUATION)]
+        for spelling in spellings:
+            composed = (unicodedata.normalize(form, spelling) for form in ("NFC", "NFD"))
+            for candidate in (spelling, *composed):
+                if candidate in self._index:
+                    return self._index[candidate]
+        return None
 
     def index(self, word: str) -> int:
         found = self.find(word)
-        if found is not None:
-            return found
+        if found is None:
+            raise UnknownWordError(word, lambda: self._close_matches(word))
+        return found
+
+    @cached_property
+    def _is_lower_case(self) -> bool:
+        return all(word == word.lower() for word in self.words)
+
+    def _close_matches(self, word: str) -> list[str]:
+        """The word without its punctuation or in another case, then words spelt much like it."""
         import difflib
 
-        close = difflib.get_close_matches(word.lower(), self.words[:_MOST_WORDS_TO_SUGGEST_FROM])
-        raise UnknownWordError(word, close)
+        tokens = TOKENISERS["words"](word)
+        bare = tokens[0] if len(tokens) == 1 else word.lower()
+        same = [form for form in (bare, bare.title(), bare.upper()) if form in self._index]
+        alike = difflib.get_close_matches(word.lower(), self.words[:_MOST_WORDS_TO_SUGGEST_FROM])
+        return list(dict.fromkeys(same + alike))[:3]
 
     def check_same_words(self, other: "Vocabulary", other_name: str) -> None:
         """Indices mean nothing across vocabularies, so a data set's must be the model's."""

@@ -1,58 +1,95 @@
-"""Opening users' files, gzipped or not, with errors that name the file."""
+"""Opening users' files, compressed or not, with errors that name the file."""
 
+import codecs
+import importlib
 import io
 import os
+import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, TextIO, cast
+from typing import BinaryIO, TextIO
 
 from nnlm.errors import NnlmError
+from nnlm.files.folders import belongs_to_corpus as belongs_to_corpus
 
 PathLike = str | os.PathLike[str]
 
-# What nnlm itself may leave in a corpus's folder.
-_NOT_CORPUS = {".h5", ".hdf5", ".mat", ".bin", ".vec", ".glove", ".png", ".svg", ".gif"}
-
-
-def belongs_to_corpus(path: Path, folder: Path) -> bool:
-    """Whether a file at `path` is read when `folder` is given as text."""
-    return (
-        path.is_relative_to(folder)
-        and path.suffix.lower() not in _NOT_CORPUS
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
+# Each group is named after the module that unpacks it.
+_PACKING = re.compile(
+    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<lzma>\xfd7zXZ\0)"
+)
 
 
 @contextmanager
 def open_binary(path: PathLike) -> Iterator[BinaryIO]:
+    """The bytes of a file, unpacked if its content is gzip, bzip2 or xz."""
+    damage: tuple[type[Exception], ...] = (EOFError, zlib.error)
     try:
         with open(path, "rb") as file:
-            if file.peek(2)[:2] == b"\x1f\x8b":
-                import gzip
-
-                yield cast(BinaryIO, gzip.GzipFile(fileobj=file))
+            if packing := _PACKING.match(file.peek(10)):
+                module = importlib.import_module(str(packing.lastgroup))
+                damage += (getattr(module, "LZMAError", OSError),)
+                with module.open(file) as unpacked:
+                    yield unpacked
             else:
                 yield file
     except UnicodeDecodeError as error:
         raise not_utf8(path) from error
-    except (EOFError, zlib.error) as error:
-        raise NnlmError(f"{path}: the gzip data is cut short or corrupt.") from error
+    except damage as error:
+        raise NnlmError(f"{path}: the compressed data is cut short or corrupt.") from error
     except OSError as error:
         raise NnlmError(f"{path}: {error.strerror or error}.") from error
 
 
 @contextmanager
-def open_text(path: PathLike) -> Iterator[TextIO]:
+def open_text(path: PathLike, encoding: str | None = None) -> Iterator[TextIO]:
+    """The text of a file: UTF-8, with or without a byte order mark, unless `encoding` is named."""
     with open_binary(path) as file:
-        yield io.TextIOWrapper(file, encoding="utf-8-sig")
+        try:
+            text = io.TextIOWrapper(file, "utf-8-sig" if encoding is None else encoding)
+        except (LookupError, TypeError, ValueError) as error:
+            raise NnlmError(
+                f"Unknown --encoding {encoding!r}. Try utf-8, cp1252, latin-1 or utf-16."
+            ) from error
+        try:
+            yield text
+        except UnicodeError as error:
+            raise wrong_encoding(path, encoding, _undecodable_line(path, text.encoding)) from error
+
+
+def wrong_encoding(path: PathLike, encoding: str | None, line: int | None) -> NnlmError:
+    return NnlmError(
+        f"{path}: {f'line {line}' if line else 'this'} is not {encoding or 'UTF-8'} text. Save the "
+        "file again as UTF-8, or name a corpus's encoding with --encoding, such as cp1252, "
+        "latin-1 or utf-16."
+    )
 
 
 def not_utf8(path: PathLike) -> NnlmError:
     return NnlmError(
-        f"{path}: this is not UTF-8 text. Save text again as UTF-8, and unpack any archive but .gz."
+        f"{path}: this is not UTF-8 text. Save text again as UTF-8, and unpack any archive but "
+        ".gz, .bz2 and .xz."
     )
+
+
+def _undecodable_line(path: PathLike, encoding: str) -> int | None:
+    """Found by reading again, so that sound files pay nothing. A pipe cannot tell."""
+    if not os.path.isfile(path):
+        return None
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
+    line = 1
+    with open_binary(path) as file, suppress(UnicodeError):
+        while block := file.read(1 << 14):
+            before = decoder.getstate()
+            try:
+                line += decoder.decode(block).count("\n")
+            except UnicodeError:
+                decoder.setstate(before)
+                for byte in block:  # up to the one that raises again
+                    line += decoder.decode(bytes([byte])).count("\n")
+    return line + (decoder.getstate()[1] & 1)  # the flag of a carriage return that is held back
 
 
 def first_bytes(path: PathLike) -> bytes:

@@ -32,6 +32,8 @@ def read(source, **options):
         ("_well-known_", ["_", "well-known", "_"]),
         ("yes--no...", ["yes", "--", "no", "..."]),
         ("$1,000.50.", ["$", "1,000.50", "."]),
+        ("well\u2010known", ["well-known"]),
+        ("E\u2011mail,", ["e-mail", ","]),
         ("Mr.", ["mr."]),
         ("U.S.,", ["u.s.", ","]),
         ("CAFE\u0301", ["café"]),
@@ -109,7 +111,8 @@ def test_a_model_remembers_its_tokeniser(here):
             f"{tokeniser}.h5"
         )
     words, as_is = nnlm.load("words.h5").vectors, nnlm.load("none.h5").vectors
-    assert np.array_equal(words["River,"], words["river"])
+    assert (words.vocabulary.tokeniser, as_is.vocabulary.tokeniser) == ("words", "none")
+    assert np.array_equal(words["River"], words["river"]) and "River," not in words
     assert "River," in as_is and "River" not in as_is and "SHE" not in as_is
 
 
@@ -133,7 +136,18 @@ def test_bad_text_is_named_with_its_cause(content, cause, cli, here):
     assert "corpus.txt" in line and cause in line
 
 
-@pytest.mark.parametrize("source", [["a sentence, not its tokens"], [[1, 2]], [[["a"]]], 5])
+@pytest.mark.parametrize(
+    "source",
+    [
+        ["a sentence, not its tokens"],
+        [[1, 2]],
+        [[["a"]]],
+        5,
+        [{"text": "a b", "id": 1}],
+        [{"a", "b"}],
+        {("a", "b"): 1},
+    ],
+)
 def test_other_python_objects_are_refused(source):
     with pytest.raises(nnlm.NnlmError, match="token"):
         read(source)

@@ -1,0 +1,86 @@
+"""From the files and folders that a user names to the files whose text is read."""
+
+import logging
+import os
+from pathlib import Path
+
+from nnlm.errors import NnlmError
+from nnlm.files.folders import is_binary, named_like_text, walk
+from nnlm.files.reading import PathLike, first_bytes
+from nnlm.files.records import TABLE_EXTENSIONS, column_needed, is_table
+
+
+class Paths(tuple[PathLike, ...]):
+    """Several files or folders, read in order as one corpus."""
+
+    def __str__(self) -> str:
+        return ", ".join(map(str, self))
+
+
+def corpus_files(paths: Paths, encoding: str | None, column: str | None) -> list[Path]:
+    """Tables if there is a `column`, or else plain text. A wrong path fails before any is read."""
+    if column is not None and not (isinstance(column, str) and column.strip()):
+        raise NnlmError(f"--column must be the name of a column; got {column!r}.")
+    if not paths or "" in paths:
+        raise NnlmError("The path of the data is empty. For the current folder, write a dot.")
+    files = []
+    for path in map(Path, paths):
+        if os.path.isdir(path):
+            files += _files_of_folder(path, encoding, column)
+        else:
+            _check_file(path, encoding, column)
+            files.append(path)
+    return files
+
+
+def _check_file(path: Path, encoding: str | None, column: str | None) -> None:
+    is_pipe = os.path.exists(path) and not os.path.isfile(path)  # it can be read only once
+    if not is_pipe and is_binary(first_bytes(path)):
+        raise NnlmError(
+            f"{path}: this is a binary file, not text. Export it as plain text or CSV, and unpack "
+            "any archive but .gz, .bz2 and .xz."
+        )
+    if column is None and is_table(path):
+        raise column_needed(path, encoding)
+    if column is not None and not is_table(path):
+        raise _no_table(path)
+
+
+def _files_of_folder(folder: Path, encoding: str | None, column: str | None) -> list[Path]:
+    plain: list[Path] = []
+    tables: list[Path] = []
+    others: list[Path] = []
+    for path in walk(folder):
+        if path.is_file() and named_like_text(path) and not is_binary(first_bytes(path)):
+            (tables if is_table(path) else plain).append(path)
+        elif not path.is_dir():
+            others.append(path)
+    if column is None:
+        # An index beside the books is passed over; a README beside the data is not the corpus.
+        if sum(map(os.path.getsize, tables)) > sum(map(os.path.getsize, plain)):
+            raise column_needed(max(tables, key=os.path.getsize), encoding)
+        read, skipped = plain, {"tables, as there is no --column": tables}
+    elif tables:
+        read, skipped = tables, {"plain text, which has no columns": plain}
+    else:
+        raise _no_table(folder)
+    skipped["not text"] = others
+    reasons = "; ".join(
+        f"{reason}: {paths[0].relative_to(folder)}"
+        + (f" and {len(paths) - 1:,} more" if paths[1:] else "")
+        for reason, paths in skipped.items()
+        if paths
+    )
+    summary = (
+        f"{folder}: read {len(read):,} file{'' if len(read) == 1 else 's'} and skipped "
+        f"{sum(map(len, skipped.values())):,}{reasons and f' ({reasons})'}."
+    )
+    logging.getLogger("nnlm").info(summary)
+    return read
+
+
+def _no_table(path: Path) -> NnlmError:
+    return NnlmError(
+        f"{path}: --column applies only to tables, whose names end in "
+        f"{', '.join(TABLE_EXTENSIONS)}. Leave it out for plain text."
+    )

@@ -8,7 +8,7 @@ import numpy as np
 from nnlm.data.segmentation import check_segmented
 from nnlm.errors import NnlmError
 from nnlm.files.corpus_files import Paths, corpus_files
-from nnlm.files.reading import open_text, wrong_encoding
+from nnlm.files.reading import holds_nul, open_text
 from nnlm.files.records import column_texts
 
 MAX_PIECE_LENGTH = 1_000_000  # characters without white space
@@ -61,8 +61,8 @@ def _plain_blocks(path: Path, encoding: str | None, size: int) -> Iterator[str]:
     with open_text(path, encoding) as file:
         line, block = 1, file.read(size + 1).removeprefix("\ufeff")  # `utf-8` keeps the mark
         while block:
-            if LINE_END in block:  # as in UTF-16 that is read as anything else
-                raise wrong_encoding(path, encoding, line + block.count("\n", 0, block.find("\0")))
+            if LINE_END in block:
+                raise holds_nul(path, encoding, line + block.count("\n", 0, block.find("\0")))
             yield block
             line += block.count("\n")
             block = file.read(size)

@@ -107,6 +107,11 @@ def _layout(lines: list[str], separator: str, column: str | None) -> _Layout:
         usual = min(2, max(reaches))  # a padded title, above a column that is mostly empty
     top = rows[: next(i for i, reach in enumerate(reaches) if reach >= usual) + 1]
     naming = [(row, line) for row, line in top if column and positions(row, column)]
+    if not naming and column and rows[len(top) :]:
+        # A title with a comma in it can be as wide as the table, but an empty row sets it apart.
+        row, line = rows[len(top)]
+        if line > top[-1][1] + 1 and not lines[top[-1][1]].strip(separator + " \n"):
+            naming = [(row, line)] if positions(row, column) else []
     header, line = (naming or top)[-1]
     fit = sum(len(row) == len(header) for row, _ in rows) / len(rows) if len(header) > 1 else 0
     return _Layout((bool(naming), fit), separator, header, line)

@@ -56,14 +56,22 @@ def open_text(path: PathLike, encoding: str | None = None) -> Iterator[TextIO]:
         try:
             yield text
         except UnicodeError as error:
-            raise wrong_encoding(path, encoding, _undecodable_line(path, text.encoding)) from error
+            raise _wrong_encoding(path, encoding, _undecodable_line(path, text.encoding)) from error
 
 
-def wrong_encoding(path: PathLike, encoding: str | None, line: int | None) -> NnlmError:
+def _wrong_encoding(path: PathLike, encoding: str | None, line: int | None) -> NnlmError:
     return NnlmError(
         f"{path}: {f'line {line}' if line else 'this'} is not {encoding or 'UTF-8'} text. Save the "
         "file again as UTF-8, or name a corpus's encoding with --encoding, such as cp1252, "
         "latin-1 or utf-16."
+    )
+
+
+def holds_nul(path: PathLike, encoding: str | None, line: int) -> NnlmError:
+    """UTF-16 that is read as anything else decodes without an error, but is full of NULs."""
+    return NnlmError(
+        f"{path}: line {line} is not {encoding or 'UTF-8'} text, as it holds a NUL character. "
+        "Remove that or, if the file is UTF-16, say so with --encoding utf-16."
     )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from nnlm.errors import NnlmError
 from nnlm.files.delimited import Delimited, positions
 from nnlm.files.folders import extension
-from nnlm.files.reading import open_text, wrong_encoding
+from nnlm.files.reading import holds_nul, open_text
 
 _DELIMITED = (".csv", ".tsv")
 TABLE_EXTENSIONS = (*_DELIMITED, ".jsonl", ".ndjson", ".json")
@@ -49,8 +49,8 @@ def column_texts(path: Path, encoding: str | None, column: str) -> Iterator[str]
 def _lines(path: Path, encoding: str | None) -> Iterator[str]:
     with open_text(path, encoding) as file:
         for number, line in enumerate(file, 1):
-            if "\0" in line:  # as in UTF-16 that is read as anything else
-                raise wrong_encoding(path, encoding, number)
+            if "\0" in line:
+                raise holds_nul(path, encoding, number)
             yield line.removeprefix("\ufeff")
 
 

@@ -116,6 +116,10 @@ def test_what_the_csv_module_writes_reads_back(texts, separator):
     assert lines("t.csv", column="text") == [" ".join(t.split()) for t in texts if t.split()]
 
 
+def test_a_title_as_wide_as_the_table():
+    assert lines(write("t.csv", "Reviews, 2024\n\n" + CSV), column="text") == LINES
+
+
 def test_long_fields_and_tsv_without_quoting():
     long = "a b " * 50_000 + "c"
     assert lines(write("t.csv", f"id,text\n1,{long}"), column="text") == [long]

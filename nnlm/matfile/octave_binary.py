@@ -41,7 +41,9 @@ class _Reader(Cursor):
         return values.decoded_name(self.take(self.integer()))
 
     def shape(self) -> Shape:
-        dimensions = -self.integer()
+        return self.sizes(-self.integer())
+
+    def sizes(self, dimensions: int) -> Shape:
         if not 0 < dimensions <= MAX_DIMENSIONS:
             raise corrupt("an array has damaged dimensions")
         return values.checked_shape(self.unpack(f"<{dimensions}i"))
@@ -79,12 +81,18 @@ class _Reader(Cursor):
             case "scalar struct":
                 return dict(self.records(self.integer()))
             case "struct":
-                self.shape()
-                return octave_types.from_struct_array(dict(self.records(self.integer())))
+                return self.struct()
             case "lazy_index":
                 return self.records(1)[0][1]
         self.skip(type_name)
         return octave_types.skipped(type_name)
+
+    def struct(self) -> Value:
+        fields = self.integer()
+        if fields < 0:  # dimensions come first, except in files of Octave 3.2 and earlier
+            self.sizes(-fields)
+            fields = self.integer()
+        return octave_types.from_struct_array(dict(self.records(fields)))
 
     def cell(self) -> np.ndarray:
         shape = self.shape()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nnlm.matfile import values
-from nnlm.matfile.errors import corrupt, quoted
+from nnlm.matfile.errors import quoted
 from nnlm.matfile.values import Skipped, Value
 
 _INTEGERS = {f"{name} ": name for name in values.INTEGER_CLASSES}
@@ -34,12 +34,16 @@ def skipped(type_name: str) -> Skipped:
 
 
 def from_struct_array(fields: dict[str, Value]) -> Value:
-    """The type `struct` keeps each field as a cell, even if the struct is 1 x 1."""
+    """The type `struct` keeps each field as a cell, even if the struct is 1 x 1.
+
+    Early versions wrote a 1 x 1 struct's values bare, and Octave still takes them so.
+    """
     scalar = {}
     for name, field in fields.items():
         if not isinstance(field, np.ndarray) or field.dtype != object:
-            raise corrupt("a field of a struct array is not a cell")
-        if field.size != 1:
+            scalar[name] = field
+        elif field.size == 1:
+            scalar[name] = field.item()
+        else:
             return values.STRUCT_ARRAY
-        scalar[name] = field.item()
     return scalar or values.STRUCT_ARRAY

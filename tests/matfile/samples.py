@@ -116,6 +116,14 @@ def as_octave_binary(variables):
     return b"Octave-1-L\0" + b"".join(record(*item) for item in variables.items())
 
 
+def as_early_struct(saved_as, fields, in_cells=True):
+    """The variable x as Octave 3.2 wrote it: type `struct`, and no dimensions."""
+    fields = {name: cell([value]) if in_cells else value for name, value in fields.items()}
+    if saved_as == "text":
+        return as_octave_text({"x": fields}).replace(b"scalar struct\n# ndims: 2\n 1 1", b"struct")
+    return as_octave_binary({"x": fields}).replace(b"\x0d\0\0\0scalar struct", b"\6\0\0\0struct")
+
+
 def as_octave_hdf5(variables):
     def store(parent, name, value):
         group = parent.create_group(name)

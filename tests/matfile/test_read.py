@@ -15,6 +15,7 @@ from tests.matfile.samples import (
     FIXTURES,
     OCTAVE_FORMATS,
     WRITERS,
+    as_early_struct,
     as_mat5,
     as_octave_binary,
     as_octave_text,
@@ -187,6 +188,20 @@ ACCEPTED = {
 def test_accepted(case):
     content, expected = ACCEPTED[case]
     assert_same(load(content), {"x": expected})
+
+
+@pytest.mark.parametrize("saved_as", ["text", "binary"])
+@pytest.mark.parametrize("in_cells", [True, False])
+def test_structs_without_dimensions(saved_as, in_cells):
+    fields = {"a": SEVEN, "b": "word"}
+    assert_same(load(as_early_struct(saved_as, fields, in_cells)), {"x": fields})
+
+
+@pytest.mark.parametrize("byte_order", "<>")
+def test_mat_v4_is_named(byte_order):
+    header = struct.pack(byte_order + "5i", 1000 * (byte_order == ">"), 1, 1, 0, 5)
+    with pytest.raises(MatFileError, match="MAT v4"):
+        load(header + b"bias\0" + struct.pack(byte_order + "d", 7))
 
 
 def test_text_numbers_across_parsing_steps():

@@ -10,7 +10,15 @@ import pytest
 import scipy.io
 
 from nnlm.matfile import MatFileError, Skipped, read
-from tests.matfile.samples import FIXTURES, OCTAVE_FORMATS, assert_same, cell, fixture, load
+from tests.matfile.samples import (
+    FIXTURES,
+    OCTAVE_FORMATS,
+    as_early_struct,
+    assert_same,
+    cell,
+    fixture,
+    load,
+)
 from tests.support import octave, require, shared
 
 VOCAB = ["the", "#", "café", "a😀", "12", "nan", " ", "%", "i", "j", "last"]
@@ -100,6 +108,19 @@ def test_rarer_things_that_octave_saves(tmp_path):
     assert_same(read(tmp_path / "binary"), expected | {"z": "end"})
     assert_same(read(tmp_path / "v6"), {"f": large, "tiny": chars})
     assert_same(read(tmp_path / "v7"), {"tiny": chars, "z": "end"})
+
+
+def test_octave_takes_our_early_structs_and_its_v4_is_named(tmp_path):
+    for saved_as in ("text", "binary"):
+        for in_cells in (True, False):
+            fields = {"a": np.array([[7.0, 8]]), "b": "word"}
+            content = as_early_struct(saved_as, fields, in_cells)
+            (tmp_path / f"{saved_as}{in_cells}.old").write_bytes(content)
+    check = "assert(load(f{1}).x, struct('a', [7 8], 'b', 'word')); disp('same');"
+    output = octave(f"for f = glob('*.old')' {check} end; y = 1:3; save -v4 v4 y", tmp_path)
+    assert output.split() == ["same"] * 4
+    with pytest.raises(MatFileError, match="MAT v4"):
+        read(tmp_path / "v4")
 
 
 def test_good_samples_hold_the_expected_values():

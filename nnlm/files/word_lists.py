@@ -1,88 +1,194 @@
 """The files that word vectors are judged by: analogy questions and scored word pairs."""
 
-import csv
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from nnlm.errors import NnlmError
-from nnlm.files.reading import PathLike, open_text
+from nnlm.files.reading import PathLike
+from nnlm.files.word_tables import (
+    SEPARATORS,
+    TOP_LINES,
+    Columns,
+    Line,
+    Table,
+    column_named,
+    faulty_line,
+    named_table,
+    non_empty,
+    picked,
+    read_lines,
+)
 
 _Pair = tuple[str, str, float]
-_SEPARATORS = "\t;,| "
+
+# Column names, in lower case and without spaces or punctuation.
+_WORD = "(?:word|w|term|item|concept)"
+_PAIR_NAMES = (f"{_WORD}[1a]|firstword", f"{_WORD}[2b]|secondword")
+_QUESTION_NAMES = (*_PAIR_NAMES, f"{_WORD}[3c]", f"{_WORD}[4d]|target|answer|expected")
+_SCORE_NAME = r"(?:human|gold|mean|average)?(?:similarity|sim|relatedness|score|rating|mean)+"
+_SECTION_NAME = "type|section|category|relation"
+_ROW_NUMBER_NAME = "|(?:row|pair)?(?:id|index|no|number)|unnamed0"
+_NO_SCORE = r"(?i)|nan|-?inf(inity)?|n/?a|null|none|[-?]+|#.+|[-+.]?\d.*|.*\d[.,]\d.*"
 
 
-def read_analogies(path: PathLike) -> dict[str, list[list[str]]]:
-    """Questions `a b c d` by the `: section` line above them."""
-    sections: dict[str, list[list[str]]] = {}
-    section = ""
-    for number, line in _lines(path):
-        words = line.split()
-        if len(words) != 4:  # perhaps from a spreadsheet
-            words = re.findall(r'[^\s,;"]+', line)
-        if not words:
-            continue
-        if words[0] == ":" or (line.startswith(":") and len(words) != 4):
-            section = line[1:].strip(_SEPARATORS)
-        elif len(words) == 4:
-            sections.setdefault(section, []).append(words)
-        elif section or len(sections.get("", ())) > 1:  # anything earlier is a title
-            raise NnlmError(f"{path}: line {number} has {len(words)} words; a question has 4.")
-    if not sections:
-        raise NnlmError(f"{path}: there are no questions of four words in it.")
-    if len(sections) > 1:
-        sections.pop("", None)  # a title of four words above the first section
-    return sections
-
-
-def read_pairs(path: PathLike) -> list[_Pair]:
-    """Rows `word word score`. The score is the first number after the words, as in SimLex-999."""
-    lines = list(_lines(path))
-    # The separator is the one that makes sense of the most rows.
-    separator = max(_SEPARATORS, key=lambda s: sum(bool(_pair(line, s)) for _, line in lines[:50]))
-    rows = [(number, line, _pair(line, separator)) for number, line in lines]
-    if not any(pair for *_, pair in rows):
+def read_pairs(path: PathLike, encoding: str | None = None) -> list[_Pair]:
+    """Rows `word word score`, or a table whose header names those columns in any order."""
+    lines = read_lines(path, encoding)
+    table = named_table(lines, _PAIR_NAMES)
+    columns = table and _named_pair_columns(table)
+    if not (table and columns):
+        table, columns = _plain_pair_table(lines)
+    rows = [(line, cells, _pair(cells, columns)) for line, cells in table.rows()]
+    pairs = [pair for *_, pair in rows if pair]
+    if not pairs:
         raise NnlmError(f"{path}: there are no rows of two words and then a score in it.")
-    pairs: list[_Pair] = []
-    past_header = False
-    for number, line, pair in rows:
-        cells = _cells(line, separator)
-        if pair:
-            pairs.append(pair)
-        elif cells and (pairs or (past_header and len(cells) > 1) or _lacks_score(cells)):
-            raise NnlmError(f"{path}: line {number} is not two words and a score: {line[:60]!r}.")
-        elif separator != " " and len(cells) > 2:  # between spaces, a title looks like a header
-            past_header |= bool(re.fullmatch(r"\S+( 1)?", cells[0]))  # `word1` or `Word 1`
+    top = next(at for at, (*_, pair) in enumerate(rows) if pair)
+    titles = 0 if table.names else _titles([row[1] for row in rows[:top]], table, columns, pairs)
+    for line, _, pair in rows[titles:]:
+        if not pair:
+            raise faulty_line(path, line, "two words and a score")
     return pairs
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True))
-    return [cell.strip() for cell in cells if cell.strip()]
+def _named_pair_columns(table: Table) -> Columns | None:
+    """The score is the column so named, or else the first one of numbers after the words."""
+    words = [column_named(table.names, name) or 0 for name in _PAIR_NAMES]
+    others = [
+        at
+        for at, name in enumerate(table.names)
+        if at not in words and not re.fullmatch(_ROW_NUMBER_NAME, name)
+    ]
+    others.sort(key=lambda at: (not re.fullmatch(_SCORE_NAME, table.names[at]), at < max(words)))
+    return next(([*words, at] for at in others if _count_pairs(table, [*words, at])), None)
 
 
-def _lacks_score(cells: list[str]) -> bool:
-    return len(cells) == 3 and bool(re.fullmatch(r"nan|-?inf(inity)?|n/?a|#.+", cells[2].lower()))
+def _plain_pair_table(lines: list[Line]) -> tuple[Table, Columns]:
+    """The separator and the columns that make sense of the most rows."""
+    candidates = []
+    for separator in SEPARATORS:
+        rows = [non_empty(line.cells(separator)) for line in lines[:TOP_LINES]]
+        shapes = Counter((len(row), columns) for row in rows if (columns := _pair_columns(row)))
+        width, columns = max(shapes, key=shapes.__getitem__, default=(3, (0, 1, 2)))
+        candidates.append((Table(lines, separator, width), columns))
+    return max(candidates, key=lambda candidate: _count_pairs(*candidate))
 
 
-def _pair(line: str, separator: str) -> _Pair | None:
-    cells = _cells(line, separator)
-    if len(cells) > 3 and cells[0].isdecimal() and not _number(cells[2]):
-        cells = cells[1:]  # a column of row numbers
-    # Only a part of speech, one letter, may stand between the words and their score.
-    scores = cells[3:4] if len(cells) > 3 and re.fullmatch("[A-Za-z]", cells[2]) else cells[2:3]
-    if not scores or not _number(scores[0]):
+def _pair_columns(cells: list[str]) -> tuple[int, int, int] | None:
+    if _pair(cells, (0, 1, 2)):
+        return 0, 1, 2
+    if _pair(cells, (1, 2, 3)) and cells[0].isdecimal():  # after a row number
+        return 1, 2, 3
+    if _pair(cells, (0, 1, 3)) and re.fullmatch("[A-Za-z]", cells[2]):  # around a part of speech
+        return 0, 1, 3
+    return None
+
+
+def _count_pairs(table: Table, columns: Columns) -> int:
+    return sum(bool(_pair(cells, columns)) for _, cells in table.rows(TOP_LINES))
+
+
+def _pair(cells: list[str], columns: Columns) -> _Pair | None:
+    first, second, score = picked(cells, columns)
+    if not (
+        first and second and re.fullmatch(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?", score)
+    ):
         return None
-    score = float(scores[0].replace(",", "."))
-    return (cells[0], cells[1], score) if math.isfinite(score) else None
+    value = float(score.replace(",", "."))
+    return (first, second, value) if math.isfinite(value) else None
 
 
-def _number(cell: str) -> bool:
-    return bool(re.fullmatch(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?", cell))
+def _titles(above: list[list[str]], table: Table, columns: Columns, pairs: list[_Pair]) -> int:
+    """How many of the rows above the first pair are titles, or a header with unknown names."""
+    known = {word for pair in pairs for word in pair[:2]}
+    first_unscored = None
+    for at, cells in enumerate(above):
+        *words, score = picked(cells, columns)
+        is_unscored = all(words) and (re.fullmatch(_NO_SCORE, score) or known >= set(words))
+        could_be_prose = table.separator == " " or " " in "".join(words)
+        if could_be_prose and (not is_unscored or _reads_as_title(words, known)):
+            continue
+        if is_unscored and first_unscored is None:
+            first_unscored = at
+        elif all(words) and not is_unscored:
+            return at + 1  # the header
+    return len(above) if first_unscored is None else first_unscored
 
 
-def _lines(path: PathLike) -> Iterator[tuple[int, str]]:
-    with open_text(path) as file:
-        for number, line in enumerate(file, 1):
-            if line.strip() and not line.lstrip().startswith("#"):
-                yield number, line.strip()
+def read_analogies(path: PathLike, encoding: str | None = None) -> dict[str, list[list[str]]]:
+    """Questions `a b c d` by section: a `: name` line above them, or a column of a table."""
+    lines = read_lines(path, encoding)
+    table = named_table(lines, _QUESTION_NAMES)
+    rows = list(_table_questions(table) if table else _listed_questions(lines))
+    if not any(len(words) == 4 for *_, words in rows):
+        raise NnlmError(f"{path}: there are no questions of four words in it.")
+    sections: dict[str, list[list[str]]] = {}
+    for line, section, words in rows if table else _below_titles(rows):
+        if len(words) != 4:
+            raise faulty_line(path, line, "a question of four words")
+        sections.setdefault(section, []).append(words)
+    return sections
+
+
+_Question = tuple[Line, str, list[str]]  # with its section; perhaps not of four words
+
+
+def _table_questions(table: Table) -> Iterator[_Question]:
+    columns = [column_named(table.names, name) or 0 for name in _QUESTION_NAMES]
+    section_column = column_named(table.names, _SECTION_NAME)
+    section = ""
+    for line, cells in table.rows():
+        if (name := _section_name(line, non_empty(cells))) is not None:
+            section = name
+            continue
+        if section_column is not None:
+            section = picked(cells, [section_column])[0] or section  # merged cells are saved once
+        yield line, section, non_empty(picked(cells, columns))
+
+
+def _listed_questions(lines: list[Line]) -> Iterator[_Question]:
+    section = ""
+    for line in lines:
+        words = _question_words(line)
+        if (name := _section_name(line, words)) is not None:
+            section = name
+        elif words:
+            yield line, section, words
+
+
+def _question_words(line: Line) -> list[str]:
+    """Spaces come first, since a comma may be a word. Then come a spreadsheet's separators."""
+    words = line.text.split()
+    if len(words) == 4 and not all(re.fullmatch(".+[,;|]", word) for word in words[:3]):
+        return words
+    splits = [non_empty(line.cells(separator)) for separator in SEPARATORS]
+    if not all(splits):
+        return []  # nothing but separators
+    return next((split for split in splits if len(split) == 4), max(splits, key=len))
+
+
+def _section_name(line: Line, words: list[str]) -> str | None:
+    text = line.text.lstrip(SEPARATORS + '"')
+    if text.startswith(":") and (len(words) != 4 or words[0] == ":"):
+        return text[1:].strip(SEPARATORS + '"')
+    return None
+
+
+def _below_titles(rows: list[_Question]) -> list[_Question]:
+    """A title is above the first section or, with none, is unlike a question short of a word."""
+    has_sections = bool(rows[-1][1])
+    for at, (_, section, words) in enumerate(rows):
+        if section or (len(words) == 4 and not has_sections):
+            return rows[at:]
+        if len(words) == 4 or (len(words) in (3, 5) and not has_sections):
+            known = {word for *_, later in rows[at + 1 :][:1000] for word in later}
+            if not _reads_as_title(words, known):
+                return rows[at:]
+    return rows
+
+
+def _reads_as_title(words: list[str], known: set[str]) -> bool:
+    """It has a capital, and the rows below do not use most of its words."""
+    has_capital = any(word != word.lower() for word in words)
+    return has_capital and 2 * sum(word in known for word in words) < len(words)

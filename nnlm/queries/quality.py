@@ -1,6 +1,7 @@
 """The usual tests of word vectors, scored as gensim scores them."""
 
 import unicodedata
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -29,11 +30,14 @@ class PairScore(NamedTuple):
     skipped: int
 
 
-def evaluate_analogies(model: Model, path: PathLike, top: int = TOP_WORDS) -> AnalogyScore:
+def evaluate_analogies(
+    model: Model, path: PathLike, top: int = TOP_WORDS, *, encoding: str | None = None
+) -> AnalogyScore:
     """How often d is nearest by cosine to b - a + c, among the `top` first words, ignoring case."""
     index, canonical, unit = _folded(model, top)
     sections, skipped = {}, 0
-    for name, questions in read_analogies(path).items():
+    by_section = read_analogies(path, encoding)
+    for name, questions in by_section.items():
         ids = np.array([[index.get(_key(word), -1) for word in q] for q in questions])  # (Q, 4)
         known = ids[(ids >= 0).all(axis=1)]
         skipped += len(ids) - len(known)
@@ -47,16 +51,22 @@ def evaluate_analogies(model: Model, path: PathLike, top: int = TOP_WORDS) -> An
         sections[name] = (correct, len(known))
     correct, asked = map(sum, zip(*sections.values(), strict=True))
     if not asked:
-        raise NnlmError(f"{path}: each of its {skipped} questions has a word that the model lacks.")
+        words = (word for questions in by_section.values() for q in questions for word in q)
+        raise NnlmError(
+            f"{path}: each of its {skipped} questions has an unknown word."
+            + _first_unknown(words, index, model, top)
+        )
     return AnalogyScore(correct / asked, correct, asked, skipped, sections)
 
 
-def evaluate_pairs(model: Model, path: PathLike, top: int = TOP_WORDS) -> PairScore:
+def evaluate_pairs(
+    model: Model, path: PathLike, top: int = TOP_WORDS, *, encoding: str | None = None
+) -> PairScore:
     """The correlation of cosine similarity with the file's scores, ignoring case."""
     from scipy import stats
 
     index, _, unit = _folded(model, top)
-    pairs = read_pairs(path)
+    pairs = read_pairs(path, encoding)
     known = [
         (score, float(unit[index[_key(a)]] @ unit[index[_key(b)]]))
         for a, b, score in pairs
@@ -66,10 +76,20 @@ def evaluate_pairs(model: Model, path: PathLike, top: int = TOP_WORDS) -> PairSc
         raise NnlmError(
             f"{path}: the model knows {len(known)} of its {len(pairs)} pairs, and a correlation "
             "needs at least two that differ."
+            + _first_unknown((word for pair in pairs for word in pair[:2]), index, model, top)
         )
     scores, cosines = zip(*known, strict=True)
     spearman, pearson = stats.spearmanr(scores, cosines)[0], stats.pearsonr(scores, cosines)[0]
     return PairScore(float(spearman), float(pearson), len(known), len(pairs) - len(known))
+
+
+def _first_unknown(words: Iterable[str], index: dict[str, int], model: Model, top: int) -> str:
+    """A sentence with an example, which shows a cause such as the tag in `cat-n`."""
+    word = next((word for word in words if _key(word) not in index), None)
+    if word is None:
+        return ""
+    among = f" among its first {top:,} words" if len(model.vocab) > top else ""
+    return f" For example, the model has no {word[:40]!r}{among}."
 
 
 def _key(word: str) -> str:

@@ -1,124 +1,246 @@
 """Reading other tools' word vectors: word2vec text and binary, GloVe, Embedding Projector."""
 
 import itertools
+import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import NamedTuple
 
 import numpy as np
 
 from nnlm.errors import NnlmError
-from nnlm.files.reading import PathLike, first_bytes, open_binary, open_text
+from nnlm.files import vector_rows
+from nnlm.files.reading import PathLike, open_binary
+from nnlm.files.vector_labels import find_labels, labels_path, read_labels
+from nnlm.files.vector_rows import MAX_DIMENSIONS, NUMBER, Block, FaultyRow, is_number, open_lines
+from nnlm.options import checked
 
-MAX_DIMENSIONS = 100_000
-_MAX_WORD_BYTES = 10_000
-_MAX_LINE = 32 * MAX_DIMENSIONS
-_NUMBER = r"[-+]?(?:[\d.]+(?:e[-+]?\d+)?|nan|inf)"
-_fields = re.compile(r"[ \t]+").split
-_Row = tuple[str, Sequence[str] | np.ndarray]
+__all__ = ["holds_vectors", "labels_path", "looks_like_vectors", "read_vectors"]
+
+_SAMPLE_ROWS = 50
+_HEADER = r"[ \t]*([0-9]{1,18})[ \t]+([0-9]{1,18})[ \t]*"
+_VALUE = rf"[ \t]+{NUMBER}(?![^ \t\r\n])"
+_TWO_VALUES = rf"[ \t]{NUMBER}{_VALUE}"
+_has_bad_bytes = re.compile("[\udc80-\udcff]").search
 
 
-def labels_path(path: PathLike) -> Path:
-    """The Projector's labels are a second file, named as gensim names it."""
-    vectors = Path(path)
-    return vectors.with_name(vectors.stem.removesuffix("_tensor") + "_metadata.tsv")
+class _Source(NamedTuple):
+    kind: str  # "word2vec", "glove" or "projector"
+    dimensions: int
+    promised: int | None  # rows, by the header or the labels
+    blocks: Iterator[Block]
+
+
+def read_vectors(path: PathLike, limit: int | None = None) -> tuple[list[str], np.ndarray]:
+    """The words and (V, d) float32 vectors of the first `limit` rows. Content decides the format.
+
+    Rows with an odd word are mended or left out, with one warning for them all.
+    """
+    if limit is not None:
+        limit = checked("limit", limit, "int", at_least=1)
+    table = _read(path, limit)
+    if table.odd_rows:
+        how_many = "1 odd row:" if table.odd_rows == 1 else f"{table.odd_rows:,} odd rows. First,"
+        warnings.warn(f"{path} has {how_many} {table.first_odd}.", stacklevel=2)
+    return list(table.row_of), table.matrix()
 
 
 def looks_like_vectors(head: bytes) -> bool:
     """Whether a file starts with `count dim`, or with a word and then numbers."""
-    start = head.decode("utf-8-sig", "replace").lstrip()
-    return bool(re.match(rf"[^ \t\r\n]+[ \t]+{_NUMBER}(?!\S)", start, re.IGNORECASE))
+    line = head.decode("utf-8-sig", "replace").lstrip(" \t\r\n").partition("\n")[0]
+    return bool(re.match(rf"[^ \t\r]+{_VALUE}", line) or re.search(_TWO_VALUES, line))
 
 
-def read_vectors(path: PathLike) -> tuple[list[str], np.ndarray]:
-    """The words and their (V, d) float32 vectors. The content decides the format."""
-    if _is_binary(first_bytes(path)):
+def holds_vectors(path: PathLike) -> bool:
+    """Whether a file's first rows are vectors, and not other text that has numbers in it."""
+    try:
+        if not os.path.isfile(path):
+            return False
+        table = _read(path, _SAMPLE_ROWS)
+        kind, dimensions = table.source.kind, table.source.dimensions
+        if kind == "projector" or (kind == "word2vec" and dimensions > 1):
+            return True
+        if _is_table_of_numbers(table):
+            return False
+        if kind == "word2vec":
+            return True
+        with _open_rows(path) as lines:
+            is_spreadsheet = dimensions < 10 and "\t" in next(lines)
+        return dimensions > 1 and 2 * table.odd_rows < table.rows and not is_spreadsheet
+    except NnlmError:
+        return False
+
+
+def _is_table_of_numbers(table: "_Table") -> bool:
+    """Whether the words are just the first column. Vectors of numbered items are not."""
+    if not all(map(is_number, table.row_of)):
+        return False
+    return not (all(map(str.isdecimal, table.row_of)) and (table.matrix() % 1).any())
+
+
+def _read(path: PathLike, limit: int | None) -> "_Table":
+    with _opened(path, limit) as source:
+        if not 0 < source.dimensions <= MAX_DIMENSIONS:
+            raise NnlmError(
+                f"{path}: vectors need 1 to {MAX_DIMENSIONS:,} values, not {source.dimensions}."
+            )
+        # Room is made for no more than the file can hold, whatever its header promises.
+        room = os.path.getsize(path) // (4 * source.dimensions)
+        table = _Table(source, min(room, source.promised or 0, limit or room))
+        try:
+            for block in source.blocks:
+                table.add(block)
+        except FaultyRow as fault:
+            raise NnlmError(f"{path}: {table.about_next_row(*fault.args)}.") from None
+    if source.promised is not None and table.rows < min(source.promised, limit or source.promised):
+        raise NnlmError(f"{path}: row {table.rows + 1} is missing from {table.promise()}.")
+    if not table.row_of:
+        raise NnlmError(f"{path}: there are no words with vectors in it.")
+    return table
+
+
+@contextmanager
+def _opened(path: PathLike, limit: int | None) -> Iterator[_Source]:
+    if _is_binary(path):
         with open_binary(path) as file:
             count, dimensions = map(int, file.readline().split())
-            return _collected(path, _binary_rows(path, file, dimensions), count, dimensions)
-    with open_text(path) as text:
-        lines = (line.strip(" \t\n") for line in iter(lambda: text.readline(_MAX_LINE), ""))
-        top = next(filter(None, lines), "")
-        first, rest = _fields(top), map(_fields, filter(None, lines))
-        rows = itertools.chain([first], rest)
-        may_have_labels = labels_path(path).exists() or Path(path).suffix.lower() == ".tsv"
-        if may_have_labels and all(map(_is_number, top.split("\t"))):
-            with open_text(labels_path(path)) as file_of_labels:
-                labels = [line.rstrip("\n") for line in file_of_labels if line.strip()]
-            labelled = zip(itertools.chain(labels, itertools.repeat("")), rows, strict=False)
-            return _collected(path, labelled, len(labels), len(first), "its labels file")
-        if len(first) == 2 and all(field.isdecimal() for field in first):
-            count, dimensions = map(int, first)
-            return _collected(path, _text_rows(rest, dimensions), count, dimensions)
-        return _collected(path, _text_rows(rows, len(first) - 1), None, len(first) - 1)
+            blocks = vector_rows.binary_blocks(file, dimensions, limit)
+            yield _Source("word2vec", dimensions, count, blocks)
+    else:
+        with _open_rows(path) as lines:
+            yield _text_source(path, lines, limit)
 
 
-def _is_binary(head: bytes) -> bool:
+@contextmanager
+def _open_rows(path: PathLike) -> Iterator[Iterator[str]]:
+    with open_lines(path) as lines:
+        yield filter(None, (line.rstrip(" \t") for line in lines))
+
+
+def _is_binary(path: PathLike) -> bool:
     """A header, and then not a row of numbers but bytes that text does not have."""
-    header = re.match(rb"\d+ \d+ ?\n", head)
+    with open_binary(path) as file:
+        head = file.read(2 * vector_rows.MAX_WORD_BYTES).decode("utf-8", "replace")
+    header = re.match(_HEADER + "\n", head)
     if not header:
         return False
-    rest = head[header.end() :].decode("utf-8", "replace")
-    if re.match(rf"\S+(?: {_NUMBER}){{2}}\s", rest, re.IGNORECASE):
+    rest = head[header.end() :]
+    row = rest.lstrip("\r\n").partition("\n")[0]
+    if re.search(rf"[ \t]{NUMBER}[ \t\r]*$" if int(header[2]) == 1 else _TWO_VALUES, row):
         return False
-    return bool(re.search("[\0-\x08\x0e-\x1f\ufffd]", rest[:1000]))
+    # A handful of floats may all be printable.
+    return bool(re.search("[\0-\x08\x0e-\x1f\ufffd]", rest)) or Path(path).suffix == ".bin"
 
 
-def _is_number(field: str) -> bool:
-    return bool(re.fullmatch(_NUMBER, field, re.IGNORECASE))
+def _text_source(path: PathLike, lines: Iterator[str], limit: int | None) -> _Source:
+    top = list(itertools.islice(lines, 5))
+    first, lines = top[0] if top else "", itertools.chain(top, lines)
+    if all(is_number(cell.strip(" ")) for cell in first.split("\t")):
+        if labels_file := find_labels(path):
+            labels = read_labels(labels_file, lambda: _count_lines(path))
+            dimensions = first.count("\t") + 1
+            blocks = vector_rows.labelled_blocks(itertools.islice(lines, limit), labels, dimensions)
+            return _Source("projector", dimensions, len(labels), blocks)
+        if Path(path).suffix.lower() == ".tsv":
+            raise NnlmError(
+                f"{path}: its words should be in {labels_path(path)}, which is missing."
+            )
+    if header := re.fullmatch(_HEADER, first):
+        next(lines)
+        kind, count, dimensions = "word2vec", int(header[1]), int(header[2])
+    else:  # the first row may be the odd one, so the top rows vote
+        votes = Counter(filter(None, map(vector_rows.numbers_at_end, top)))
+        kind, count, dimensions = "glove", None, max(votes, key=votes.__getitem__, default=0)
+    blocks = vector_rows.text_blocks(itertools.islice(lines, limit), dimensions)
+    return _Source(kind, dimensions, count, blocks)
 
 
-def _text_rows(rows: Iterable[list[str]], dimensions: int) -> Iterator[_Row]:
-    for fields in rows:
-        parts = len(fields) - dimensions
-        if parts < 2 or _is_number(fields[parts - 1]):
-            parts = 1  # otherwise the word has spaces, as a few in GloVe's largest file do
-        yield " ".join(fields[:parts]), fields[parts:]
+def _count_lines(path: PathLike) -> int:
+    with _open_rows(path) as lines:
+        return sum(1 for _ in lines)
 
 
-def _binary_rows(path: PathLike, file: BinaryIO, dimensions: int) -> Iterator[_Row]:
-    while True:
-        word = bytearray()
-        while (byte := file.read(1)) not in (b" ", b""):
-            word += byte
-            if len(word) > _MAX_WORD_BYTES:
-                raise NnlmError(f"{path}: a word is longer than {_MAX_WORD_BYTES:,} bytes.")
-        if not byte and not word.strip():
-            return
-        values = file.read(4 * dimensions)
-        # word2vec.c ends a row with LF, and gensim does not.
-        yield word.lstrip(b"\n").decode(), np.frombuffer(values, "<f4", len(values) // 4)
+class _Table:
+    """The rows so far, checked."""
+
+    def __init__(self, source: _Source, capacity: int) -> None:
+        self.source = source
+        self.rows = self.odd_rows = 0
+        self.first_odd = ""
+        self.row_of: dict[str, int] = {}
+        self._values = np.empty((capacity, source.dimensions), np.float32)
+
+    def add(self, block: Block) -> None:
+        start = len(self.row_of)
+        values = block.values if self._admit_all(block) else block.values[self._admit_each(block)]
+        end = len(self.row_of)
+        if end > len(self._values):
+            self._values.resize((end + end // 8, self.source.dimensions), refcheck=False)
+        self._values[start:end] = values
+
+    def _admit_all(self, block: Block) -> bool:
+        """Take the whole block, if nothing in it is odd or faulty."""
+        end = self.rows + len(block.words)
+        row_of = dict(zip(block.words, itertools.count(self.rows + 1)))
+        is_plain = (
+            (self.source.promised is None or end <= self.source.promised)
+            and len(row_of) == len(block.words)
+            and self.row_of.keys().isdisjoint(block.words)
+            and "" not in row_of
+            and " " not in (letters := "".join(block.words))
+            and not _has_bad_bytes(letters)
+            and bool(np.isfinite(block.values).all())
+        )
+        if is_plain:
+            self.row_of |= row_of
+            self.rows = end
+        return is_plain
+
+    def _admit_each(self, block: Block) -> list[bool]:
+        kept = []
+        for word, is_finite in zip(block.words, np.isfinite(block.values).all(axis=1), strict=True):
+            if self.rows == self.source.promised:
+                raise FaultyRow(word, f"is past {self.promise()}")
+            if not is_finite:
+                raise FaultyRow(word, "holds NaN or Inf")
+            kept.append(self._admit(word))
+            self.rows += 1
+        return kept
+
+    def _admit(self, word: str) -> bool:
+        """Whether the row is kept."""
+        oddity = ""
+        if _has_bad_bytes(word):
+            word, oddity = _escaped(word), "is not UTF-8, and is kept with its bad bytes escaped"
+        elif " " in word and self.source.kind != "projector":
+            oddity = "has spaces in its word, and is kept"
+        is_kept = bool(word) and word not in self.row_of
+        if is_kept:
+            self.row_of[word] = self.rows + 1
+        elif word:
+            oddity = f"repeats the word of row {self.row_of[word]}, and is left out"
+        else:
+            oddity = "has no word, and is left out"
+        if oddity:
+            self.odd_rows += 1
+            self.first_odd = self.first_odd or self.about_next_row(word, oddity)
+        return is_kept
+
+    def about_next_row(self, word: str, remark: str) -> str:
+        return f"row {self.rows + 1} ({_escaped(word)[:40]!r}) {remark}"
+
+    def promise(self) -> str:
+        says = "its labels file" if self.source.kind == "projector" else "the header"
+        return f"the {self.source.promised} rows that {says} promises"
+
+    def matrix(self) -> np.ndarray:
+        self._values.resize((len(self.row_of), self.source.dimensions), refcheck=False)
+        return self._values
 
 
-def _collected(
-    path: PathLike,
-    rows: Iterable[_Row],
-    count: int | None,
-    dimensions: int,
-    says: str = "the header",
-) -> tuple[list[str], np.ndarray]:
-    """Check every row. Memory follows the rows that are there, not those that a header promises."""
-    if not 0 < dimensions <= MAX_DIMENSIONS:
-        raise NnlmError(f"{path}: vectors need 1 to {MAX_DIMENSIONS:,} values, not {dimensions}.")
-    row_of: dict[str, int] = {}
-    values = bytearray()
-    for number, (word, fields) in enumerate(rows, 1):
-        where = f"{path}: row {number} ({word[:40]!r})"
-        if count is not None and number > count:
-            raise NnlmError(f"{where} is past the {count} rows that {says} promises.")
-        if len(fields) != dimensions:
-            raise NnlmError(f"{where} has {len(fields)} values, not {dimensions}.")
-        if row_of.setdefault(word, number) != number:
-            raise NnlmError(f"{where} repeats the word of row {row_of[word]}.")
-        try:
-            with np.errstate(over="ignore"):
-                vector = np.array(fields, np.float32)
-        except ValueError as error:
-            raise NnlmError(f"{where}: {error}.") from error
-        if not np.isfinite(vector).all():
-            raise NnlmError(f"{where} holds NaN or Inf.")
-        values += vector.tobytes()
-    if len(row_of) < (count or 1):
-        raise NnlmError(f"{path}: row {len(row_of) + 1} is missing; {says} promises {count} rows.")
-    return list(row_of), np.frombuffer(values, np.float32).reshape(-1, dimensions)
+def _escaped(word: str) -> str:
+    return word.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")

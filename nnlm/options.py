@@ -4,8 +4,12 @@ import dataclasses
 import math
 import numbers
 import operator
+import sys
+import typing
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from decimal import Decimal
+from types import NoneType, SimpleNamespace, UnionType
 from typing import Any, TypeVar
 
 import numpy as np
@@ -43,6 +47,12 @@ def options_of(owner: Any) -> dict[str, dataclasses.Field]:
     return {field.name: field for field in fields if field.init}
 
 
+def option_kind(owner: Any, name: str) -> str | None:
+    """An option's type, None aside: "int", "float", "bool" or "str". Any other type gives None."""
+    types = [hint for hint in _types(owner, options_of(owner)[name]) if hint is not NoneType]
+    return types[0].__name__ if types in ([int], [float], [bool], [str]) else None
+
+
 def option_values(instance: Any) -> dict[str, Any]:
     return {name: getattr(instance, name) for name in options_of(instance)}
 
@@ -62,7 +72,7 @@ def configured(factory: type[T], values: Mapping[str, Any]) -> T:
     for name, field in fields.items():
         if name not in values and field.default is field.default_factory:  # both are MISSING
             raise NnlmError(f"{factory.__name__} needs a value for its option '{name}'.")
-    return factory(**{name: _checked_field(fields[name], value) for name, value in values.items()})
+    return factory(**{name: _checked_field(factory, fields[name], values[name]) for name in values})
 
 
 def checked(name: str, value: Any, kind: str, **bounds: float) -> Any:
@@ -75,20 +85,46 @@ def checked(name: str, value: Any, kind: str, **bounds: float) -> Any:
 
 
 def one_of(name: str, value: Any, choices: Sequence[str]) -> str:
-    if str(value).lower() not in choices:
+    """The choice that `value` names in any letter case, as the choice itself is spelled."""
+    text = str(value)
+    matches = [choice for choice in choices if choice == text] or [
+        choice for choice in choices if choice.casefold() == text.casefold()
+    ]
+    if len(matches) != 1:
         raise NnlmError(f"{name} must be one of {', '.join(choices)}; got {value}.")
-    return str(value).lower()
+    return matches[0]
 
 
-def _checked_field(field: dataclasses.Field, value: Any) -> Any:
-    if value is None and field.default is None:
+def _checked_field(owner: type, field: dataclasses.Field, value: Any) -> Any:
+    if value is None and (field.default is None or NoneType in _types(owner, field)):
         return None
     if choices := field.metadata.get("choices"):
         return one_of(field.name, getattr(value, "__name__", value), choices)  # np.float32 too
-    kind = str(getattr(field.type, "__name__", field.type)).removesuffix(" | None")
-    if kind not in _KINDS:
+    if (kind := option_kind(owner, field.name)) is None:
         return value
     return checked(field.name, value, kind, **field.metadata.get("bounds", {}))
+
+
+def _types(owner: Any, field: dataclasses.Field) -> tuple[Any, ...]:
+    """The members of a field's union, or its one type; none if its annotation cannot be resolved.
+
+    Each annotation is resolved alone, as another may name something local to a function.
+    """
+    classes = (owner if isinstance(owner, type) else type(owner)).__mro__
+    home = next(  # subclasses share the Field object of the class that declares it
+        cls
+        for cls in reversed(classes)
+        if vars(cls).get("__dataclass_fields__", {}).get(field.name) is field
+    )
+    names = vars(typing) | getattr(sys.modules.get(home.__module__), "__dict__", {})
+    try:
+        [hint] = typing.get_type_hints(
+            SimpleNamespace(__annotations__={field.name: field.type}), names
+        ).values()
+    except (NameError, AttributeError, SyntaxError, TypeError):
+        return ()
+    is_union = typing.get_origin(hint) in (typing.Union, UnionType)
+    return typing.get_args(hint) if is_union else (hint,)
 
 
 def _converted(value: Any, kind: str) -> Any:
@@ -98,10 +134,12 @@ def _converted(value: Any, kind: str) -> Any:
         return _SWITCHES.get(str(value).lower())
     if isinstance(value, bool | np.bool_) or not isinstance(value, str | numbers.Real):
         return None
-    with suppress(ValueError, OverflowError):
-        number = float(value)
-        if kind == "float" and math.isfinite(number):
-            return number
-        if kind == "int" and number.is_integer():
-            return int(number)
+    with suppress(ValueError, ArithmeticError):
+        if not math.isfinite(float(value)):  # which also refuses 1e999999999 at once
+            return None
+        if kind == "float":
+            return float(value)
+        exact: Any = Decimal(value) if isinstance(value, str) else value  # a float has 16 digits
+        if int(exact) == exact:
+            return int(exact)
     return None

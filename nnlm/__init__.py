@@ -7,6 +7,7 @@ names, `nnlm.plots` the pictures, and `nnlm.testing` the checks for plugin autho
 from nnlm.api.hooks import hookimpl
 from nnlm.api.loading import load
 from nnlm.api.training import train
+from nnlm.compiling import compiled
 from nnlm.data.corpus import Corpus, Examples
 from nnlm.data.course_file import fetch
 from nnlm.data.dataset import Dataset
@@ -69,6 +70,7 @@ __all__ = [
     "UnknownWordError",
     "Vectors",
     "analogy",
+    "compiled",
     "distance",
     "evaluate",
     "evaluate_analogies",

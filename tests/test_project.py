@@ -11,8 +11,9 @@ import pytest
 import nnlm
 from tests.support import NNLM, ROOT, fill_blanks, pip_install, require
 
-LAYERS = ["errors", "options", "rng", "matfile", "files", "data", "model", "training", "queries"]
-LAYERS += ["api", "course", "checks", "testing", "plots", "experiments", "assignment", "cli"]
+LAYERS = ["errors", "options", "rng", "compiling", "matfile", "files", "data", "model", "training"]
+LAYERS += ["queries", "api", "course", "checks", "testing", "plots", "experiments", "assignment"]
+LAYERS += ["cli"]
 
 
 def imports(path):

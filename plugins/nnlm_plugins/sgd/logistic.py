@@ -1,4 +1,4 @@
-"""The logistic loss of LANES scores at once, for `update.py` (touch it after an edit here)."""
+"""The logistic loss of LANES scores at once, for `update.py`."""
 
 import math
 from typing import Any

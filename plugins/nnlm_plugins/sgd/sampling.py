@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from nnlm import compiled
+
 _LOW_32 = np.uint64(2**32 - 1)
 _32 = np.uint64(32)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -38,7 +40,7 @@ def as_thresholds(probabilities: np.ndarray) -> np.ndarray:
     return (probabilities * (2**32 - 1)).astype(np.uint32)
 
 
-@njit(nogil=True, cache=True)
+@compiled(nogil=True)
 def cut_windows(
     tokens: np.ndarray,
     offsets: np.ndarray,
@@ -74,7 +76,7 @@ def cut_windows(
     return words[:kept], centres[:count], firsts[:count], stops[:count]
 
 
-@njit(cache=True)
+@compiled()
 def alias_table(q: np.ndarray) -> np.ndarray:
     """(V, 2): Walker's table. Pick a row; keep it up to its threshold, else take its alias."""
     share = q * len(q)
@@ -98,7 +100,7 @@ def alias_table(q: np.ndarray) -> np.ndarray:
     return table
 
 
-@njit(nogil=True, cache=True)
+@compiled(nogil=True)
 def draw_noise(
     table: np.ndarray, start: int, count: int, negatives: int, key: np.uint64
 ) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 A table is a 1-D array of records with one field of fixed width (see `as_table`). The width is
 thus part of the type, and Numba compiles and caches a kernel for each width that it meets.
-Numba's cache does not see edits to this file: after one, touch `update.py`.
 """
 
 from collections.abc import Callable, Iterable

@@ -7,15 +7,16 @@ examples use the same output rows, which stay in the cache.
 import math
 
 import numpy as np
-from numba import njit
 
+from nnlm import compiled
+from nnlm_plugins.sgd import logistic, simd
 from nnlm_plugins.sgd.logistic import scores_to_steps
 from nnlm_plugins.sgd.simd import LANES, add_scaled, dot, load, prefetch, store, zero_row
 
 _LOOK_AHEAD = 2  # windows
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@compiled(logistic, simd, nogil=True, error_model="numpy")
 def train_windows(
     inputs: np.ndarray,
     outputs: np.ndarray,

@@ -60,7 +60,8 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
             warnings.showwarning = lambda message, *_, **__: click.echo(
                 f"Warning: {message}", err=True
             )
-            sys.exit(nnlm.main(args, prog_name="nnlm", standalone_mode=False))
+            # On Windows, Click would read the words `?`, `*` and `~` as file patterns.
+            sys.exit(nnlm.main(args, "nnlm", standalone_mode=False, windows_expand_args=False))
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
         sys.exit(2)

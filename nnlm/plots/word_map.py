@@ -30,13 +30,16 @@ def word_map(model: Model, highlight: Sequence[str] = (), top: int = 250, seed: 
 def word_map_animation(
     model: Model, highlight: Sequence[str] = (), top: int = 250, seed: int = 0
 ) -> list[Figure]:
-    """The map after each epoch. Each layout starts from the next one, so words move little."""
+    """The map after each epoch. Each layout starts from the one before, so words move little.
+
+    Never from a later one, which would show clusters before they were learned.
+    """
     ids, marked = _chosen(model, highlight, top)
     words, frames, layout = [model.vocab[i] for i in ids], [], None
-    for epoch, then in reversed(snapshot_models(model).items()):
+    for epoch, then in snapshot_models(model).items():
         layout = _tsne(then, ids, seed, layout)
         frames.append(_draw(words, marked, layout, f"t-SNE after epoch {epoch}"))
-    return frames[::-1]
+    return frames
 
 
 def _chosen(model: Model, highlight: Sequence[str], top: int) -> tuple[list[int], int]:
@@ -56,13 +59,16 @@ def _tsne(model: Model, ids: list[int], seed: int, near: np.ndarray | None = Non
     from sklearn.manifold import TSNE
 
     seed = checked("seed", seed, "int", at_least=0, at_most=MAX_SEED)
-    # Rounded as snapshots are, so that an animation ends on the still map.
+    # Rounded as snapshots are, so that the last bits of a weight do not reshape the map.
     vectors = model.arrays[EMBEDDINGS][ids].astype(np.float32).astype(np.float64)
     if not np.ptp(vectors, axis=0).any():  # all alike, as after init_wt = 0
-        return np.zeros((len(ids), 2)) if near is None else near
+        return np.zeros((len(ids), 2))
     start: dict[str, Any] = {"init": "pca" if vectors.shape[1] > 1 else "random"}
+    if near is not None and not near.any():  # words on one spot would never part
+        near = None
     if near is not None:
-        start = {"init": near.copy(), "early_exaggeration": 1, "learning_rate": 5, "max_iter": 300}
+        # Any gentler, and words stay stuck where the untrained frame happened to put them.
+        start = {"init": near.copy(), "early_exaggeration": 2, "learning_rate": 20, "max_iter": 500}
     layout = TSNE(
         perplexity=min(15, max(1, (len(ids) - 1) / 3)),
         metric=chosen_metric(model),

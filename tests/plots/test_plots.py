@@ -1,9 +1,13 @@
 import itertools
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.spatial.distance import pdist
+from scipy.stats import spearmanr
+from sklearn.manifold import trustworthiness
 
 import nnlm
 from nnlm import plots
@@ -36,16 +40,42 @@ def test_250_labels_cover_neither_each_other_nor_the_edge():
     assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
 
 
-def test_the_map_is_seeded_and_steady_between_frames(sample_model):
-    frames = plots.word_map_animation(sample_model)
+@pytest.fixture(scope="module")
+def frames(sample_model):
+    return [positions(frame) for frame in plots.word_map_animation(sample_model)]
+
+
+def neighbours_kept(model, layout):
+    """scikit-learn's score of a map: 1 if its neighbours are the true ones, 0.5 by chance."""
+    order = np.argsort(-model.vocabulary.counts, kind="stable")
+    return trustworthiness(model.arrays[nnlm.EMBEDDINGS][order], layout, n_neighbors=10)
+
+
+def test_the_untrained_frame_shows_no_learned_clusters(frames):
     assert len(frames) == 4
-    assert np.array_equal(positions(frames[-1]), positions(plots.word_map(sample_model)))
-    afresh = plots.word_map(snapshot_models(sample_model)[2])
-    steady, jumpy = (
-        np.median(np.hypot(*(positions(frames[-1]) - positions(before)).T))
-        for before in (frames[-2], afresh)
-    )
-    assert steady < min(0.1, jumpy / 2)
+    assert abs(spearmanr(pdist(frames[0]), pdist(frames[-1])).statistic) < 0.1
+
+
+def test_a_frame_is_seeded_and_depends_on_no_later_epoch(frames, sample_model):
+    early = {epoch: sample_model.snapshots[epoch] for epoch in (0, 1)}
+    stopped = replace(snapshot_models(sample_model)[1], snapshots=early)
+    assert np.array_equal([positions(f) for f in plots.word_map_animation(stopped)], frames[:2])
+
+
+def test_later_frames_are_as_true_as_still_maps_and_steadier(frames, sample_model):
+    models = snapshot_models(sample_model)
+    stills = {epoch: positions(plots.word_map(models[epoch])) for epoch in (1, 2, 3)}
+    for epoch, still in stills.items():
+        model = models[epoch]
+        assert neighbours_kept(model, frames[epoch]) > neighbours_kept(model, still) - 0.02 > 0.85
+    steady, jumpy = (np.median(np.hypot(*(maps[3] - maps[2]).T)) for maps in (frames, stills))
+    assert steady < min(0.12, jumpy / 2)
+
+
+def test_words_that_start_on_one_spot_move_apart(sample_model):
+    last = sample_model.snapshots[3]
+    model = replace(sample_model, snapshots={0: 0 * last, 1: last})
+    assert neighbours_kept(model, positions(plots.word_map_animation(model)[1])) > 0.9
 
 
 def test_curves_and_bars_show_the_models_numbers(sample_model):

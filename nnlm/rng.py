@@ -1,4 +1,7 @@
-"""Octave's `rand` and `randn` streams, bit for bit, so that a seed means the same in both."""
+"""Octave's `rand` and `randn` streams, bit for bit, so that a seed means the same in both.
+
+These are the streams of Octave 6.1 and later; docs/parity.md says how older releases differ.
+"""
 
 from __future__ import annotations
 

@@ -158,5 +158,5 @@ def test_word2vec_follows_edits_to_what_its_kernel_calls(here):
     edit(here / "nnlm_plugins/sgd/logistic.py", "fadd(one, e)", "fadd(one, one)")
     second, compilations = train()
     assert second != first and compilations == 1
-    edit(here / "nnlm_plugins/sgd/simd.py", "builder.fadd, total", "builder.fmul, total")
+    edit(here / "nnlm_plugins/sgd/simd.py", "fmul(factor, b, flags=FAST)", "fsub(b, b)")
     assert train()[0] != second

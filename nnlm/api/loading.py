@@ -31,8 +31,7 @@ def load(path: PathLike, plugins: Sequence[object] = ()) -> Model:
         return model_from_archive(archive, file, plugins)
     if not matfile.recognises(head) and vector_files.looks_like_vectors(head):
         words, matrix = vector_files.read_vectors(file)
-        tokeniser = "lower" if all(word == word.lower() for word in words) else "none"
-        return Model(Vocabulary(words, tokeniser=tokeniser), {EMBEDDINGS: matrix})
+        return Model(Vocabulary(words), {EMBEDDINGS: matrix})
     if not (matfile.recognises(head) or matfile.impostor(head) or file.suffix.lower() == ".mat"):
         raise NnlmError(
             f"{path}: this is not a model of nnlm's, a file of Octave's, or word vectors. "

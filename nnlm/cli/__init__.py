@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import logging
 import sys
 import warnings
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ from typing import NoReturn
 import click
 
 from nnlm.api.registry import registry
+from nnlm.cli.common import note
 from nnlm.errors import NnlmError
 from nnlm.options import options_of
 
@@ -52,14 +54,22 @@ def nnlm() -> None:
     """
 
 
+class _Notes(logging.Handler):
+    """What the library logs, such as how many files it read, is a note on standard error."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        note(_printable(record.getMessage()))
+
+
 def main(args: Sequence[str] | None = None) -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for words that the locale lacks
+    logger, notes = logging.getLogger("nnlm"), _Notes()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(notes)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: click.echo(
-                f"Warning: {message}", err=True
-            )
+            warnings.showwarning = lambda message, *_, **__: note(_printable(f"Warning: {message}"))
             # On Windows, Click would read the words `?`, `*` and `~` as file patterns.
             sys.exit(nnlm.main(args, "nnlm", standalone_mode=False, windows_expand_args=False))
     except click.exceptions.NoArgsIsHelpError as error:
@@ -75,6 +85,8 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
         _fail(str(error))
     except MemoryError as error:
         _fail(f"Out of memory. {error}")
+    finally:
+        logger.removeHandler(notes)
 
 
 def _set_hint(flag: str) -> str:
@@ -84,6 +96,10 @@ def _set_hint(flag: str) -> str:
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:
-    # One line, and no control characters from a file's contents.
-    click.echo("Error: " + "".join(c if c.isprintable() else " " for c in message), err=True)
+    click.echo(_printable(f"Error: {message}"), err=True)
     sys.exit(status)
+
+
+def _printable(message: str) -> str:
+    """One line, and no control characters from a file's contents."""
+    return "".join(c if c.isprintable() else " " for c in message)

@@ -42,7 +42,7 @@ def text_source(data: TextSource) -> TextSource:
 def paths_of(source: TextSource | Dataset) -> list[str]:
     """The files and folders that were named; none for data from Python."""
     if isinstance(source, Paths):
-        return list(map(os.fspath, source))
+        return [os.fspath(path) for path in source]
     return [os.fspath(source)] if isinstance(source, str | os.PathLike) else []
 
 

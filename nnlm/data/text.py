@@ -106,6 +106,9 @@ class Text:
             )
         return Vocabulary([self._words[i] for i in kept], self._counts[kept], self.tokeniser)
 
+    def all_words(self) -> Vocabulary:
+        return Vocabulary(self._words[1:], self._counts[1:], self.tokeniser)
+
     def encode(self, vocabulary: Vocabulary, break_at_rare: bool) -> Corpus:
         """The corpus, on disk, without the words that the vocabulary lacks.
 

@@ -49,7 +49,8 @@ def test_every_command_has_help(name, cli):
     ],
 )
 def test_bad_training_input_gets_one_line_before_any_training(args, cause, cli, here, tiny_file):
-    assert cause in cli.refuses("train", "--data", tiny_file, *args.split())
+    data = [] if "--data" in args else ["--data", tiny_file]
+    assert cause in cli.refuses("train", *data, *args.split())
     assert list(here.iterdir()) == []
 
 

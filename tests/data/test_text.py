@@ -173,7 +173,7 @@ def test_the_courses_network_trains_on_text_with_any_context(cli, here):
     )
     assert "validation  seen" in cli("evaluate", "model.h5", "--data", "text.txt").out
     (here / "other.txt").write_text("Well: two, three: here we go.")
-    assert list(nnlm.evaluate(nnlm.load("model.h5"), "other.txt")) == ["test"]
+    assert list(nnlm.evaluate(nnlm.load("model.h5"), "other.txt")) == ["other.txt"]
 
 
 def test_prepare_yields_exactly_the_courses_ngrams(cli, course_data):

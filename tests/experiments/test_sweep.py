@@ -54,7 +54,7 @@ def test_a_bad_grid_is_refused_before_any_run(cli, here, tiny_file):
 
 @pytest.mark.parametrize("axis", ["min_count=1,50", "context=1,2"])
 def test_runs_on_other_cases_are_ranked_apart(axis, cli, here):
-    (here / "c.txt").write_text("".join(f"a b c d w{i % 9} a b c\n" for i in range(99)))
+    (here / "c.txt").write_text("".join(f"a b c d w{i % 9} a b c\n" for i in range(300)))
     grid = ["--grid", axis, "--grid", "numhid2=2,3", "--jobs", 1]
     first, *groups = cli("sweep", "--data", "c.txt", *grid).out.split("\n\n")
     assert "ranked apart" in first and len(groups) == 2

@@ -16,6 +16,7 @@ from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
 from nnlm.files.archive import ARCHIVE
 from nnlm.files.reading import PathLike
+from nnlm.files.vector_files import labels_path
 from nnlm.files.writing import Output, is_same_file, write_unused
 from nnlm.model.formats import check_model_output, save_format
 from nnlm.training.checkpoint import DataPath, save_checkpoint
@@ -92,6 +93,8 @@ def train_and_save(
         file_format = save_format(save, training.recipe.network)
         if is_checkpoint_too and file_format != "nnlm":
             raise NnlmError(f"Only an .h5 file can be both model and checkpoint, and not {save}.")
+        if file_format == "projector" and is_same_file(labels_path(save), checkpoint):
+            raise NnlmError(f"{checkpoint} cannot be both the checkpoint and the labels of {save}.")
         check_model_output(save, file_format, force, training.source)
     announcer = _Announcer()
     try:

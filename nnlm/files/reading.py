@@ -25,6 +25,8 @@ _PACKING = re.compile(
 @contextmanager
 def open_binary(path: PathLike) -> Iterator[BinaryIO]:
     """The bytes of a file, unpacked if its content is gzip, bzip2 or xz."""
+    if not os.fspath(path):
+        raise NnlmError("Cannot read a file whose name is empty.")
     damage: tuple[type[Exception], ...] = (EOFError, zlib.error)
     try:
         with open(path, "rb") as file:

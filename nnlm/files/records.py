@@ -117,4 +117,5 @@ def _listed(names: Iterable[str]) -> str:
     shown = [repr(name.strip()[:40]) for name in dict.fromkeys(names) if name.strip()]
     if len(shown) > _MOST_COLUMNS_SHOWN:
         shown[_MOST_COLUMNS_SHOWN:] = ["and more"]
-    return f"Its columns are {', '.join(shown)}." if shown else "It is empty."
+    advice = "If it has no header, add one, or rename it to .txt to read it as plain text."
+    return f"Its columns are {', '.join(shown)}. {advice}" if shown else "It is empty."

@@ -59,7 +59,7 @@ def _check_words(words: Iterable[str], file_format: str) -> None:
         if not word.strip(" ") or separator.search(word):
             raise NnlmError(
                 f"The word {word!r} is blank or holds white space, which the {file_format} format "
-                "cannot store. Join its parts with '_', or save as .h5."
+                "cannot store. Join its parts with '_', or save as .h5 or .tsv."
             )
 
 

@@ -69,7 +69,8 @@ def holds_vectors(path: PathLike) -> bool:
         if kind == "word2vec":
             return True
         with _open_rows(path) as lines:
-            is_spreadsheet = dimensions < 10 and "\t" in next(lines)
+            # A few columns of marks look like vectors, but learned values have both signs.
+            is_spreadsheet = dimensions < 10 and ("\t" in next(lines) or table.matrix().min() >= 0)
         return dimensions > 1 and 2 * table.odd_rows < table.rows and not is_spreadsheet
     except NnlmError:
         return False

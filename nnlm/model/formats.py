@@ -26,9 +26,8 @@ FORMATS = tuple(dict.fromkeys(FORMAT_OF_EXTENSION.values()))
 def save_format(path: PathLike, network: Network | None, chosen: str | None = None) -> str:
     file_format = FORMAT_OF_EXTENSION.get(Path(path).suffix.lower()) if chosen is None else chosen
     if file_format is None:
-        raise NnlmError(
-            f"Cannot write {path}: its name must end in {', '.join(FORMAT_OF_EXTENSION)}."
-        )
+        endings = ", ".join(FORMAT_OF_EXTENSION)
+        raise NnlmError(f"Cannot write {path or 'a file'}: its name must end in {endings}.")
     file_format = one_of("format", file_format, FORMATS)
     if file_format == "octave" and not (network and network.is_the_courses):
         raise NnlmError(

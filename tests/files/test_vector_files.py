@@ -52,10 +52,10 @@ def test_projector_files_match_gensims(here):
 )
 def test_any_values_survive(file_format, tmp_path_factory, matrix):
     path = tmp_path_factory.getbasetemp() / f"{file_format}.any"
-    write_vectors(path, WORDS, matrix, file_format)
+    write_vectors(path, WORDS, matrix, file_format, overwrite=True)
     words, read = read_vectors(path)
     assert words == WORDS and np.array_equal(read, matrix)
-    assert holds_vectors(path)
+    assert holds_vectors(path) or (file_format == "glove" and matrix.min() >= 0)
 
 
 @pytest.mark.parametrize(
@@ -215,10 +215,11 @@ def test_an_empty_label_does_not_shift_the_others(here):
         (b"", False),
         (b"\x89PNG\r\n\x1a\n\0\0", False),
         (gzip.compress(b"a 1 2\n")[:-12], False),
-        (b"a 1 2\n", True),
-        (b"17 0.5 2\n4 1 0.25\n", True),
+        (b"alice 90.5 80.5\nbob 85.0 70.5\n", False),
+        (b"a 1 -2\n", True),
+        (b"17 -0.5 2\n4 1 0.25\n", True),
         (b"2 1\na 0.5\nb 2\n", True),
-        (b"a 1 2\nb 3 4\na 5 6\n", True),
+        (b"a 1 -2\nb 3 4\na 5 6\n", True),
         (b"1 2\na fff?fff?\n", True),
     ],
 )

@@ -1,16 +1,101 @@
-"""For plugin authors' own tests."""
+"""Checks for your own port of the course's network, or your plugin, in pytest or a notebook."""
 
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from nnlm.checks.conformance import run_checks
+from nnlm.checks.dumps import Dumps
+from nnlm.checks.ports import Layout, PortError, check_backprop, check_fprop
+from nnlm.checks.twin import compare_with_twin
+from nnlm.errors import NnlmError
+from nnlm.files.reading import PathLike
+from nnlm.options import checked, one_of
+from nnlm.rng import MAX_SEED, OctaveRandn, octave_rand
+
+__all__ = ["Dump", "check_plugin", "check_port", "octave_dumps", "rand", "randn"]
 
 
-def check_plugin(plugin: object, **options: Any) -> None:
+def check_port(
+    fprop: Callable[..., Any] | None = None,
+    backprop: Callable[..., Any] | None = None,
+    *,
+    index_base: int = 1,
+    cases: str = "columns",
+    dtype: Any = "float64",
+) -> None:
+    """Raise AssertionError, naming the first wrong quantity, unless a port matches Octave.
+
+    fprop, backprop: with the signatures of `nnlm.course`'s. Either may be left out.
+    index_base: the index of the first word, 1 as in Octave or 0.
+    cases: "columns" as in Octave, or "rows". With rows, batches and states are transposed, and
+        targets and biases are flat. The weight matrices keep their shapes.
+    dtype: of the arrays that the functions are given. Results in float32 get a wider tolerance.
+    """
+    __tracebackhide__ = True
+    if fprop is None and backprop is None:
+        raise NnlmError("check_port needs fprop, backprop or both.")
+    rows = one_of("cases", cases, ("columns", "rows")) == "rows"
+    layout = Layout(
+        checked("index_base", index_base, "int", at_least=0, at_most=1),
+        rows,
+        flat_biases=rows,
+        dtype=one_of("dtype", getattr(dtype, "__name__", dtype), ("float64", "float32")),
+    )
+    for check, function in [(check_fprop, fprop), (check_backprop, backprop)]:
+        try:
+            findings = [] if function is None else check(function, layout)
+        except PortError as error:
+            raise AssertionError(str(error)) from error.__cause__
+        if wrong := [finding for finding in findings if finding.is_wrong]:
+            others = ", ".join(finding.quantity for finding in wrong[1:])
+            raise AssertionError(f"{wrong[0]}{others and f' Also wrong: {others}.'}")
+
+
+def check_plugin(plugin: object, *, octave: PathLike | None = None, **options: Any) -> None:
     """Raise AssertionError unless a plugin (a name, class or instance) passes every check.
 
-    These are the checks of `nnlm plugins check`. `options` are those of `nnlm.train`.
+    These are the checks of `nnlm plugins check`. `options` are those of `nnlm.train`, and
+    `octave` is a .m file with an output layer's twin, to compare it with.
     """
     __tracebackhide__ = True
     failed = [f"{check}: {problem}" for check, problem in run_checks(plugin, **options) if problem]
+    if octave is not None:
+        failed += [str(f) for f in compare_with_twin(plugin, octave, **options) if f.is_wrong]
     if failed:
         raise AssertionError("\n".join(failed))
+
+
+class Dump(dict[str, Any]):
+    """One run of the course's network in Octave, stage by stage. docs/parity.md has its keys."""
+
+    def __init__(self, name: str, stages: dict[str, Any]) -> None:
+        super().__init__(stages)
+        self.name = self.__name__ = name  # pytest takes `__name__` for a test's id
+
+
+def octave_dumps() -> list[Dump]:
+    """The dumps, ready for `pytest.mark.parametrize("dump", octave_dumps())`."""
+    dumps = Dumps()
+    runs = [Dump(name, dumps[name]) for name in dumps.names]
+    for run in (runs := [run for run in runs if run["kind"] == "network"]):
+        run["settings"] = {name: _number(value) for name, value in run["settings"].items()}
+        run["seed"], run["epochs"] = _number(run["seed"]), _number(run["epochs"])
+    return runs
+
+
+def randn(seed: int) -> Callable[[int, int], np.ndarray]:
+    """Octave's `randn(rows, columns)` after `randn('state', seed)`. Each call draws on."""
+    return OctaveRandn(checked("seed", seed, "int", at_least=0, at_most=MAX_SEED))
+
+
+def rand(seed: int) -> Callable[[int, int], np.ndarray]:
+    """Octave's `rand(rows, columns)` after `rand('state', seed)`. Each call draws on."""
+    stream = octave_rand(checked("seed", seed, "int", at_least=0, at_most=MAX_SEED))
+    return lambda rows, columns: np.ascontiguousarray(stream.random((columns, rows)).T)
+
+
+def _number(matrix: np.ndarray) -> float:
+    value = matrix.item()
+    return int(value) if float(value).is_integer() else value

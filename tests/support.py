@@ -62,6 +62,27 @@ def fill_blanks(folder, answers=RIGHT_ANSWERS):
     path.write_text(source)
 
 
+def octave_solution(folder):
+    """A right solution in the course's layout, with the reference's routines for the rest."""
+    require(shutil.which("octave-cli"), "needs Octave (octave-cli)")
+    shutil.copytree(ROOT / "tests/fixtures/solutions/octave", folder)
+    routines = "load_data predict_next_word display_nearest_words word_distance"
+    for name in [*routines.split(), "word_ids", "distances_from", "model_fprop"]:
+        shutil.copy(ROOT / f"reference/octave/{name}.m", folder)
+    return folder
+
+
+def python_port(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    return Path(shutil.copy(ROOT / "tests/fixtures/solutions/port.py", folder))
+
+
+def edit(folder, old, new):
+    """Replace text in the one source file of the folder that has it."""
+    [path] = [p for p in folder.iterdir() if p.suffix in (".m", ".py") and old in p.read_text()]
+    path.write_text(path.read_text().replace(old, new))
+
+
 def worst_difference(first, second):
     """Over all of two models' arrays. NaN comes through, and so fails any `<`."""
     assert first.arrays.keys() == second.arrays.keys()

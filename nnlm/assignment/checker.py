@@ -1,17 +1,18 @@
-"""Checking each blank alone, on Octave's inputs against Octave's result."""
+"""Checking the exercises: each blank alone, and then the supplied code with right blanks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nnlm.assignment.workspace import Exercises, StudentError
-from nnlm.checks.dumps import Dumps
-from nnlm.files.reading import PathLike
+from nnlm.checks.blame import python_fault
+from nnlm.checks.diagnosis import CHECK_SHAPES
+from nnlm.checks.ports import Layout, PortError, check_backprop, check_fprop
+from nnlm.checks.stages import Case, judge, octave_cases
+from nnlm.files.course_structs import WEIGHTS
+from nnlm.model import maths
 
-# No two sizes are equal in the first, so a wrong transpose cannot pass. The saturating dump is
-# left out: exp(z) / (1 + exp(z)) is a right answer that overflows there.
-_DUMPS = ("dropped_remainder", "typical", "batch_of_one", "one_unit_layers")
 _DERIV_1 = "back_propagated_deriv_1"
 
 
@@ -38,80 +39,67 @@ BLANKS = [
 ]
 
 
-def check(folder: PathLike) -> Iterator[tuple[Blank, str | None]]:
-    """Each blank with what is wrong with it, or None."""
-    exercises, dumps = Exercises(folder), Dumps()
-    cases = []
-    for one_pass in (dumps[name]["later_pass"] for name in _DUMPS):
-        gradients = {f"{name}_gradient": value for name, value in one_pass["gradients"].items()}
-        cases.append(one_pass | one_pass["weights"] | gradients)
-    for blank in BLANKS:
-        yield blank, next(filter(None, (_problem(exercises, blank, case) for case in cases)), None)
+def blank_problem(exercises: Exercises, blank: Blank) -> str | None:
+    """What is wrong with one blank, on Octave's inputs and against Octave's result."""
+    return next(filter(None, (_problem(exercises, blank, case) for case in octave_cases())), None)
 
 
-def _problem(exercises: Exercises, blank: Blank, case: dict[str, Any]) -> str | None:
+def supplied_code_problem(exercises: Exercises) -> str | None:
+    """What is wrong with `fprop` and `backprop` themselves, which are easily edited by accident."""
+
+    def fprop(inputs: np.ndarray, *weights: np.ndarray) -> Any:
+        return exercises.call("fprop", inputs, dict(zip(WEIGHTS, weights, strict=True)))
+
+    def backprop(inputs: np.ndarray, targets: np.ndarray, *given: np.ndarray) -> list[Any]:
+        weights = dict(zip(WEIGHTS, given[3:], strict=False))
+        weights |= {WEIGHTS[3]: 0 * given[1][:, :1], WEIGHTS[4]: 0 * given[2][:, :1]}  # for shapes
+        gradients = exercises.call("backprop", inputs, targets.ravel(), given[:3], weights)
+        return [gradients.get(name) for name in WEIGHTS] if isinstance(gradients, dict) else []
+
+    layout = Layout(index_base=0)
+    with exercises.replacing(_RIGHT_BLANKS):
+        try:
+            findings = [*check_fprop(fprop, layout), *check_backprop(backprop, layout)]
+        except PortError as error:
+            return str(error.__cause__ or error)
+    return next((str(finding) for finding in findings if finding.is_wrong), None)
+
+
+def _backward(inputs: np.ndarray, weights: np.ndarray, deriv: np.ndarray, part: int) -> np.ndarray:
+    return maths.affine_backward(inputs.T, weights, deriv.T)[part]
+
+
+def _zeros(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    return np.zeros((len(rows), len(columns)))
+
+
+_RIGHT_BLANKS: dict[str, Callable[..., np.ndarray]] = {
+    "hidden_state": maths.logistic,
+    "softmax_inputs": lambda W2, h, b2: maths.affine(h.T, W2, b2.ravel()).T,
+    "embed_to_hid_gradient": lambda e, d1: _backward(e, _zeros(e, d1), d1, 1),
+    "hid_bias_gradient": lambda d1: _backward(d1, _zeros(d1, d1), d1, 2)[:, None],
+    "embedding_deriv": lambda W1, d1: _backward(_zeros(W1, d1.T), W1, d1, 0).T,
+}
+
+
+def _problem(exercises: Exercises, blank: Blank, case: Case) -> str | None:
     arguments = {name: case[name].copy() for name in blank.arguments}
     try:
         with np.errstate(all="ignore"):
             result = exercises.call(blank.function, *arguments.values())
     except StudentError as error:
-        shapes_clash = isinstance(error.__cause__, ValueError) and any(
-            word in str(error.__cause__) for word in ("mismatch", "shapes")
-        )
-        if not shapes_clash:
+        cause = error.__cause__
+        if not (
+            isinstance(cause, ValueError) and any(w in str(cause) for w in ("mismatch", "shapes"))
+        ):
             return str(error)
-        where = str(error).rpartition(" raised ")[0]
+        fault = python_fault(cause)
         shapes = ", ".join(f"{name} is {case[name].shape}" for name in blank.arguments)
         return (
-            f"{where} has shapes that do not fit ({shapes}). "
-            "Check each transpose and the order of the factors."
+            f"{fault.place}: `{fault.code}` has shapes that do not fit ({shapes}). {CHECK_SHAPES}"
         )
     for name, value in arguments.items():
         if name != "inputs_to_hidden_units" and not np.array_equal(value, case[name]):
             return f"{name} was changed in place, and the network still needs it."
-    cause = _likely_cause(result, case[blank.quantity], blank, batchsize=case[_DERIV_1].shape[1])
-    return cause and f"{blank.quantity} {cause}"
-
-
-def _likely_cause(result: Any, right: np.ndarray, blank: Blank, batchsize: int) -> str | None:
-    """How the result differs from the right one, without saying what that is."""
-    if result is None:
-        return "is None: is a `return` missing?"
-    if not isinstance(result, np.ndarray | np.generic) or result.dtype.kind not in "fiu":
-        return f"must be a NumPy array of numbers, not {type(result).__name__}."
-    if isinstance(result, np.matrix):
-        return "is an np.matrix, on which `*` means another thing: use plain arrays."
-    got = np.asarray(result, float)
-    if (
-        blank.function == "hid_bias_gradient"
-        and got.size == right.size
-        and got.size in (*got.shape, 1)
-    ):
-        got = got.reshape(right.shape)  # a flat vector is as good as a column
-    if got.shape != right.shape:
-        shape = f"has shape {got.shape}, but should have {right.shape}"
-        if got.shape == right.shape[::-1]:
-            return f"{shape}: it is transposed, or its factors are swapped."
-        if got.size in (batchsize, 1):
-            return f"{shape}: it looks summed over the wrong axis."
-        return f"{shape}. Write down the shape of each factor, and of each transpose."
-    if not np.isfinite(got).all():
-        return (
-            "holds NaN or Inf: look for a division by zero, or the logarithm of a negative number."
-        )
-
-    def is_like(other: np.ndarray) -> bool:
-        return np.allclose(got, other, rtol=1e-9, atol=1e-12)
-
-    if is_like(right):
-        return None
-    is_hidden = blank.function == "hidden_state"
-    if is_like(-right) or (is_hidden and is_like(1 - right)):
-        return "has a sign error."
-    if is_hidden and (got.min() < 0 or got.max() > 1):
-        return "leaves the range 0 to 1 of a logistic unit: check each sign and bracket."
-    if is_like(right / batchsize):
-        return "is too small by the batch size: the trainer does that division."
-    if blank.function == "softmax_inputs" and np.ptp(got - right, axis=1).max() < 1e-9:
-        return "is off by the same amount for every case: look at the bias and its sign."
-    return "has the right shape but wrong values. Check signs, and `*` against `@`."
+    problem = judge(blank.quantity, result, case)
+    return problem and f"{blank.quantity} {problem}"

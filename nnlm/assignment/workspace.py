@@ -1,12 +1,15 @@
 """A student's folder: creating it, and running the code in it."""
 
+import importlib
 import runpy
-import traceback
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from nnlm.checks.blame import python_fault
+from nnlm.checks.diagnosis import UNFILLED
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike, not_utf8
 
@@ -40,7 +43,7 @@ class Exercises:
             raise NnlmError(
                 f"There is no {self.path}. Create it with `nnlm assignment init {folder}`."
             )
-        with self._blamed():
+        with self._blamed(), _importing_from(self.path.resolve().parent):
             self._names = runpy.run_path(str(self.path))
 
     def call(self, function: str, *arguments: Any) -> Any:
@@ -50,21 +53,41 @@ class Exercises:
             return self._names[function](*arguments)
 
     @contextmanager
+    def replacing(self, functions: Mapping[str, Callable[..., Any]]) -> Iterator[None]:
+        """Their `fprop` and `backprop` call these in place of their own."""
+        names = getattr(self._names.get("fprop"), "__globals__", {})
+        own = dict(names)
+        names.update(functions)
+        try:
+            yield
+        finally:
+            names.update(own)
+
+    @contextmanager
     def _blamed(self) -> Iterator[None]:
         try:
             yield
-        except SyntaxError as error:
-            if error.lineno is None:
-                raise not_utf8(self.path) from error
-            raise StudentError(
-                f"{self.path}, line {error.lineno}: SyntaxError: {error.msg}"
-            ) from error
         except (Exception, SystemExit) as error:
-            frames = [
-                f for f in traceback.extract_tb(error.__traceback__) if f.filename == str(self.path)
-            ]
-            where = f"{self.path}, line {frames[-1].lineno}" if frames else self.path
+            if isinstance(error, SyntaxError) and error.lineno is None:
+                raise not_utf8(self.path) from error
+            fault = python_fault(error)
             if isinstance(error, NotImplementedError):
-                raise StudentError(f"{where}: this blank is not filled in yet.") from error
-            code = f" `{frames[-1].line}`" if frames else ""
-            raise StudentError(f"{where}:{code} raised {type(error).__name__}: {error}") from error
+                raise StudentError(f"{fault.place}: {UNFILLED}") from error
+            raise StudentError(str(fault if fault.line else f"{self.path} {fault}")) from error
+
+
+@contextmanager
+def _importing_from(folder: Path) -> Iterator[None]:
+    """Files beside theirs can be imported. They are forgotten after, so that an edit shows."""
+    known, writes_bytecode = set(sys.modules), sys.dont_write_bytecode
+    sys.path.insert(0, str(folder))
+    sys.dont_write_bytecode = True
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))
+        sys.dont_write_bytecode = writes_bytecode
+        for name in set(sys.modules) - known:
+            if (folder / name.partition(".")[0]).is_dir() or (folder / f"{name}.py").is_file():
+                del sys.modules[name]

@@ -11,19 +11,10 @@ import numpy as np
 from nnlm.api.loading import load
 from nnlm.api.recipe import plan
 from nnlm.api.registry import KINDS, registry
-from nnlm.api.training import new_run
-from nnlm.data.corpus import Corpus, Examples
-from nnlm.data.dataset import Dataset
-from nnlm.data.vocabulary import Vocabulary
+from nnlm.checks.trial import SMALL, WORDS, Trial
 from nnlm.errors import NnlmError
-from nnlm.model.gradients import Gradients, Rows, dense
-from nnlm.model.model import Model
+from nnlm.model.gradients import Rows, dense
 from nnlm.model.protocols import Arrays
-
-_WORDS = 11
-# Offered to whichever plugins have such options.
-_SMALL = {"numhid1": 4, "numhid2": 6, "ngram.init_wt": 0.3, "window": 2, "sample": 0}
-_SMALL |= {"batchsize": 20, "seed": 0, "epochs": 4, "threads": 1}
 
 
 class Outcome(NamedTuple):
@@ -40,50 +31,12 @@ def _demand(condition: Any, problem: str) -> None:
         raise _Failure(problem)
 
 
-class _Trial:
-    """A network with the plugin in it, at random weights, and a batch that repeats its words."""
-
-    def __init__(self, options: Mapping[str, Any], dtype: str = "float64") -> None:
-        self.run = new_run(_toy_language(), plan({**options, "dtype": dtype}, _SMALL))
-        self.network, self.arrays = self.run.job.network, self.run.job.arrays
-        self.plugins = [choice for choice in options.values() if not isinstance(choice, str)]
-        rng = np.random.default_rng(0)
-        examples = self.network.architecture.examples(self.run.job.corpus, self.run.job.counts, rng)
-        self.batch: Examples = examples.take(np.array([0, 0, *range(1, 2 * _WORDS)]))
-
-    def randomised(self) -> "_Trial":
-        """Away from zero, where many wrong gradients would be right by accident."""
-        rng = np.random.default_rng(1)
-        for name in self.loss_and_gradients()[1]:
-            self.arrays[name] += 0.5 * rng.standard_normal(self.arrays[name].shape)
-        return self
-
-    def loss_and_gradients(self, model: Model | None = None) -> tuple[float, Gradients]:
-        model = model or self.run.model
-        assert model.network is not None
-        return model.network.loss_and_gradients(model.arrays, self.batch, np.random.default_rng(2))
-
-    def log_probs(self) -> np.ndarray | None:
-        if not hasattr(self.network.output_layer, "log_probs"):
-            return None
-        return self.network.log_probs(self.arrays, self.batch.contexts)
-
-
-def _toy_language() -> Dataset:
-    """Each word is nearly always followed by the next."""
-    rng = np.random.default_rng(0)
-    tokens = (np.cumsum(1 + (rng.random(1500) < 0.1)) % _WORDS).astype(np.int32)
-    tokens[rng.random(len(tokens)) < 0.05] = 0  # uneven counts
-    vocabulary = Vocabulary([f"w{i}" for i in range(_WORDS)], np.bincount(tokens))
-    return Dataset.of_text("toy", vocabulary, Corpus(tokens, np.arange(0, 1501, 30)), hold_out=True)
-
-
 def _gradients(options: Mapping[str, Any]) -> None:
-    trial, step = _Trial(options).randomised(), 1e-6
+    trial, step = Trial(options).randomised(), 1e-6
     gradients = trial.loss_and_gradients()[1]
     for name in gradients.keys() - trial.arrays.keys():
         raise _Failure(f"there is a gradient for {name}, but no such array")
-    reseeded = _Trial({**options, "seed": 1}).arrays
+    reseeded = Trial({**options, "seed": 1}).arrays
     for name in trial.arrays.keys() - gradients.keys():
         is_drawn = reseeded[name].dtype.kind == "f" and (reseeded[name] != trial.arrays[name]).any()
         _demand(not is_drawn, f"{name} starts at random, and gets no gradient")
@@ -109,11 +62,11 @@ def _gradients(options: Mapping[str, Any]) -> None:
 
 
 def _normalisation(options: Mapping[str, Any]) -> None:
-    trial = _Trial(options).randomised()
+    trial = Trial(options).randomised()
     if (log_probs := trial.log_probs()) is None:
         return
     targets = trial.batch.targets
-    _demand(log_probs.shape == (len(targets), _WORDS), f"log_probs has shape {log_probs.shape}")
+    _demand(log_probs.shape == (len(targets), WORDS), f"log_probs has shape {log_probs.shape}")
     totals = np.exp(log_probs).sum(axis=1)
     _demand(np.allclose(totals, 1, rtol=0, atol=1e-9), f"probabilities sum to {totals.max():.6g}")
     if getattr(trial.network.output_layer, "loss_is_cross_entropy", False):
@@ -122,7 +75,7 @@ def _normalisation(options: Mapping[str, Any]) -> None:
 
 
 def _dtype(options: Mapping[str, Any]) -> None:
-    trial = _Trial(options, "float32")
+    trial = Trial(options, "float32")
     results: dict[str, Any] = {
         f"the gradient of {name}": gradient.values if isinstance(gradient, Rows) else gradient
         for name, gradient in trial.loss_and_gradients()[1].items()
@@ -133,7 +86,7 @@ def _dtype(options: Mapping[str, Any]) -> None:
 
 
 def _untouched_inputs(options: Mapping[str, Any]) -> None:
-    trial = _Trial(options).randomised()
+    trial = Trial(options).randomised()
     network, (contexts, targets) = trial.network, trial.batch
     inputs = {**trial.arrays, "contexts": contexts, "targets": targets}
     before = {name: array.copy() for name, array in inputs.items()}
@@ -147,12 +100,12 @@ def _untouched_inputs(options: Mapping[str, Any]) -> None:
 
 
 def _repeatability(options: Mapping[str, Any]) -> None:
-    first, second = (_Trial(options).run.train().arrays for _ in range(2))
+    first, second = (Trial(options).run.train().arrays for _ in range(2))
     _demand_equal(first, second, "differs between two runs with one seed: draw only from `rng`")
 
 
 def _save_and_load(options: Mapping[str, Any]) -> None:
-    trial = _Trial(options)
+    trial = Trial(options)
     model = trial.run.train()
     with tempfile.TemporaryDirectory() as folder:
         model.save(Path(folder, "model.h5"))
@@ -163,7 +116,7 @@ def _save_and_load(options: Mapping[str, Any]) -> None:
 
 
 def _falling_loss(options: Mapping[str, Any]) -> None:
-    first, *_, last = (point.value for point in _Trial(options).run.train().history.epochs)
+    first, *_, last = (point.value for point in Trial(options).run.train().history.epochs)
     _demand(last < 0.99 * first, f"the loss went from {first:.4g} to {last:.4g}")
 
 
@@ -186,7 +139,7 @@ CHECKS: dict[str, Callable[[Mapping[str, Any]], None]] = {
 def run_checks(plugin: object, **options: Any) -> Iterator[Outcome]:
     """Check a name, class or instance. `options`, as in `train`, choose its partners."""
     options = _with_partners(plugin, options)
-    plan(options, _SMALL)  # a wrong option is the caller's error, not a failed check
+    plan(options, SMALL)  # a wrong option is the caller's error, not a failed check
     for name, check in CHECKS.items():
         try:
             check(options)
@@ -201,7 +154,7 @@ def run_checks(plugin: object, **options: Any) -> Iterator[Outcome]:
 
 
 def _with_partners(plugin: Any, options: dict[str, Any]) -> dict[str, Any]:
-    kind = _kind_of(plugin)
+    kind = kind_of(plugin)
     if kind == "trainer" and "arch" not in options:
         is_object = not isinstance(plugin, str | type)
         trainer = plugin if is_object else registry().identify(kind, plugin).factory()
@@ -211,7 +164,7 @@ def _with_partners(plugin: Any, options: dict[str, Any]) -> dict[str, Any]:
     return {**options, kind: plugin}
 
 
-def _kind_of(plugin: object) -> str:
+def kind_of(plugin: object) -> str:
     if not isinstance(plugin, str):
         if hasattr(plugin, "epoch"):
             return "trainer"

@@ -1,7 +1,6 @@
 """The files that real Octave wrote, and how a Python value is compared with one."""
 
 import hashlib
-import shutil
 import subprocess
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnlm import matfile
+from nnlm.checks.processes import octave_command
 from nnlm.errors import NnlmError
 from nnlm.files.bundled import bundled
 from nnlm.files.course_structs import as_matrix
@@ -84,11 +84,9 @@ def sources_hash() -> str:
 
 def write_dumps(folder: PathLike) -> None:
     """Have the installed Octave write fresh dumps."""
-    if not (octave := shutil.which("octave-cli")):
-        raise NnlmError("Regenerating the dumps needs GNU Octave: octave-cli is not on the PATH.")
-    Path(folder).mkdir(parents=True, exist_ok=True)
     quoted = str(Path(folder).resolve()).replace("'", "''")
-    command = [octave, "--norc", "--eval", f"write_dumps('{quoted}')"]
+    command = octave_command(f"write_dumps('{quoted}')")
+    Path(folder).mkdir(parents=True, exist_ok=True)
     result = subprocess.run(command, cwd=bundled("reference", "octave"), capture_output=True)
     if result.returncode:
         lines = result.stderr.decode(errors="replace").splitlines() or [f"exit {result.returncode}"]

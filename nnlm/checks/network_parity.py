@@ -20,12 +20,11 @@ from nnlm.checks.dumps import (
     compare_text,
     scalars,
 )
+from nnlm.checks.stages import STATES
 from nnlm.data.dataset import Dataset
 from nnlm.files.course_structs import WEIGHTS, SavedModel, checked_weights, data_from_struct
 from nnlm.model import maths
 from nnlm.model.model import Model
-
-_STATES = ("embedding_layer_state", "hidden_layer_state", "output_layer_state")
 
 
 def replay_network(dump: Mapping[str, Any]) -> Iterator[Comparison]:
@@ -66,13 +65,13 @@ def _one_pass(stage: str, dump: Mapping[str, Any]) -> Iterator[Comparison]:
     inputs, targets = dump["input_batch"], dump["target_batch"]
     weights = [dump["weights"][name] for name in WEIGHTS]
     states = course.fprop(inputs, *weights)
-    for name, state in zip(_STATES, states, strict=True):
+    for name, state in zip(STATES, states, strict=True):
         yield compare(f"{stage}: {name}", state, dump[name], ONE_PASS)
     ce = maths.cross_entropy(states[2].T, targets[0] - 1) / targets.size
     yield compare(f"{stage}: CE", [[ce]], dump["CE"], ONE_PASS)
     # From Octave's states, so that a fault in fprop does not show up here as well.
     gradients = course.backprop(
-        inputs, targets, dump[_STATES[0]], dump[_STATES[1]], dump[_STATES[2]], *weights[:3]
+        inputs, targets, dump[STATES[0]], dump[STATES[1]], dump[STATES[2]], *weights[:3]
     )
     for name, gradient in zip(WEIGHTS, gradients, strict=True):
         yield compare(f"{stage}: d {name}", gradient, dump["gradients"][name], ONE_PASS)

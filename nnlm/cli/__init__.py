@@ -11,7 +11,7 @@ from typing import NoReturn
 import click
 
 from nnlm.api.registry import registry
-from nnlm.cli.common import note
+from nnlm.cli.common import note, printable
 from nnlm.errors import NnlmError
 from nnlm.options import options_of
 
@@ -58,7 +58,7 @@ class _Notes(logging.Handler):
     """What the library logs, such as how many files it read, is a note on standard error."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        note(_printable(record.getMessage()))
+        note(printable(record.getMessage()))
 
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
@@ -69,7 +69,7 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
     logger.addHandler(notes)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: note(_printable(f"Warning: {message}"))
+            warnings.showwarning = lambda message, *_, **__: note(printable(f"Warning: {message}"))
             # On Windows, Click would read the words `?`, `*` and `~` as file patterns.
             sys.exit(nnlm.main(args, "nnlm", standalone_mode=False, windows_expand_args=False))
     except click.exceptions.NoArgsIsHelpError as error:
@@ -96,10 +96,5 @@ def _set_hint(flag: str) -> str:
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:
-    click.echo(_printable(f"Error: {message}"), err=True)
+    click.echo(printable(f"Error: {message}"), err=True)
     sys.exit(status)
-
-
-def _printable(message: str) -> str:
-    """One line, and no control characters from a file's contents."""
-    return "".join(c if c.isprintable() else " " for c in message)

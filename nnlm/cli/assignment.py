@@ -5,12 +5,15 @@ from typing import Any
 
 import click
 
-from nnlm.assignment import checker, workspace
+from nnlm.assignment import grading, marking, workspace
 from nnlm.assignment.training import StudentTraining
+from nnlm.cli.common import force_flag, note, printable
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
 from nnlm.cli.shell import command_line
 from nnlm.cli.train import resume_flag, save_flag, train_and_save
+from nnlm.cli.verdicts import print_marks, timeout_flag
 from nnlm.data.sources import DataSource
+from nnlm.files.writing import Output
 
 _folder = click.argument("folder", metavar="DIR")
 
@@ -31,16 +34,35 @@ def init(folder: str) -> None:
 
 @assignment.command()
 @_folder
-def check(folder: str) -> None:
-    """Test each blank on its own against Octave's numbers."""
-    right = 0
-    for number, (blank, problem) in enumerate(checker.check(folder), 1):
-        click.echo(f"{'FAIL' if problem else 'ok':<6}{number}. {blank.function}")
-        if problem:
-            click.echo(f"         {problem}")
-        right += problem is None
-    click.echo(f"{right} of {len(checker.BLANKS)} blanks are right.")
-    sys.exit(int(right < len(checker.BLANKS)))
+@timeout_flag
+def check(folder: str, timeout: float) -> None:
+    """Test each blank on its own against Octave's numbers.
+
+    DIR holds the Python exercises, or a solution in Octave. The code around the blanks is checked
+    too.
+    """
+    sys.exit(print_marks(marking.mark(marking.find_work(folder), timeout)))
+
+
+@assignment.command()
+@click.argument("submissions")
+@click.option("--csv", metavar="FILE", help="The marks.  [default: marks.csv, or an unused name]")
+@timeout_flag
+@click.option("--jobs", type=int, help="How many to mark at a time.  [default: one a core]")
+@force_flag
+def grade(submissions: str, csv: str | None, timeout: float, jobs: int | None, force: bool) -> None:
+    """Mark a class: each subfolder of SUBMISSIONS is one student's work, in Python or Octave.
+
+    This runs the students' code with your own rights, and is no sandbox. Use a container or a
+    spare account for code that you do not trust.
+    """
+    output, students = Output(csv, "marks.csv", grading.TABLE, force), {}
+    note("Running the students' code with your own rights. This is no sandbox.")
+    for name, marks in grading.grade(submissions, timeout, jobs):
+        students[name] = marks
+        fault = " (a fault outside the blanks)" * (marks.rest.outcome != marking.RIGHT)
+        click.echo(printable(f"{name}: {marks.right} of {len(marks.blanks)}{fault}"))
+    note(f"Saved {output.write(lambda path: grading.write_marks(path, students, force))}")
 
 
 @assignment.command()

@@ -20,6 +20,11 @@ def note(text: str) -> None:
     print_or_drop(text, sys.stderr)
 
 
+def printable(message: str) -> str:
+    """One line, and no control characters from a file's contents."""
+    return "".join(c if c.isprintable() else " " for c in message)
+
+
 def print_table(
     header: Sequence[str], rows: Sequence[Sequence[object]], text_columns: int = 1
 ) -> None:

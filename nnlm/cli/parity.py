@@ -4,15 +4,18 @@ import sys
 import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Any
 
 import click
 
-from nnlm.api.loading import load
+from nnlm.assignment import marking
 from nnlm.checks.dumps import Comparison, Dumps, write_dumps
-from nnlm.checks.parity import replay, retrain_and_compare
-from nnlm.cli.common import note
+from nnlm.checks.parity import replay, retrain_and_compare, saved_model
+from nnlm.checks.solutions.verdict import check_solution, is_solution
+from nnlm.cli.common import note, printable
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
+from nnlm.cli.verdicts import print_marks, print_verdict, timeout_flag
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
 from nnlm.training.console import Console
@@ -21,7 +24,8 @@ _ROUNDED = 1e-5  # as by -float-binary, or a low save_precision
 
 
 @click.command()
-@click.argument("model", required=False)
+@click.argument("model", metavar="[SOLUTION|MODEL]", required=False)
+@timeout_flag
 @click.option("--octave", is_flag=True, help="First write fresh dumps with the installed Octave.")
 @click.option(
     "--dumps",
@@ -34,22 +38,41 @@ _ROUNDED = 1e-5  # as by -float-binary, or a low save_precision
 @data_flag
 @option_flags(COURSE)
 def parity(
-    model: str | None, octave: bool, folder: str | None, quiet: bool, data: DataSource, **flags: Any
+    model: str | None,
+    octave: bool,
+    folder: str | None,
+    quiet: bool,
+    timeout: float,
+    data: DataSource,
+    **flags: Any,
 ) -> None:
-    """Check the numerics against real Octave.
+    """Check your own code, or nnlm itself, against real Octave.
 
-    Replays the dumps, prints each tensor's worst error, and exits with 1 on a miss. Given a MODEL
-    from your own Octave, with its seed and settings, it trains the same here and compares:
+    A SOLUTION is a folder with the course's train.m and fprop.m, or one Python file laid out like
+    them. It is run unedited, on a copy, and the last line names the first wrong quantity:
+
+    \b
+      nnlm parity my_solution/
+      nnlm parity my_port.py
+
+    A MODEL is weights that you trained, as .mat or .npz. Give its seed and settings, and nnlm
+    trains the same and compares:
 
     \b
       octave> randn('state', 42); model = train(1); save model.mat model
       nnlm parity model.mat --seed 42 --epochs 1
+
+    With neither, nnlm checks itself against numbers that Octave computed. A miss exits with 1.
     """
     options = given_options(flags)
     if model is None and (options or data is not None):
         raise NnlmError(
             "Data and settings describe a MODEL from your own Octave; name that file too."
         )
+    if model is not None and is_solution(model):
+        if options or data is not None or octave or folder:
+            raise NnlmError("A solution needs no data and no settings: its own are found.")
+        sys.exit(_own_code(Path(model), timeout))
     if model is not None:
         if octave or folder:
             raise NnlmError("--octave and --dumps are for the dumps, not for a MODEL.")
@@ -62,6 +85,17 @@ def parity(
     sys.exit(int(missed))
 
 
+def _own_code(path: Path, timeout: float) -> int:
+    if not path.exists():
+        raise NnlmError(f"{path}: there is no such file or folder.")
+    if marking.is_exercises(work := marking.find_work(path)):
+        status = print_marks(marks := marking.mark(work))
+        if problem := next((mark.problem for mark in marks.blanks if mark.problem), None):
+            click.echo(printable(f"First fault: {problem}"))
+        return status
+    return print_verdict(check_solution(work, timeout))
+
+
 def _dumps(dumps: Dumps, quiet: bool) -> bool:
     click.echo(f"Dumps from Octave {dumps.octave_version}")
     missed = _report({name: replay(dumps[name]) for name in dumps.names}, quiet)
@@ -71,16 +105,18 @@ def _dumps(dumps: Dumps, quiet: bool) -> bool:
 
 
 def _own_model(path: str, data: DataSource, options: dict[str, Any], quiet: bool) -> bool:
-    model = load(path)
+    model, has_words = saved_model(path)
     if options.setdefault("seed", model.seed) is None:
         raise NnlmError("Give --seed: the S of randn('state', S) just before train in Octave.")
     with redirect_stdout(sys.stderr):
-        comparisons = retrain_and_compare(model, data, options, [] if quiet else [Console()])
+        listeners = [] if quiet else [Console()]
+        comparisons = retrain_and_compare(model, data, options, listeners, has_words)
     if missed := _report({path: comparisons}, quiet):
         if all(result.error < _ROUNDED for result in comparisons):
             note("Errors this small suggest a rounded file. Save it with `save -v7`.")
         else:
             note("Check the seed, --epochs and each setting. MATLAB's randn differs.")
+            note("To see where the code first goes wrong, run: nnlm parity FOLDER (or FILE.py)")
     return missed
 
 

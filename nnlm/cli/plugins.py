@@ -1,5 +1,6 @@
 """`nnlm plugins`."""
 
+import itertools
 import sys
 from collections import Counter
 from typing import Any
@@ -8,6 +9,7 @@ import click
 
 from nnlm.api.registry import KINDS, Plugin, registry
 from nnlm.checks.conformance import run_checks
+from nnlm.checks.twin import compare_with_twin
 from nnlm.cli.flags import given_options, set_flag
 from nnlm.options import options_of
 
@@ -51,14 +53,21 @@ def _describe(plugin: Plugin) -> None:
 
 @plugins.command()
 @click.argument("name")
+@click.option(
+    "--octave",
+    metavar="LAYER.m",
+    help="Also compare an output layer with your own Octave function, on the same arrays.",
+)
 @set_flag
-def check(name: str, **flags: Any) -> None:
+def check(name: str, octave: str | None, **flags: Any) -> None:
     """Check a plugin's gradients, normalisation and more.
 
     Choose its partners with --set too: --set arch=cbow. In pytest: nnlm.testing.check_plugin.
     """
-    failed = False
-    for check_name, problem in run_checks(name, **given_options(flags)):
+    failed, options = False, given_options(flags)
+    twin = [] if octave is None else compare_with_twin(name, octave, **options)
+    compared = [(f"as in Octave: {finding.quantity}", finding.problem) for finding in twin]
+    for check_name, problem in itertools.chain(run_checks(name, **options), compared):
         click.echo(f"FAIL  {check_name}: {problem}" if problem else f"ok    {check_name}")
         failed |= problem is not None
     sys.exit(int(failed))

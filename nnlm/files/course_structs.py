@@ -39,12 +39,12 @@ class SavedModel(NamedTuple):
 
 def read_data(path: PathLike) -> tuple[list[str], list[np.ndarray]]:
     """The words, and the three splits with one 0-based n-gram a row."""
-    with _struct_with(path, SPLITS, "data set") as (struct, _):
+    with _struct_with(path, (*SPLITS, "vocab"), "data set") as (struct, _):
         return data_from_struct(struct)
 
 
 def read_model(path: PathLike) -> SavedModel:
-    with _struct_with(path, WEIGHTS, "model") as (struct, variables):
+    with _struct_with(path, (*WEIGHTS, "vocab"), "model") as (struct, variables):
         words, weights = _words(struct["vocab"]), checked_weights(struct)
         if len(words) != len(weights["output_bias"]):
             rows = len(weights["output_bias"])
@@ -56,6 +56,24 @@ def read_model(path: PathLike) -> SavedModel:
         fields = notes.items() if isinstance(notes, dict) else ()
         data = {name: text for name, text in fields if isinstance(text, str)}
         return SavedModel(words, weights, int(seed[0]) if has_seed else None, data)
+
+
+def read_bare_weights(path: PathLike) -> dict[str, np.ndarray]:
+    """The five parameters alone, as a Python port saves them with `np.savez` or `savemat`."""
+    if not first_bytes(split_variable(path)[0]).startswith(b"PK"):
+        with _struct_with(path, WEIGHTS, "model") as (struct, _):
+            return checked_weights(struct)
+    import zipfile
+
+    try:
+        with np.load(path, allow_pickle=False) as arrays:
+            in_order = [f"arr_{i}" for i in range(len(WEIGHTS))]  # np.savez(file, E, W1, ...)
+            names = in_order if set(in_order) <= set(arrays) else WEIGHTS
+            if missing := [name for name in names if name not in arrays]:
+                raise NnlmError(f"it has no array named {missing[0]}.")
+            return checked_weights({a: arrays[b] for a, b in zip(WEIGHTS, names, strict=True)})
+    except (ValueError, zipfile.BadZipFile, EOFError) as error:
+        raise NnlmError(f"{path}: {error}") from error
 
 
 def _is_data_alone(path: PathLike) -> bool:
@@ -87,12 +105,12 @@ def write_data(
         name: grams.T.astype(np.int32) + 1 for name, grams in zip(SPLITS, splits, strict=True)
     }
     with atomic_write(path, DATA, overwrite) as file:
-        matfile.write(file, {"data": {**matrices, "vocab": _cell(words)}})
+        matfile.write(file, {"data": {**matrices, "vocab": as_cell(words)}})
 
 
 def write_model(path: PathLike, model: SavedModel, overwrite: bool = False) -> None:
     matrices = {name: as_matrix(model.weights[name]).astype(np.float64) for name in WEIGHTS}
-    variables: dict[str, Any] = {"model": {**matrices, "vocab": _cell(model.words)}}
+    variables: dict[str, Any] = {"model": {**matrices, "vocab": as_cell(model.words)}}
     if model.seed is not None:
         variables["nnlm_seed"] = np.array([[float(model.seed)]])
     if model.data:
@@ -186,8 +204,9 @@ def _words(cell: Any) -> list[str]:
     return words
 
 
-def _cell(words: Sequence[str]) -> np.ndarray:
-    return np.array([list(words)], dtype=object)
+def as_cell(values: Sequence[Any]) -> np.ndarray:
+    """A 1 x N cell."""
+    return np.fromiter(values, object, len(values))[None]
 
 
 @contextmanager
@@ -203,8 +222,7 @@ def _struct_with(
         raise NnlmError(f"{file}: there is no struct named {chosen}. Its structs: {held}.")
     places = {chosen: structs[chosen]} if chosen else {**structs, "the file": variables}
     missing = {
-        name: [field for field in (*fields, "vocab") if field not in place]
-        for name, place in places.items()
+        name: [field for field in fields if field not in place] for name, place in places.items()
     }
     complete = [name for name in places if not missing[name]]
     if len(complete) > 1:
@@ -215,7 +233,7 @@ def _struct_with(
         )
     if not complete:
         closest = min(places, key=lambda name: len(missing[name]))
-        if set(fields) <= set(missing[closest]):
+        if set(fields) - {"vocab"} <= set(missing[closest]):
             raise NothingFoundError(f"{file}: there is no {what} here: nothing has {fields[0]}.")
         raise NnlmError(f"{file}: {closest} is missing the field {', '.join(missing[closest])}.")
     try:

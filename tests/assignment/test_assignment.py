@@ -1,3 +1,4 @@
+import math
 import shlex
 import signal
 from unittest.mock import patch
@@ -6,7 +7,7 @@ import pytest
 
 import nnlm
 from nnlm.training.console import Console
-from tests.support import RIGHT_ANSWERS, fill_blanks, shared, worst_difference
+from tests.support import RIGHT_ANSWERS, edit, fill_blanks, shared, worst_difference
 
 Z, W1, W2 = "inputs_to_hidden_units", "embed_to_hid_weights", "hid_to_output_weights"
 E, H, D1 = "embedding_layer_state", "hidden_layer_state", "back_propagated_deriv_1"
@@ -99,3 +100,26 @@ def test_right_answers_print_the_oracles_log(cli, work, course_data):
     fill_blanks(work)
     ran = cli("assignment", "train", work, "--data", course_data, "--seed", 42, "--save", "m.mat")
     assert ran.out == shared("oracle/seed42-1epoch.log").read_text()
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "said"),
+    [
+        (" * (1 - hidden)", "", "embed_to_hid_weights_gradient lacks a factor"),
+        ("inputs.max(axis=0)", "inputs.max()", "output_layer_state breaks down"),
+        ("error_deriv.T,", "error_deriv,", "exercises.py, line"),
+    ],
+)
+def test_damage_outside_the_blanks_is_caught(right, wrong, said, cli, work):
+    fill_blanks(work)
+    edit(work, right, wrong)
+    out = cli("assignment", "check", work, status=1).out
+    assert "5 of 5" not in out and out.count("FAIL") == 1 and said in out.splitlines()[-1]
+
+
+def test_the_exercises_can_import_a_file_beside_them(cli, work):
+    fill_blanks(work, [f"my_units.squash({Z})", *RIGHT_ANSWERS[1:]])
+    edit(work, "import numpy as np", "import numpy as np, my_units")
+    for sign, status in [("-", 0), ("+", 1)]:
+        (work / "my_units.py").write_text(f"squash = lambda z: 1 / (1 + {math.e}**{sign}z)")
+        cli("assignment", "check", work, status=status)

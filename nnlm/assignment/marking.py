@@ -1,0 +1,119 @@
+"""One student's work, in Python or Octave, blank by blank."""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from nnlm.assignment import checker
+from nnlm.assignment.workspace import EXERCISES, Exercises
+from nnlm.checks.diagnosis import UNFILLED
+from nnlm.checks.processes import TIME_LIMIT, NoOctaveError, ends_in_time
+from nnlm.checks.solutions.verdict import BLANK_QUANTITIES, Verdict, check_solution
+from nnlm.errors import NnlmError
+from nnlm.files.reading import PathLike
+
+RIGHT, WRONG, EMPTY, NOT_CHECKED = "right", "wrong", "unfilled", "not checked"
+
+
+class Mark(NamedTuple):
+    outcome: str
+    problem: str | None = None
+
+    @classmethod
+    def of(cls, problem: str | None) -> "Mark":
+        return cls(RIGHT if problem is None else EMPTY if UNFILLED in problem else WRONG, problem)
+
+
+class Marks(NamedTuple):
+    blanks: list[Mark]
+    rest: Mark  # everything outside the blanks
+
+    @property
+    def right(self) -> int:
+        return sum(mark.outcome == RIGHT for mark in self.blanks)
+
+    @classmethod
+    def of_failure(cls, problem: str) -> "Marks":
+        return cls([Mark(NOT_CHECKED)] * len(checker.BLANKS), Mark(WRONG, problem))
+
+
+def find_work(folder: PathLike) -> Path:
+    """The exercises, an Octave solution's fprop.m, or a lone Python file: whichever is topmost."""
+    folder = Path(folder)
+    if folder.is_file():
+        return folder
+    for patterns in [(EXERCISES, "fprop.m", "train.m"), ("*.py",)]:
+        found = [
+            path
+            for pattern in patterns
+            for path in sorted(folder.rglob(pattern))
+            if not any(part.startswith((".", "__")) for part in path.relative_to(folder).parts)
+        ]
+        top = [path for path in found if len(path.parts) == min(len(p.parts) for p in found)]
+        if len({path.with_name("fprop.m") if path.suffix == ".m" else path for path in top}) > 1:
+            names = " and ".join(str(path.relative_to(folder)) for path in top[:2])
+            raise NnlmError(f"{folder} has both {names}. Name the one to check.")
+        if top:
+            return top[0]
+    raise NnlmError(
+        f"There is no {folder / EXERCISES}, and no Octave solution. `nnlm assignment init` "
+        "writes the exercises."
+    )
+
+
+def is_exercises(work: Path) -> bool:
+    return work.suffix == ".py" and (
+        work.name == EXERCISES or b"def hidden_state(" in work.read_bytes()
+    )
+
+
+def mark(work: Path, timeout: float = TIME_LIMIT) -> Marks:
+    """The exercises run in this process, so that their prints and breakpoints work."""
+    if not is_exercises(work):
+        return _of_verdict(check_solution(work, timeout))
+    exercises = Exercises(work)
+    blanks = [Mark.of(checker.blank_problem(exercises, blank)) for blank in checker.BLANKS]
+    return Marks(blanks, Mark.of(checker.supplied_code_problem(exercises)))
+
+
+def mark_apart(folder: Path, timeout: float) -> Marks:
+    """In another process, so that a crash or a loop costs only these marks."""
+    try:
+        if not is_exercises(work := find_work(folder)):
+            return mark(work, timeout)
+    except NoOctaveError:
+        raise
+    except (NnlmError, OSError) as error:
+        return Marks.of_failure(str(error))
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        command = [sys.executable, "-B", "-m", __name__, str(work.resolve())]
+        in_time = ends_in_time(command, scratch, timeout)
+        try:
+            blanks, rest = json.loads(Path(scratch, "marks.json").read_text())
+        except (OSError, ValueError):
+            late = f"did not end within {timeout:g} s: an endless loop, or a prompt for input?"
+            return Marks.of_failure(f"{work.name} {'crashed Python.' if in_time else late}")
+    return Marks([Mark(*blank) for blank in blanks], Mark(*rest))
+
+
+def _of_verdict(verdict: Verdict) -> Marks:
+    marks = {
+        finding.quantity: Mark.of(str(finding) if finding.problem else None)
+        if finding.checked
+        else Mark(NOT_CHECKED, str(finding))
+        for finding in verdict.findings
+    }
+    blanks = [marks.pop(quantity, Mark(NOT_CHECKED)) for quantity in BLANK_QUANTITIES]
+    wrong = (mark for mark in marks.values() if mark.outcome in (WRONG, EMPTY))
+    return Marks(blanks, next(wrong, Mark(RIGHT)))
+
+
+if __name__ == "__main__":
+    target = Path("marks.json").resolve()  # their code may change the folder
+    try:
+        result = mark(Path(sys.argv[1]))
+    except NnlmError as failure:
+        result = Marks.of_failure(str(failure))
+    target.write_text(json.dumps(result))

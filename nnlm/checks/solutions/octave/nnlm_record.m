@@ -1,0 +1,9 @@
+function nnlm_record(stage, record)
+  % Save a stage's record where records.py reads it.
+  for [value, name] = record
+    if isnumeric(value) || islogical(value)
+      record.(name) = full(value);
+    end
+  end
+  save('-binary', fullfile(getenv('NNLM_RECORDS'), [stage, '.mat']), '-struct', 'record');
+end

@@ -1,0 +1,22 @@
+function varargout = recording_fprop(varargin)
+  % Copied in place of a solution's fprop.m. It gives the right states, so that train is judged apart from
+  % fprop. Its arguments are the weights before each step, which show what each step did.
+  calls = str2double(getenv('NNLM_CALLS'));
+  if calls > 0
+    names = {'input_batch', 'word_embedding_weights', 'embed_to_hid_weights', ...
+             'hid_to_output_weights', 'hid_bias', 'output_bias'};
+    record = cell2struct(varargin(:), names(:));
+    for name = {'learning_rate', 'momentum'}
+      record.(name{1}) = evalin('caller', name{1}, '[]');
+    end
+    call = numel(glob(fullfile(getenv('NNLM_RECORDS'), 'call_*.mat'))) + 1;
+    nnlm_record(sprintf('call_%d', call), record);
+    if call == calls
+      exit(0);
+    end
+  end
+  [varargout{1:max(nargout, 1)}] = nnlm_right_fprop(varargin{:});
+  if !any(varargin{2}(:))  % see `handed_states`
+    varargout{1} = reshape(sin(1:numel(varargout{1})), size(varargout{1}));
+  end
+end

@@ -1,0 +1,67 @@
+"""What a runner leaves behind: one small file for each stage, written when the stage ends."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnlm import matfile
+from nnlm.checks.blame import Fault
+
+Record = dict[str, Any]
+
+
+class Recording(NamedTuple):
+    """Records by stage: `load_data`, `fprop_1`..., each query, `call_1`... and `train`.
+
+    A record with `message` is an error. One with `absent` is a routine that is not there, and
+    one with `unfit` is a routine that could not be tried. A stage with no record never ended.
+    """
+
+    records: dict[str, Record]
+    ended_in_time: bool
+
+    def numbered(self, prefix: str) -> list[Record]:
+        found: list[Record] = []
+        while (name := f"{prefix}_{len(found) + 1}") in self.records:
+            found.append(self.records[name])
+        return found
+
+
+def read_records(folder: Path) -> dict[str, Record]:
+    records: dict[str, Record] = {}
+    for path in folder.glob("*.mat"):
+        try:
+            records[path.stem] = matfile.read(path)
+        except matfile.MatFileError:  # cut short by the time limit
+            continue
+    return records
+
+
+def write_record(folder: Path, stage: str, **fields: Any) -> None:
+    """As the Octave runner writes them. A value that is no array is replaced by its type's name."""
+    with open(folder / f"{stage}.mat", "wb") as file:
+        matfile.write(file, {name: _saveable(value) for name, value in fields.items()})
+
+
+def fault_in(record: Record) -> Fault | None:
+    if "message" not in record:
+        return None
+    message, file, code = (text_in(record, name) for name in ("message", "file", "code"))
+    return Fault(" ".join(message.split())[:300], file, int(record["line"].item()), code)
+
+
+def text_in(record: Record, name: str) -> str:
+    return value if isinstance(value := record.get(name), str) else ""
+
+
+def _saveable(value: Any) -> Any:
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()
+    if (
+        isinstance(value, int | float | np.ndarray | np.generic)
+        and np.asarray(value).dtype.kind in "fiub"
+    ):
+        array = np.asarray(value)
+        return array.reshape(-1, 1) if array.ndim < 2 else array
+    return type(value).__name__

@@ -1,0 +1,207 @@
+"""Judging `train` by the weights that it hands to `fprop` before each of its first steps.
+
+The course's step is `change = momentum * previous change - rate * gradient / batchsize`. So a
+weight's first change shows its gradient, and its later ones show the momentum.
+"""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnlm import course
+from nnlm.checks.diagnosis import Finding, fitted_factor, likely_cause, tolerance_for
+from nnlm.checks.solutions import material
+from nnlm.checks.solutions.records import Record
+from nnlm.checks.stages import GRADIENTS, STATES, Case, gradients_of, judge
+from nnlm.errors import NnlmError
+from nnlm.files.course_structs import WEIGHTS
+
+UPDATE = "momentum update"
+COURSE_SETTINGS = {
+    "batchsize": 100,
+    "numhid1": 50,
+    "numhid2": 200,
+    "init_wt": 0.01,
+    "learning_rate": 0.1,
+    "momentum": 0.9,
+}
+
+
+def handed_states(inputs: np.ndarray, weights: Sequence[np.ndarray]) -> tuple[np.ndarray, ...]:
+    """What stands in for their `fprop` returns: the right states.
+
+    But embeddings of zero would keep two gradients at zero for ever, right or wrong. Then the
+    embedding layer's state is a made-up pattern.
+    """
+    e, h, p = course.fprop(inputs, *weights)
+    if not np.any(weights[0]):
+        e = np.sin(np.arange(1, e.size + 1)).reshape(e.shape, order="F")
+    return e, h, p
+
+
+class _Step(NamedTuple):
+    case: Case  # with the right gradients
+    after: Record  # the weights that it ended with
+
+    def change(self, name: str) -> Any:
+        after = self.after[name]
+        is_usable = isinstance(after, np.ndarray) and after.shape == self.case[name].shape
+        return after - self.case[name].astype(float) if is_usable else after
+
+    def descent(self, name: str) -> np.ndarray:
+        """The change that a rate of 1 would make, without momentum."""
+        return -self.case[f"{name}_gradient"] / self.case["input_batch"].shape[1]
+
+    def tolerance(self, name: str, change: np.ndarray) -> float:
+        """A small change to a large weight has lost digits."""
+        weights = self.case[name]
+        rounding = 8 * np.finfo(weights.dtype).eps * np.abs(weights).max()
+        return tolerance_for(weights) + rounding / (np.abs(change).max() or np.inf)
+
+
+class TrainingTrace:
+    """The settings that the steps show, and a finding for each gradient and for the update."""
+
+    def __init__(self, calls: list[Record]) -> None:
+        self._steps = _steps(calls)
+        self._said = (
+            {name: _number(calls[0].get(name)) for name in COURSE_SETTINGS} if calls else {}
+        )
+        self.settings: dict[str, float] = {}
+        self.findings: list[Finding] = []
+        if not self._steps:
+            return
+        first = self._steps[0].case
+        self.settings = {
+            "batchsize": first["input_batch"].shape[1],
+            "numhid1": first[WEIGHTS[0]].shape[1],
+            "numhid2": first[WEIGHTS[1]].shape[1],
+            "init_wt": _spread(first[WEIGHTS[2]]),
+        }
+        self._rate = self._fitted_rate()
+        self.findings = [self._gradient(name.removesuffix("_gradient")) for name in GRADIENTS]
+        self.findings.append(self._update())
+
+    def _first_move(self, name: str) -> _Step | None:
+        return next((step for step in self._steps if step.case[f"{name}_gradient"].any()), None)
+
+    def _fitted_rate(self) -> float:
+        """What the parameters agree on. One fault can spoil the three lower gradients together,
+        so the output layer's two, and the rate that the code names, count for more."""
+        votes: list[tuple[float, float]] = []
+        for name, weight in zip(WEIGHTS, (1, 1, 2.2, 1, 2), strict=True):
+            step = self._first_move(name)
+            if step and np.shape(change := step.change(name)) == step.case[name].shape:
+                rate, tolerance = (
+                    fitted_factor(change, step.descent(name)),
+                    step.tolerance(name, change),
+                )
+                if rate and not likely_cause(change, rate * step.descent(name), 1, (), tolerance):
+                    votes.append((rate, weight))
+        said = self._said["learning_rate"]
+
+        def support(rate: float) -> float:
+            agreeing = sum(weight for other, weight in votes if _close(other, rate))
+            return agreeing + 4 * _close(said, rate) + 0.1 * (rate > 0)
+
+        usual = said or COURSE_SETTINGS["learning_rate"]
+        return max((rate for rate, _ in reversed(votes)), key=support, default=usual)
+
+    def _gradient(self, name: str) -> Finding:
+        quantity, step = f"{name}_gradient", self._first_move(name)
+        if step is None:
+            return Finding(quantity, "stayed zero in the steps that could be watched.", False)
+        change, batchsize = step.change(name), step.case["input_batch"].shape[1]
+        if np.shape(change) != step.case[name].shape:  # broadcasting has reshaped the weights
+            if np.ndim(change) == 2 and len(change) > 1 and not np.ptp(change, axis=0).any():
+                change = change[:1]
+            return Finding(quantity, judge(quantity, change, step.case))
+        tolerance = step.tolerance(name, self._rate * step.descent(name))
+        if tolerance > 0.05:
+            return Finding(quantity, "moves the weights too little to be measured.", False)
+        return Finding(
+            quantity, judge(quantity, -change * batchsize / self._rate, step.case, tolerance)
+        )
+
+    def _update(self) -> Finding:
+        said, batchsize = self._said["learning_rate"], self.settings["batchsize"]
+        if self._rate < 0:
+            return Finding(UPDATE, "has a sign error: the weights move up the gradient, not down.")
+        self.settings["learning_rate"] = float(f"{self._rate:.4g}")
+        if said and not _close(said, self._rate) and not _close(0.1, self._rate):
+            hint = "Is each gradient divided by the batch size exactly once?"
+            if not any(_close(said * factor, self._rate) for factor in (batchsize, 1 / batchsize)):
+                hint = "Look for a stray factor."
+            steps = f"takes steps of {self._rate:.4g}, but learning_rate is {said:g}."
+            return Finding(UPDATE, f"{steps} {hint}")
+        sound = [f.quantity.removesuffix("_gradient") for f in self.findings if not f.problem]
+        fits = {name: fit for name in sound if (fit := self._fitted_momentum(name))}
+        if not fits:
+            return Finding(UPDATE, "needs two steps with a right gradient.", False)
+        exact = [momentum for momentum, is_exact in fits.values() if is_exact]
+        said = self._said["momentum"]
+        momentum = max(exact, key=lambda m: sum(_close(m, other) for other in exact), default=None)
+        if momentum is not None:
+            self.settings["momentum"] = round(momentum, 3) + 0
+        expected = momentum if said is None else said
+        for name, (shown, is_exact) in fits.items():
+            if not is_exact:
+                return Finding(
+                    UPDATE,
+                    f"of {name} goes wrong after the first step. Is its gradient cleared for each "
+                    "batch, and does its delta follow the course's rule?",
+                )
+            if not _close(shown, expected):
+                return Finding(
+                    UPDATE, f"of {name} has momentum {shown + 0:.3f}, not {expected:.3f}."
+                )
+        return Finding(UPDATE)
+
+    def _fitted_momentum(self, name: str) -> tuple[float, bool] | None:
+        """The momentum that fits its steps best, and whether it explains them."""
+        steps = [s for s in self._steps if np.shape(s.change(name)) == s.case[name].shape]
+        changes = np.array([step.change(name) for step in steps])
+        if not changes[:-1].any():
+            return None
+        carried = changes[1:] - [self._rate * step.descent(name) for step in steps[1:]]
+        momentum = fitted_factor(carried, changes[:-1])
+        error = np.abs(carried - momentum * changes[:-1]).max()
+        return momentum, bool(
+            error <= 10 * steps[-1].tolerance(name, changes) * np.abs(changes).max()
+        )
+
+
+def _steps(calls: list[Record]) -> list[_Step]:
+    """Each training call with the call after it, until the weights are no longer usable."""
+    data, steps = material.dataset(), []
+    held_out = [corpus.ngrams(4)[:, :3].T + 1 for corpus in (data.valid, data.test)]
+    for call, following in itertools.pairwise(calls):
+        inputs = call["input_batch"]
+        if any(np.array_equal(inputs, other) for other in held_out):
+            continue
+        try:
+            states = handed_states(inputs, [call[name] for name in WEIGHTS])
+        except NnlmError:
+            break
+        case = call | dict(zip(STATES, states, strict=True))
+        case["target_batch"] = material.targets_of(inputs.astype(int))
+        steps.append(_Step(case | gradients_of(case), following))
+    return steps
+
+
+def _spread(weights: np.ndarray) -> float:
+    """The standard deviation that they were drawn with, as far as their number shows it."""
+    spread, usual = float(weights.std()), COURSE_SETTINGS["init_wt"]
+    return usual if abs(spread / usual - 1) < 4 / weights.size**0.5 else float(f"{spread:.2g}")
+
+
+def _number(value: Any) -> float | None:
+    return float(value.item()) if isinstance(value, np.ndarray) and value.size == 1 else None
+
+
+def _close(first: float | None, second: float | None) -> bool:
+    if first is None or second is None:
+        return False
+    return bool(np.isclose(first, second, rtol=2e-3, atol=0) or max(abs(first), abs(second)) < 1e-9)

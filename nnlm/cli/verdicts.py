@@ -1,0 +1,57 @@
+"""Printing what a check of the user's own code found. Each function returns the exit status."""
+
+import click
+
+from nnlm.assignment.checker import BLANKS
+from nnlm.assignment.marking import NOT_CHECKED, RIGHT, Marks
+from nnlm.checks.processes import TIME_LIMIT
+from nnlm.checks.solutions.training import COURSE_SETTINGS
+from nnlm.checks.solutions.verdict import Verdict
+from nnlm.cli.common import printable
+
+timeout_flag = click.option(
+    "--timeout",
+    metavar="SECONDS",
+    type=float,
+    default=TIME_LIMIT,
+    show_default=True,
+    help="Stop a solution that has not ended after this long.",
+)
+
+
+def print_verdict(verdict: Verdict) -> int:
+    if verdict.settings:
+        found = ", ".join(f"{name} {value:g}" for name, value in verdict.settings.items())
+        click.echo(f"Settings: {found}")
+    unusual = "; ".join(
+        f"{name} is {value:g}, not {COURSE_SETTINGS[name]:g}"
+        for name, value in verdict.unusual_settings.items()
+    )
+    if verdict.settings:
+        click.echo(f"Unlike the course's: {unusual}." if unusual else "These are the course's own.")
+    for finding in verdict.findings:
+        label = "FAIL" if finding.is_wrong else "ok" if finding.checked else "-"
+        click.echo(printable(f"{label:<6}{finding if finding.problem else finding.quantity}"))
+    if wrong := verdict.first_wrong:
+        click.echo(printable(f"First fault: {wrong}"))
+        return 1
+    checked, total = sum(finding.checked for finding in verdict.findings), len(verdict.findings)
+    stages = (
+        f"All {total} stages" if checked == total else f"The {checked} stages that could be checked"
+    )
+    click.echo(f"{stages} match Octave{unusual and ', but ' + unusual}.")
+    return int(checked == 0)
+
+
+def print_marks(marks: Marks) -> int:
+    names = [f"{number}. {blank.function}" for number, blank in enumerate(BLANKS, 1)]
+    for name, mark in zip([*names, "the rest"], [*marks.blanks, marks.rest], strict=True):
+        label = {RIGHT: "ok", NOT_CHECKED: "-"}.get(mark.outcome, "FAIL")
+        click.echo(f"{label:<6}{name}")
+        if mark.problem:
+            click.echo(printable(f"         {mark.problem}"))
+    if marks.rest.outcome == RIGHT:
+        click.echo(f"{marks.right} of {len(BLANKS)} blanks are right.")
+        return int(marks.right < len(BLANKS))
+    click.echo(printable(f"There is a fault outside the blanks: {marks.rest.problem}"))
+    return 1

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from nnlm.assignment import checker
 from nnlm.assignment.workspace import EXERCISES, Exercises
-from nnlm.checks.diagnosis import UNFILLED
+from nnlm.checks.diagnosis import UNEXPLAINED, UNFILLED, Finding
 from nnlm.checks.processes import TIME_LIMIT, NoOctaveError, ends_in_time
-from nnlm.checks.solutions.verdict import BLANK_QUANTITIES, Verdict, check_solution
+from nnlm.checks.solutions.verdict import BLANK_QUANTITIES, check_solution, has_blank
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike
 
@@ -72,7 +72,7 @@ def is_exercises(work: Path) -> bool:
 def mark(work: Path, timeout: float = TIME_LIMIT) -> Marks:
     """The exercises run in this process, so that their prints and breakpoints work."""
     if not is_exercises(work):
-        return _of_verdict(check_solution(work, timeout))
+        return _of_solution(work, timeout)
     exercises = Exercises(work)
     blanks = [Mark.of(checker.blank_problem(exercises, blank)) for blank in checker.BLANKS]
     return Marks(blanks, Mark.of(checker.supplied_code_problem(exercises)))
@@ -98,16 +98,26 @@ def mark_apart(folder: Path, timeout: float) -> Marks:
     return Marks([Mark(*blank) for blank in blanks], Mark(*rest))
 
 
-def _of_verdict(verdict: Verdict) -> Marks:
-    marks = {
-        finding.quantity: Mark.of(str(finding) if finding.problem else None)
-        if finding.checked
-        else Mark(NOT_CHECKED, str(finding))
-        for finding in verdict.findings
-    }
-    blanks = [marks.pop(quantity, Mark(NOT_CHECKED)) for quantity in BLANK_QUANTITIES]
-    wrong = (mark for mark in marks.values() if mark.outcome in (WRONG, EMPTY))
-    return Marks(blanks, next(wrong, Mark(RIGHT)))
+def _of_solution(work: Path, timeout: float) -> Marks:
+    found = {finding.quantity: finding for finding in check_solution(work, timeout).findings}
+    blanks = [
+        found.pop(name, Finding(name, "was not reached.", False)) for name in BLANK_QUANTITIES
+    ]
+    rest, marks = list(found.values()), [_mark_of(finding) for finding in blanks]
+    doubtful = [i for i, f in enumerate(blanks) if f.is_wrong and has_blank(work, f.quantity)]
+    if doubtful:  # a fault that stays when the blanks are right lies outside them
+        filled = check_solution(work, timeout, fill_blanks=True).findings
+        rest += filled
+        for i in doubtful:
+            if blanks[i] in filled:
+                marks[i] = Mark(NOT_CHECKED if blanks[i].problem == UNEXPLAINED else RIGHT)
+    return Marks(marks, next((_mark_of(f) for f in rest if f.is_wrong), Mark(RIGHT)))
+
+
+def _mark_of(finding: Finding) -> Mark:
+    if not finding.checked:
+        return Mark(NOT_CHECKED)
+    return Mark.of(str(finding) if finding.problem else None)
 
 
 if __name__ == "__main__":

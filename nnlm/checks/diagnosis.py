@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 CHECK_SHAPES = "Check each transpose, the order of the factors, and the axis of each sum."
+UNEXPLAINED = "has the right shape but wrong values. Check signs, indices and each product."
 UNFILLED = "this blank is not filled in yet."
 # As a share of the largest value. Rounding stays far below these, and every known fault far above.
 _TOLERANCES = {"float64": 1e-9, "float32": 1e-4}
@@ -69,7 +70,7 @@ def likely_cause(
             return cause
     if right.any() and is_like((factor := fitted_factor(got, right)) * right):
         return f"is {factor:.4g} times the right value: look for a stray factor."
-    return "has the right shape but wrong values. Check signs, transposes and each kind of product."
+    return UNEXPLAINED
 
 
 def fitted_factor(got: np.ndarray, right: np.ndarray) -> float:

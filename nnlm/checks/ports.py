@@ -64,7 +64,7 @@ def check_fprop(fprop: Function, layout: Layout) -> list[Finding]:
     results: list[list[Finding]] = []
     try:
         for case in fprop_cases():
-            results.append(judge_states(case, layout.states(fprop, case)))
+            results.append(judge_states(case, layout.states(fprop, case), layout.dtype))
     except PortError:
         if not any(finding.is_wrong for findings in results for finding in findings):
             raise

@@ -10,7 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from nnlm.checks.diagnosis import UNFILLED, Finding, Suspects, likely_cause, tolerance_for
+from nnlm.checks.diagnosis import (
+    UNEXPLAINED,
+    UNFILLED,
+    Finding,
+    Suspects,
+    likely_cause,
+    tolerance_for,
+)
 from nnlm.checks.dumps import Dumps
 from nnlm.files.course_structs import WEIGHTS
 from nnlm.model import maths
@@ -55,12 +62,12 @@ def first_wrong(results: Iterable[Sequence[Finding]]) -> list[Finding]:
     ]
 
 
-def judge_states(case: Case, states: Sequence[Any]) -> list[Finding]:
+def judge_states(case: Case, states: Sequence[Any], dtype: str = "float64") -> list[Finding]:
     """Each state is judged by the one before it, right or wrong, so one fault shows once."""
     if STATES[0] not in case:
         return [*map(Finding, STATES[:2]), Finding(STATES[2], _overflow(states[2]))]
     findings: list[Finding] = []
-    case, tolerance = dict(case), tolerance_for(*states)
+    case, tolerance = dict(case), tolerance_for(*states, np.zeros(0, dtype))
     for name, state in zip(STATES, states, strict=True):
         if any(finding.is_wrong for finding in findings):
             case[name] = _forward(name, case)
@@ -76,7 +83,7 @@ def judge(name: str, result: Any, case: Case, tolerance: float | None = None) ->
     right, batchsize = case[name], case["input_batch"].shape[1]
     suspects = _SUSPECTS[name](name, case) if name in _SUSPECTS else ()
     cause = likely_cause(result, right, batchsize, suspects, tolerance)
-    if cause and cause.startswith("has the right shape"):
+    if cause == UNEXPLAINED:
         if name == STATES[1] and (np.min(result) < 0 or np.max(result) > 1):
             return "leaves the range 0 to 1 of a logistic unit: check each sign and bracket."
         if name == STATES[2] and not np.allclose(np.sum(result, axis=0), 1, atol=1e-3):

@@ -41,3 +41,9 @@ def test_check_takes_an_octave_folder(cli, here):
     edit(octave_solution(here / "s"), "sum(back_propagated_deriv_1, 2)", "zeros(200, 1)")
     out = cli("assignment", "check", "s", status=1).out
     assert "FAIL  4." in out and "not filled in" in out and "4 of 5" in out
+
+
+def test_damage_outside_octaves_blanks_costs_no_blank(cli, here):
+    edit(octave_solution(here / "s"), " .* (1 - hidden_layer_state)", "")
+    out = cli("assignment", "check", "s", status=1).out
+    assert out.count("ok  ") == 5 and "FAIL  the rest" in out

@@ -29,6 +29,7 @@ ROWS = {"index_base": 0, "cases": "rows"}
 
 def test_right_ports_pass():
     check_port(course.fprop, course.backprop)
+    check_port(course.fprop, dtype="float32")  # which computes in float64 all the same
     check_port(backprop=course.backprop)
     check_port(fprop_by_rows, backprop_by_rows, **ROWS)
     check_port(fprop_by_rows, backprop_by_rows, **ROWS, dtype=np.float32)

@@ -55,6 +55,12 @@ OCTAVE_FAULTS = [  # the right text, the wrong text, the quantity, and part of t
     ("momentum * delta", "0 * delta", UPDATE, "momentum 0.000, not 0.900"),
     ("step(hid_bias_delta,", "step(0,", UPDATE, "of hid_bias"),
     ("learning_rate = 0.1", "learning_rate = -0.1", UPDATE, "sign error"),
+    ("learning_rate = 0.1", "learning_rate = 0", UPDATE, "learning_rate is 0"),
+    ("hid_bias - learning_rate", "hid_bias + learning_rate", UPDATE, "of hid_bias"),
+    ("repmat(1:size(inputs, 3)", "repmat(1:2:size(inputs, 3)", UPDATE, "a batch twice"),
+    ("-mean(log(", "mean(log(", "cross entropy", "of validation"),
+    ("'hid_bias', hid_bias,", "'hid_bias', hid_bias_delta,", "model", "in hid_bias"),
+    ("{vocab}, ...", "{vocabb}, ...", "train", "'vocabb' undefined"),
     ("[~, order] = sort(distances)", "[~, order] = sort(-distances)", "display_nearest", "sort"),
     ("1:N * M), numwords + 1, N, M)", "N * M:-1:1), numwords + 1, N, M)", "load_data", "order"),
 ]
@@ -90,10 +96,34 @@ def test_a_right_solution_passes_and_is_left_untouched(cli, here):
         assert "ok    word_distance" in out and contents(solution) == before
 
 
+@pytest.mark.parametrize(
+    ("right", "other"),
+    [
+        ("init_wt = 0.01", "clc; init_wt = single(0.01)"),
+        (LOGISTIC, f"squash({Z})"),
+        ("repmat(1:size(inputs, 3)", "repmat(randperm(size(inputs, 3))"),
+    ],
+)
+def test_other_styles_pass(right, other, cli, here):
+    edit(folder := octave_solution(here / "s"), right, other)
+    (folder / "lib").mkdir()
+    (folder / "lib/squash.m").write_bytes(
+        b"function h = squash(z) % \xe9\r\nh = (1 + tanh(z/2))/2;"
+    )
+    assert "match Octave" in cli("parity", "s").out
+
+
+def test_other_python_styles_pass(cli, here):
+    python_port(here)
+    edit(here, '"data.mat"', '__file__.replace("port.py", "data.mat")')
+    edit(here, "fprop(words, *weights)", "fprop(words, *weights[:3], b2=weights[4], b1=weights[3])")
+    assert "FAIL" not in cli("parity", "port.py").out
+
+
 def test_any_right_formulation_passes(cli):
     """The project's own Octave shares no variable name, and no layout, with the course's."""
     require(shutil.which("octave-cli"), "needs Octave")
-    assert "All 13 stages match" in cli("parity", ROOT / "reference/octave/train.m").out
+    assert "All 15 stages match" in cli("parity", ROOT / "reference/octave/train.m").out
 
 
 @pytest.mark.parametrize(
@@ -113,7 +143,7 @@ def test_settings_are_found_whatever_they_are_named(settings, cli, here):
         source = re.sub(rf"{name} = [\d.]+", f"{name} = {value}", source)
     train.write_text(source.replace("learning_rate", "eta").replace("momentum", "mu"))
     last = cli("parity", "s").out.splitlines()[-1]
-    assert last.startswith("All 13") and last.count(", not ") == len(settings)
+    assert last.startswith("All 15") and last.count(", not ") == len(settings)
     assert all(f"{name} is {value:g}," in last for name, value in settings.items())
 
 
@@ -123,7 +153,9 @@ def test_one_octave_fault_fails_one_stage(right, wrong, quantity, cause, cli, he
     out = cli("parity", "s", status=1).out
     last = out.splitlines()[-1]
     assert last.startswith(f"First fault: {quantity}") and cause in last
-    assert out.count("FAIL") == 1 and not re.search(f"\n- +(?! |{UPDATE})", out)
+    assert out.count("FAIL") == 1 and (
+        "rate of 0" in out or not re.search(f"\n- +(?! |{UPDATE})", out)
+    )
 
 
 @pytest.mark.parametrize(("right", "wrong", "quantity", "cause"), PYTHON_FAULTS)

@@ -15,7 +15,8 @@ from nnlm.files.course_structs import WEIGHTS, as_cell, write_data
 
 WORDS = ["x" + "".join(pair) for pair in itertools.product(string.ascii_lowercase, repeat=2)][:250]
 BATCHSIZE = 7  # for `load_data` alone; it leaves a remainder
-CALLS = 8  # of fprop, after which training is stopped
+BATCHES, EPOCHS = 4, 2  # all that train gets, so that it ends at once
+CALLS = 16  # of fprop, after which a train that found more data is stopped
 QUERY_WORDS, LISTED = WORDS[:3], 4  # the first word too, which some ports take for unknown
 QUERIES = {
     "predict_next_word": (*QUERY_WORDS, "model", LISTED),
@@ -44,6 +45,14 @@ def dataset() -> Dataset:
     return Dataset.of_ngrams("made up", WORDS, np.split(ngrams, np.cumsum(_CASES[:2])))
 
 
+def split_of(inputs: np.ndarray) -> str:
+    """Where the (3, B) 1-based words that `fprop` was given come from."""
+    for name, corpus in [("validation", dataset().valid), ("test", dataset().test)]:
+        if np.array_equal(inputs, corpus.ngrams(4)[:, :3].T + 1):
+            return name
+    return "training"
+
+
 @functools.cache
 def query_weights() -> dict[str, np.ndarray]:
     rng, size = np.random.default_rng(1), len(WORDS)
@@ -59,6 +68,8 @@ def write_material(folder: Path) -> None:
     model = query_weights() | {"vocab": as_cell(WORDS)}
     material: dict[str, Any] = {
         "batchsize": np.array([[float(BATCHSIZE)]]),
+        "epochs": np.array([[float(EPOCHS)]]),
+        "batches": np.array([[float(BATCHES)]]),
         "calls": np.array([[float(CALLS)]]),
         "cases": as_cell(
             [as_cell([case[name] for name in ("input_batch", *WEIGHTS)]) for case in fprop_cases()]

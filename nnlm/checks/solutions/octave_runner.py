@@ -32,7 +32,8 @@ def run_octave(
         shutil.copyfile(scratch / "data.mat", scratch / place / "data.mat")
     reference = bundled("reference", "octave")
     shutil.copyfile(_OURS / "recording_fprop.m", scratch / "shadowed/fprop.m")
-    shutil.copyfile(reference / "load_data.m", scratch / "shadowed/load_data.m")
+    shutil.copyfile(_OURS / "short_load_data.m", scratch / "shadowed/load_data.m")
+    shutil.copyfile(reference / "load_data.m", scratch / "nnlm_right_load_data.m")
     shutil.copyfile(reference / "fprop.m", scratch / "nnlm_right_fprop.m")
     return _recorded("nnlm_run", sources, scratch, seconds)
 
@@ -76,6 +77,12 @@ def _recorded(code: str, sources: Mapping[Path, Path], scratch: Path, seconds: f
     return Recording(records, in_time)
 
 
+def assigns(folder: Path, variable: str) -> bool:
+    """Whether the solution has a statement that a repair of this variable would replace."""
+    sources = (path.read_text("latin-1") for path in _sources(folder, "*.m").values())
+    return any(_repaired(source, {variable: "[]"}) != source for source in sources)
+
+
 def _repaired(source: str, repairs: Mapping[str, str]) -> str:
     for variable, value in repairs.items():
         source = re.sub(
@@ -101,4 +108,5 @@ def _locate(record: Record, sources: Mapping[str, Path]) -> None:
             first -= 1
         statement = re.findall(_LINE, "\n".join(lines[first:]))[0]
         record["code"] = " ".join(re.sub(r"\.\.\..*", "", statement).split())
+    record["message"] = re.sub(r"\S*[/\\](?:own|shadowed)[/\\]", "", str(record["message"]))
     record["file"], record["line"][...] = file, line

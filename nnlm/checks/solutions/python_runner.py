@@ -1,6 +1,7 @@
 """Running one Python file that is laid out like the course's folder, in a process of its own."""
 
 import ast
+import inspect
 import io
 import sys
 from collections.abc import Callable, Iterator
@@ -19,7 +20,7 @@ from nnlm.checks.processes import ends_in_time
 from nnlm.checks.solutions import material
 from nnlm.checks.solutions.records import Recording, read_records, write_record
 from nnlm.checks.solutions.training import handed_states
-from nnlm.checks.stages import STATES, fprop_cases, octave_cases
+from nnlm.checks.stages import GRADIENTS, STATES, fprop_cases, octave_cases
 from nnlm.files.course_structs import WEIGHTS
 
 _ARGUMENTS = ("input_batch", *WEIGHTS)
@@ -59,6 +60,7 @@ class _Runner:
         self._vocab: Any = material.WORDS
         self._batches: list[Any] = []  # what their load_data gave
         self._calls = 0
+        self._unset: dict[str | None, BaseException] = {}  # why a top-level name got no value
 
     def run(self) -> None:
         with self._stage("import"):
@@ -66,7 +68,8 @@ class _Runner:
             write_record(self._records, "import", printed="")
         self._call("load_data", "load_data", [material.BATCHSIZE], self._keep_batches)
         with self._standing_in(self._recording_fprop):
-            self._call("train", "train", [3])
+            takes_epochs = inspect.signature(self._names.get("train", abs)).parameters
+            self._call("train", "train", [material.EPOCHS] * bool(takes_epochs), lambda m: [m])
         layout = self._layout or self._guessed_layout()
         for number, case in enumerate(fprop_cases(), 1):
             self._call(f"fprop_{number}", "fprop", layout.arguments(case, _ARGUMENTS), list)
@@ -76,7 +79,7 @@ class _Runner:
                 self._call(f"backprop_{number}", "backprop", layout.arguments(case, names), list)
         weights = layout.arguments(material.query_weights(), WEIGHTS)
         model = _Model(zip(WEIGHTS, weights, strict=True), vocab=self._vocab)
-        with self._standing_in(lambda *given, **named: _right_fprop(layout, *given, **named)):
+        with self._standing_in(lambda *given: _right_fprop(layout, *given)):
             for name, arguments in material.QUERIES.items():
                 given = [model if value == "model" else value for value in arguments]
                 self._call(name, name, given, lambda result: [result, repr(result)])
@@ -85,19 +88,22 @@ class _Runner:
         """Run the file's statements, but not its main program, which would train for minutes."""
         sys.path.insert(0, str(self._path.parent))
         sys.argv[:] = [str(self._path)]
-        self._names["__file__"] = str(self._path)
+        self._names["__file__"] = str(Path(self._path.name).resolve())  # beside our data.mat
         tree = ast.parse(self._path.read_bytes(), str(self._path))
         starters = {"train"}  # and every function that leads to it
         functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
         for _ in functions:
-            starters |= {node.name for node in functions if _mentions(node, starters)}
+            starters |= {node.name for node in functions if _calls_any(node, starters)}
         for node in tree.body:
             code = compile(ast.Module([node], []), str(self._path), "exec")
             if isinstance(node, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef):
                 exec(code, self._names)
-            elif not _mentions(node, starters):
-                with suppress(Exception, SystemExit):  # such as a query of the untrained model
+            elif not _calls_any(node, starters):
+                try:
                     exec(code, self._names)
+                except (Exception, SystemExit) as error:  # such as a query of the untrained model
+                    parts = (part for part in ast.walk(node) if isinstance(part, ast.Name))
+                    self._unset |= {p.id: error for p in parts if isinstance(p.ctx, ast.Store)}
 
     def _call(
         self, stage: str, name: str, given: list[Any], unpack: Callable[[Any], Any] = lambda _: []
@@ -120,12 +126,18 @@ class _Runner:
         except _Unfit as reason:
             write_record(self._records, stage, unfit=str(reason))
         except (Exception, SystemExit) as error:
-            write_record(self._records, stage, **python_fault(error)._asdict())
+            cause = self._unset.get(error.name, error) if isinstance(error, NameError) else error
+            write_record(self._records, stage, **python_fault(cause)._asdict())
 
     @contextmanager
     def _standing_in(self, fprop: Callable[..., Any]) -> Iterator[None]:
         """Their other routines get a right `fprop` and `load_data`, and so are judged alone."""
-        ours = {"fprop": fprop, "load_data": self._right_batches}
+        their_fprop = self._names.get("fprop", fprop)
+
+        def in_order(*given: Any, **named: Any) -> Any:
+            return fprop(*inspect.signature(their_fprop).bind(*given, **named).args)
+
+        ours = {"fprop": in_order, "load_data": self._right_batches}
         theirs = {name: self._names[name] for name in ours if name in self._names}
         self._names.update({name: ours[name] for name in theirs})
         self._their_load_data = theirs.get("load_data")
@@ -144,20 +156,21 @@ class _Runner:
             return self._their_load_data(N, *more, **named) if self._their_load_data else right
         base = material.index_base(np.asarray(self._batches[2]))
         arrays = [array.astype(int) - 1 + base for array in right[:6]]
+        arrays[:2] = (array[:, :, : material.BATCHES] for array in arrays[:2])
         for i in (1, 3, 5):
             arrays[i] = arrays[i] if np.ndim(self._batches[i]) == arrays[i].ndim else arrays[i][0]
         return [*arrays, self._vocab]
 
-    def _recording_fprop(self, *given: Any, **named: Any) -> Any:
-        arguments = [np.array(as_array(value)) for value in (*given, *named.values())]
+    def _recording_fprop(self, *given: Any) -> Any:
+        arguments = [np.array(as_array(value)) for value in given]
         if len(arguments) != len(_ARGUMENTS) or len(arguments[0]) != 3:
             raise _Unfit("it calls fprop in another layout; use nnlm.testing.check_port.")
         base = material.index_base(arguments[0])
         self._layout = self._layout or Layout(base, flat_biases=arguments[4].ndim == 1)
         record: dict[str, Any] = dict(zip(_ARGUMENTS, arguments, strict=True))
         record["input_batch"] = arguments[0].astype(int) + 1 - base
-        caller = sys._getframe(1)
-        for name in ("learning_rate", "momentum"):
+        caller = sys._getframe(2)
+        for name in ("learning_rate", "momentum", *GRADIENTS):
             record[name] = caller.f_locals.get(name, caller.f_globals.get(name))
         self._calls += 1
         write_record(self._records, f"call_{self._calls}", **record)
@@ -186,13 +199,14 @@ class _Head(io.StringIO):
         return super().write(text) if self.tell() < 100_000 else len(text)
 
 
-def _right_fprop(layout: Layout, *given: Any, **named: Any) -> list[np.ndarray]:
-    inputs, *weights = (np.asarray(value) for value in (*given, *named.values()))
+def _right_fprop(layout: Layout, *given: Any) -> list[np.ndarray]:
+    inputs, *weights = (np.asarray(value) for value in given)
     return list(handed_states(inputs + 1 - layout.index_base, weights))
 
 
-def _mentions(node: ast.AST, names: set[str]) -> bool:
-    return any(isinstance(part, ast.Name) and part.id in names for part in ast.walk(node))
+def _calls_any(node: ast.AST, names: set[str]) -> bool:
+    calls = (part.func for part in ast.walk(node) if isinstance(part, ast.Call))
+    return any(isinstance(call, ast.Name) and call.id in names for call in calls)
 
 
 if __name__ == "__main__":

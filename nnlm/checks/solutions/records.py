@@ -7,6 +7,7 @@ import numpy as np
 
 from nnlm import matfile
 from nnlm.checks.blame import Fault
+from nnlm.files.course_structs import WEIGHTS
 
 Record = dict[str, Any]
 
@@ -56,6 +57,8 @@ def text_in(record: Record, name: str) -> str:
 
 
 def _saveable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _saveable(value[name]) for name in WEIGHTS if name in value}
     if isinstance(value, str):
         return value.encode(errors="replace").decode()
     if (

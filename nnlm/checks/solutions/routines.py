@@ -35,6 +35,11 @@ def load_data_problem(record: Record, any_base: bool) -> str | None:
             continue
         if np.array_equal(np.abs(got.astype(int) - ours), np.ones_like(ours)):
             return f"gives {name} indices that are off by one."
+        inputs = got.reshape(3, -1, order="F") + 1 - base if name == "train_input" else None
+        if inputs is not None and np.array_equal(
+            material.targets_of(inputs).ravel() - 1 + base, np.ravel(np.asarray(results[1]), "F")
+        ):
+            return f"gives the cases in another order, and the course never shuffles. {RESHAPE}"
         if np.array_equal(np.sort(got, None), np.sort(ours, None)):
             return f"gives {name} in the wrong order. {RESHAPE}"
         return f"gives {name} the wrong words: check which rows and columns it takes."
@@ -59,7 +64,7 @@ def query_problem(name: str, record: Record) -> str | None:
         asked, ranked = material.WORDS[:1], nearest(model, material.WORDS[0], material.LISTED)
     listed = [word for word in re.findall(r"\bx[a-z]{2}\b", said) if word not in asked]
     if list(dict.fromkeys(listed)) != [word for word, _ in ranked]:
-        return "lists the wrong words: check the direction of its sort, and where its list starts."
+        return "lists the wrong words: check the words that it asks about, and its sort."
     if re.search(r"\d\.\d", said) and not all(_shows(said, value) for _, value in ranked):
         return "lists the right words with the wrong numbers."
     return None

@@ -58,7 +58,9 @@ class _Step(NamedTuple):
         """A small change to a large weight has lost digits."""
         weights = self.case[name]
         rounding = 8 * np.finfo(weights.dtype).eps * np.abs(weights).max()
-        return tolerance_for(weights) + rounding / (np.abs(change).max() or np.inf)
+        return tolerance_for(*(self.case[other] for other in WEIGHTS)) + rounding / (
+            np.abs(change).max() or np.inf
+        )
 
 
 class TrainingTrace:
@@ -80,7 +82,14 @@ class TrainingTrace:
             "numhid2": first[WEIGHTS[1]].shape[1],
             "init_wt": _spread(first[WEIGHTS[2]]),
         }
-        self._rate = self._fitted_rate()
+        self._rate, self._misapplied = self._fitted_rate(), list[str]()
+        if self._said["learning_rate"] == 0:
+            self.settings["learning_rate"] = 0
+            self.findings = [
+                Finding(name, "cannot show at a rate of 0.", False) for name in GRADIENTS
+            ]
+            self.findings.append(Finding(UPDATE, "moves nothing, since learning_rate is 0."))
+            return
         self.findings = [self._gradient(name.removesuffix("_gradient")) for name in GRADIENTS]
         self.findings.append(self._update())
 
@@ -119,18 +128,32 @@ class TrainingTrace:
                 change = change[:1]
             return Finding(quantity, judge(quantity, change, step.case))
         tolerance = step.tolerance(name, self._rate * step.descent(name))
+        own = step.after.get(quantity)  # their own variable, if it has the course's name
+        own = own if isinstance(own, np.ndarray) and own.size else None
+        if own is not None and self._rate < 0:
+            return Finding(quantity, judge(quantity, own, step.case, tolerance))
         if tolerance > 0.05:
             return Finding(quantity, "moves the weights too little to be measured.", False)
-        return Finding(
-            quantity, judge(quantity, -change * batchsize / self._rate, step.case, tolerance)
-        )
+        problem = judge(quantity, -change * batchsize / self._rate, step.case, tolerance)
+        if problem and own is not None and not judge(quantity, own, step.case, tolerance):
+            self._misapplied.append(name)
+            return Finding(quantity)
+        return Finding(quantity, problem)
 
     def _update(self) -> Finding:
+        inputs = [step.case["input_batch"].tobytes() for step in self._steps[: material.BATCHES]]
+        if len(set(inputs)) < len(inputs):
+            return Finding(UPDATE, "meets a batch twice in an epoch: check the loop and its index.")
+        if self._misapplied:
+            return Finding(
+                UPDATE, f"of {self._misapplied[0]} does not follow its gradient, which is right."
+            )
         said, batchsize = self._said["learning_rate"], self.settings["batchsize"]
         if self._rate < 0:
             return Finding(UPDATE, "has a sign error: the weights move up the gradient, not down.")
         self.settings["learning_rate"] = float(f"{self._rate:.4g}")
-        if said and not _close(said, self._rate) and not _close(0.1, self._rate):
+        is_divided_first = _close(0.1 / batchsize, said) and _close(0.1, self._rate)
+        if said and not _close(said, self._rate) and not is_divided_first:
             hint = "Is each gradient divided by the batch size exactly once?"
             if not any(_close(said * factor, self._rate) for factor in (batchsize, 1 / batchsize)):
                 hint = "Look for a stray factor."
@@ -150,12 +173,12 @@ class TrainingTrace:
             if not is_exact:
                 return Finding(
                     UPDATE,
-                    f"of {name} goes wrong after the first step. Is its gradient cleared for each "
-                    "batch, and does its delta follow the course's rule?",
+                    f"of {name} goes wrong after the first step. Does each batch get its own "
+                    "targets, is its gradient cleared for each batch, and is its delta kept?",
                 )
             if not _close(shown, expected):
                 return Finding(
-                    UPDATE, f"of {name} has momentum {shown + 0:.3f}, not {expected:.3f}."
+                    UPDATE, f"of {name} has momentum {round(shown, 3) + 0:.3f}, not {expected:.3f}."
                 )
         return Finding(UPDATE)
 
@@ -175,11 +198,10 @@ class TrainingTrace:
 
 def _steps(calls: list[Record]) -> list[_Step]:
     """Each training call with the call after it, until the weights are no longer usable."""
-    data, steps = material.dataset(), []
-    held_out = [corpus.ngrams(4)[:, :3].T + 1 for corpus in (data.valid, data.test)]
+    steps = []
     for call, following in itertools.pairwise(calls):
         inputs = call["input_batch"]
-        if any(np.array_equal(inputs, other) for other in held_out):
+        if material.split_of(inputs) != "training":
             continue
         try:
             states = handed_states(inputs, [call[name] for name in WEIGHTS])

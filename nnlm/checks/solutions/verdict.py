@@ -11,7 +11,8 @@ from nnlm.checks.blame import Fault
 from nnlm.checks.diagnosis import CHECK_SHAPES, UNFILLED, Finding, tolerance_for
 from nnlm.checks.processes import TIME_LIMIT
 from nnlm.checks.solutions import material
-from nnlm.checks.solutions.octave_runner import run_octave
+from nnlm.checks.solutions.ending import ending_findings
+from nnlm.checks.solutions.octave_runner import assigns, run_octave
 from nnlm.checks.solutions.python_runner import run_python
 from nnlm.checks.solutions.records import Record, Recording, fault_in, text_in
 from nnlm.checks.solutions.routines import load_data_problem, query_problem
@@ -67,15 +68,20 @@ def is_solution(path: PathLike) -> bool:
     return Path(path).is_dir() or Path(path).suffix.lower() in (".m", ".py")
 
 
-def check_solution(path: PathLike, timeout: float = TIME_LIMIT) -> Verdict:
-    """Run a folder of Octave files, or a Python file, and judge each stage. It is left as it is."""
+def check_solution(
+    path: PathLike, timeout: float = TIME_LIMIT, *, fill_blanks: bool = False
+) -> Verdict:
+    """Run a folder of Octave files, or a Python file, and judge each stage. It is left as it is.
+
+    With `fill_blanks`, the Octave copy gets right answers, so that only the rest is judged.
+    """
     path, timeout = Path(path), checked("timeout", timeout, "float", above=0)
     if path.suffix.lower() == ".py" and path.is_file():
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             return _Judge(run_python(path, Path(scratch), timeout), timeout, True).verdict(path)
     folder = path if path.is_dir() else path.parent
     deadline = time.monotonic() + timeout
-    repairs: dict[str, str] = {}
+    repairs = {name: value for r in _REPAIRS.values() for name, value in r.items() if fill_blanks}
     crashes: dict[str, Finding] = {}
     while True:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
@@ -89,6 +95,11 @@ def check_solution(path: PathLike, timeout: float = TIME_LIMIT) -> Verdict:
         crashes |= new
         for quantity in new:
             repairs |= _REPAIRS[quantity]
+
+
+def has_blank(path: Path, quantity: str) -> bool:
+    """Whether an Octave solution still has the course's line for this blank."""
+    return path.suffix == ".m" and all(assigns(path.parent, name) for name in _REPAIRS[quantity])
 
 
 class _Judge:
@@ -138,9 +149,11 @@ class _Judge:
         failed = None if len(calls) == material.CALLS else self._failure("train", "train")
         if not failed and not trace.findings:
             failed = Finding("train", "never called fprop.m twice, so no step could be watched.")
-        return (
-            self._around(failed, [*GRADIENTS, UPDATE], trace.findings) if failed else trace.findings
-        )
+        if failed:
+            return self._around(failed, [*GRADIENTS, UPDATE], trace.findings)
+        if any(finding.is_wrong for finding in trace.findings):
+            return trace.findings
+        return trace.findings + ending_findings(calls, self._recording.records.get("train", {}))
 
     def _backprop(self) -> list[Finding]:
         """A file with no train may still have `backprop`, as `nnlm.course` does."""

@@ -3,15 +3,20 @@ function nnlm_run()
   % has a copy of their files, and shadowed/ the same with a right fprop and load_data.
   material = load('nnlm_material.mat');
   cd own;
+  helpers = genpath(pwd());  % their train may be what adds a subfolder
+  addpath(helpers);
   nnlm_stage('load_data', 'load_data', 7, {material.batchsize});
   for i = 1:numel(material.cases)
     nnlm_stage(sprintf('fprop_%d', i), 'fprop', 3, material.cases{i});
   end
   cd ../shadowed;
+  rmpath(helpers);
+  addpath(genpath(pwd()));
   clear -f fprop load_data;
   for [given, name] = material.queries
     nnlm_stage(name, name, double(strcmp(name, 'word_distance')), given);
   end
   setenv('NNLM_CALLS', num2str(material.calls));  % their `clear all` would take a global
-  nnlm_stage('train', 'train', 0, {3});
+  setenv('NNLM_BATCHES', num2str(material.batches));
+  nnlm_stage('train', 'train', 1, {material.epochs});
 end

@@ -4,10 +4,8 @@ function nnlm_stage(stage, routine, count, given)
   if exist(fullfile(pwd(), [routine, '.m']), 'file')
     results = cell(1, count);
     try
-      if count == 0 && strcmp(routine, 'train')
-        train(given{:});  % not captured, since a loop could print without end
-        record = struct('printed', '');
-      elseif count == 0
+      if count == 0 || (strcmp(routine, 'train') && nargout(routine) == 0)
+        count = 0;
         record = struct('printed', evalc('feval(routine, given{:});'));
       else
         record = struct('printed', evalc('[results{:}] = feval(routine, given{:});'));

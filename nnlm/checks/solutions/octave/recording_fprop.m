@@ -6,7 +6,7 @@ function varargout = recording_fprop(varargin)
     names = {'input_batch', 'word_embedding_weights', 'embed_to_hid_weights', ...
              'hid_to_output_weights', 'hid_bias', 'output_bias'};
     record = cell2struct(varargin(:), names(:));
-    for name = {'learning_rate', 'momentum'}
+    for name = [{'learning_rate', 'momentum'}, strcat(names(2:end), '_gradient')]
       record.(name{1}) = evalin('caller', name{1}, '[]');
     end
     call = numel(glob(fullfile(getenv('NNLM_RECORDS'), 'call_*.mat'))) + 1;

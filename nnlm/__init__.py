@@ -13,12 +13,14 @@ from nnlm.data.course_file import fetch
 from nnlm.data.dataset import Dataset
 from nnlm.data.preparation import prepare
 from nnlm.data.sources import load_dataset
+from nnlm.data.vocabulary import Vocabulary
 from nnlm.errors import DivergedError, NnlmError, UnknownWordError
 from nnlm.model.gradients import Gradients, Rows
 from nnlm.model.history import History
 from nnlm.model.maths import log_softmax, logistic, softmax
 from nnlm.model.model import Model
 from nnlm.model.network import Network
+from nnlm.model.ngram import NGram
 from nnlm.model.protocols import (
     EMBEDDINGS,
     Architecture,
@@ -29,6 +31,7 @@ from nnlm.model.protocols import (
     OutputLayer,
     OutputSpec,
 )
+from nnlm.model.softmax import Softmax
 from nnlm.model.vectors import Vectors
 from nnlm.options import option
 from nnlm.queries.evaluation import evaluate
@@ -57,6 +60,7 @@ __all__ = [
     "Job",
     "Listener",
     "Model",
+    "NGram",
     "Network",
     "NnlmError",
     "OutputBackward",
@@ -65,10 +69,12 @@ __all__ = [
     "Rows",
     "Run",
     "Settings",
+    "Softmax",
     "Step",
     "Trainer",
     "UnknownWordError",
     "Vectors",
+    "Vocabulary",
     "analogy",
     "compiled",
     "distance",

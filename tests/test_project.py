@@ -36,7 +36,9 @@ def test_imports_point_one_way(layer):
 
 
 def test_plugins_use_only_public_names():
-    used = {name for path in (ROOT / "plugins").rglob("*.py") for name in imports(path)}
+    paths = [*(ROOT / "plugins").rglob("*.py"), *(ROOT / "tests/plugins/research").glob("*.py")]
+    used = {name for path in paths for name in imports(path)}
+    used |= {name for path in paths for name in re.findall(r"\bnnlm\.\w+", path.read_text())}
     assert {name.removeprefix("nnlm.") for name in used if name.startswith("nnlm.")} <= set(
         nnlm.__all__
     )

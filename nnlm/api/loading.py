@@ -52,11 +52,7 @@ def course_model(saved: course_structs.SavedModel) -> Model:
 
 def model_from_archive(archive: Archive, path: PathLike, extra: Sequence[object] = ()) -> Model:
     with well_formed(path):
-        model = Model.from_archive(archive)
-        if model.plugins:
-            model.network = Network(
-                *(_built(kind, model, extra) for kind in ("arch", "output_layer"))
-            )
+        model = Model.from_archive(archive, lambda records: _network(records, extra))
         _check_arrays(model)
     return model
 
@@ -81,9 +77,12 @@ def recorded_plugin(kind: str, record: PluginRecord, extra: Sequence[object]) ->
     return plugin
 
 
-def _built(kind: str, model: Model, extra: Sequence[object]) -> Any:
-    record = model.plugins[kind]
-    return configured(recorded_plugin(kind, record, extra).factory, record.options)
+def _network(records: dict[str, PluginRecord], extra: Sequence[object]) -> Network:
+    layers: list[Any] = [
+        configured(recorded_plugin(kind, records[kind], extra).factory, records[kind].options)
+        for kind in ("arch", "output_layer")
+    ]
+    return Network(*layers)
 
 
 def _check_arrays(model: Model) -> None:
@@ -95,6 +94,6 @@ def _check_arrays(model: Model) -> None:
         raise NnlmError(f"{name} holds NaN or Inf.")
     if model.network and model.network.predicts_next_word:
         # Only the plugins know the other shapes, so try them on one case.
-        context = np.zeros((1, model.context_size or 0), np.int32)
+        context = np.zeros((1, model.network.ngram_size - 1), np.int32)
         if model.network.log_probs(model.arrays, context).shape != (1, len(model.vocab)):
             raise NnlmError("the output layer's arrays do not fit the vocabulary.")

@@ -2,17 +2,20 @@
 
 from typing import Any
 
+from nnlm.options import one_of
+
 PRESETS: dict[str, dict[str, Any]] = {
     "course": {},
     # Chosen on the course's validation CE alone; docs/benchmarks.md has the search.
     "best": {
         "trainer": "adam",
-        "epochs": 8,
+        "epochs": 12,
         "dtype": "float32",
         "shuffle": True,
-        "ngram.numhid1": 128,
-        "ngram.numhid2": 512,
+        "ngram.numhid1": 96,
+        "ngram.numhid2": 1024,
         "ngram.activation": "relu",
+        "ngram.dropout": 0.25,
         "ngram.init_wt": 0.04,
         "ngram.embedding_init_wt": 0.3,
         "adam.batchsize": 500,
@@ -21,3 +24,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "adam.weight_decay": 0.1,
     },
 }
+
+
+def preset_options(name: str | None) -> dict[str, Any]:
+    return {} if name is None else PRESETS[one_of("preset", name, tuple(PRESETS))]

@@ -1,36 +1,87 @@
 """From loose keywords to three configured plugins and a run's settings."""
 
-import json
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from __future__ import annotations
 
-from nnlm.api.presets import PRESETS
-from nnlm.api.registry import KINDS, Plugin, registry
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from nnlm.api.presets import preset_options
+from nnlm.api.registry import KINDS, Plugin, check_members, registry
+from nnlm.data.dataset import Dataset
 from nnlm.errors import NnlmError
 from nnlm.model.model import PluginRecord
 from nnlm.model.network import Network
-from nnlm.options import configured, loose_attributes, one_of, option_values, options_of
+from nnlm.options import configured, loose_attributes, option_values, options_of
 from nnlm.training.protocol import Trainer
 from nnlm.training.settings import Settings
+
+Options = Mapping[str, Any]
 
 _COURSE = {"arch": "ngram", "output_layer": "softmax", "trainer": "momentum"}
 
 
+class Part(NamedTuple):
+    """One plugin of a run."""
+
+    plugin: Plugin
+    instance: Any
+    chosen: frozenset[str]  # its options that something other than its own defaults set
+
+    def record(self) -> PluginRecord:
+        try:
+            options = json.loads(json.dumps(option_values(self.instance), allow_nan=False))
+        except (TypeError, ValueError) as error:
+            name = self.plugin.name
+            raise NnlmError(f"The options of {name} cannot be saved: {error}.") from error
+        return PluginRecord(self.plugin.name, self.plugin.package, options)
+
+
 @dataclass(frozen=True)
 class Recipe:
-    network: Network
-    trainer: Trainer
+    parts: dict[str, Part]  # by kind
     settings: Settings
-    plugins: dict[str, PluginRecord]  # by kind
+    chosen: frozenset[str]  # the settings that something other than their own defaults set
+    unused: list[str]  # given options that no part has
+
+    @property
+    def network(self) -> Network:
+        return Network(self.parts["arch"].instance, self.parts["output_layer"].instance)
+
+    @property
+    def trainer(self) -> Trainer:
+        return self.parts["trainer"].instance
+
+    @property
+    def plugins(self) -> dict[str, PluginRecord]:
+        return {kind: part.record() for kind, part in self.parts.items()}
 
     def flat(self) -> dict[str, Any]:
         return flat_options(self.plugins, option_values(self.settings))
 
+    def fitted_to(self, dataset: Dataset) -> Recipe:
+        """Unless they were chosen: n-grams set the context's length, and text is shuffled."""
+        arch = self.parts["arch"]
+        if not dataset.ngram_size and "shuffle" not in self.chosen:  # text is often sorted
+            return replace(self, settings=replace(self.settings, shuffle=True))
+        if dataset.ngram_size and "context" in options_of(arch.instance).keys() - arch.chosen:
+            values = option_values(arch.instance) | {"context": dataset.ngram_size - 1}
+            fitted = arch._replace(instance=configured(arch.plugin.factory, values))
+            return replace(self, parts=self.parts | {"arch": fitted})
+        return self
 
-def flat_options(
-    plugins: Mapping[str, PluginRecord], settings: Mapping[str, Any]
-) -> dict[str, Any]:
+    def refuse_unused(self, name: str) -> None:
+        plugins = [part.plugin for part in self.parts.values()]
+        valid = [f"{p.name}.{option}" for p in plugins for option in options_of(p.factory)]
+        owners = [plugin.name for plugin in registry().plugins if _has(plugin, name)]
+        problem = f"belongs to {' and '.join(owners)}, not in use here" if owners else "is unknown"
+        raise NnlmError(
+            f"The option '{name}' {problem}. Valid: {', '.join([*valid, *options_of(Settings)])}."
+        )
+
+
+def flat_options(plugins: Mapping[str, PluginRecord], settings: Options) -> dict[str, Any]:
     """Every choice under its full name, such as "ngram.numhid1". `plan` takes these back."""
     flat: dict[str, Any] = {kind: plugin.name for kind, plugin in plugins.items()}
     for plugin in plugins.values():
@@ -38,85 +89,103 @@ def flat_options(
     return flat | dict(settings)
 
 
-def plan(options: Mapping[str, Any], defaults: Mapping[str, Any] | None = None) -> Recipe:
+def plan(options: Options, inherited: Options | None = None, *, strict: bool = True) -> Recipe:
     """Resolve what `nnlm.train` was given.
 
-    Later beats earlier: a plugin's own defaults, its architecture's, `defaults`, the preset,
-    `options`. Only `options` must all apply to the chosen plugins.
+    Later beats earlier: a plugin's own defaults, its architecture's, the preset, `inherited` (as
+    from a saved model), and `options`. If `strict`, each of `options` must apply to a part.
     """
-    given = {
-        name.replace("-", "_") if "." not in name else name: v
-        for name, v in options.items()
-        if v is not None
-    }
-    preset = PRESETS[one_of("preset", given.pop("preset", "course"), tuple(PRESETS))]
-    soft = {**(defaults or {}), **preset}
-    choices = {kind: given.pop(kind, soft.get(kind)) for kind in KINDS}
-    arch = registry().identify("arch", choices["arch"] or _COURSE["arch"])
-    soft = {**_COURSE, **getattr(arch.factory, "defaults", {}), **soft}
-    layer = registry().identify("output_layer", choices["output_layer"] or soft["output_layer"])
-
-    def build(plugin: Plugin) -> Any:
-        choice = choices[plugin.kind]
-        is_object = not isinstance(choice, str | type | None)
-        if is_object and (loose := loose_attributes(choice)):
-            raise NnlmError(
-                f"{plugin.name}.{loose[0]} would not be saved with the model. Make {plugin.name} a "
-                f"dataclass, with {loose[0]} as a field."
-            )
-        start = option_values(choice) if is_object else _addressed_to(plugin, soft)
-        return configured(plugin.factory, start | _addressed_to(plugin, given))
-
-    network = Network(build(arch), build(layer))
-    trainer = registry().identify("trainer", choices["trainer"] or soft["trainer"])
-    if not choices["trainer"] and not trainer.factory().serves(network):
-        trainer = registry().find("trainer", _COURSE["trainer"])
-    built = {arch: network.architecture, layer: network.output_layer, trainer: build(trainer)}
-    if not built[trainer].serves(network):
-        raise NnlmError(
-            f"The trainer {trainer.name} cannot train {arch.name} with {layer.name}. "
-            "Choose momentum or adam."
-        )
-    for name in given.keys() - options_of(Settings).keys():
-        _check_addressed(name, list(built))
+    given = {plain_name(name): value for name, value in options.items() if value is not None}
+    offered = [preset_options(given.pop("preset", None)), inherited or {}]
+    arch = _part("arch", _COURSE, offered, given)
+    usual = {**_COURSE, **getattr(arch.instance, "defaults", {})}
+    layer = _part("output_layer", usual, offered, given)
+    trainer = _trainer(arch, layer, usual, offered, given)
+    parts = {part.plugin.kind: part for part in (arch, layer, trainer)}
     settings = {
-        name: value for name, value in (soft | given).items() if name in options_of(Settings)
+        name: value
+        for source in (usual, *offered, given)
+        for name, value in source.items()
+        if name in options_of(Settings)
     }
-    records = {plugin.kind: _record(plugin, instance) for plugin, instance in built.items()}
-    return Recipe(network, built[trainer], configured(Settings, settings), records)
+    unused = _unused(given, [part.plugin for part in parts.values()])
+    recipe = Recipe(parts, configured(Settings, settings), frozenset(settings), unused)
+    if strict and unused:
+        recipe.refuse_unused(unused[0])
+    return recipe
 
 
-def _addressed_to(plugin: Plugin, values: Mapping[str, Any]) -> dict[str, Any]:
-    """The values named `option` or `plugin.option`, for options that the plugin has."""
-    found = {}
-    for name, value in values.items():
-        owner, _, option = name.rpartition(".")
-        option = option.replace("-", "_")
-        if owner.lower() in ("", plugin.name.lower()) and option in options_of(plugin.factory):
-            found[option] = value
-    return found
+def plain_name(name: str) -> str:
+    """`learning-rate` as `learning_rate`. A plugin's own name keeps its hyphens."""
+    owner, dot, option = name.rpartition(".")
+    return owner + dot + option.replace("-", "_")
 
 
-def _check_addressed(name: str, chosen: list[Plugin]) -> None:
-    """An option must reach exactly one of the chosen plugins."""
-    takers = [plugin.name for plugin in chosen if _addressed_to(plugin, {name: None})]
-    if len(takers) == 1:
-        return
-    if takers:
-        raise NnlmError(f"{' and '.join(takers)} both have '{name}': write {takers[0]}.{name}.")
-    valid = [
-        f"{plugin.name}.{option}" for plugin in chosen for option in options_of(plugin.factory)
-    ]
-    owners = [plugin.name for plugin in registry().plugins if _addressed_to(plugin, {name: None})]
-    problem = f"belongs to {' and '.join(owners)}, not in use here" if owners else "is unknown"
+def _part(kind: str, usual: Options, offered: Sequence[Options], given: Options) -> Part:
+    choice = next(s[kind] for s in (given, *reversed(offered), usual) if s.get(kind) is not None)
+    plugin = registry().identify(kind, choice)
+    if isinstance(choice, str | type):
+        sources = [usual, *offered, given]
+    else:  # an object's options stand, but those left at their defaults yield to a preset
+        sources = [*offered, _changed_options(plugin, choice), given]
+    values = {
+        name.rpartition(".")[2]: value
+        for source in sources
+        for name, value in source.items()
+        if _has(plugin, name)
+    }
+    part = Part(plugin, configured(plugin.factory, values), frozenset(values))
+    check_members(kind, part.instance)
+    part.record()  # so that options which cannot be saved are refused before any work
+    return part
+
+
+def _trainer(
+    arch: Part, layer: Part, usual: Options, offered: Sequence[Options], given: Options
+) -> Part:
+    """The one asked for. If that is only a default and cannot serve, the course's."""
+    network, trainer = (
+        Network(arch.instance, layer.instance),
+        _part("trainer", usual, offered, given),
+    )
+    if trainer.instance.serves(network):
+        return trainer
+    if "trainer" not in given:
+        return _part("trainer", usual, offered, {**given, "trainer": _COURSE["trainer"]})
     raise NnlmError(
-        f"The option '{name}' {problem}. Valid: {', '.join([*valid, *options_of(Settings)])}."
+        f"The trainer {trainer.plugin.name} cannot train {arch.plugin.name} with "
+        f"{layer.plugin.name}. Choose momentum or adam."
     )
 
 
-def _record(plugin: Plugin, instance: object) -> PluginRecord:
-    try:
-        options = json.loads(json.dumps(option_values(instance), allow_nan=False))
-    except (TypeError, ValueError) as error:
-        raise NnlmError(f"The options of {plugin.name} cannot be saved: {error}.") from error
-    return PluginRecord(plugin.name, plugin.package, options)
+def _changed_options(plugin: Plugin, instance: object) -> Options:
+    if loose := loose_attributes(instance):
+        raise NnlmError(
+            f"{plugin.name}.{loose[0]} would not be saved with the model. Make {plugin.name} a "
+            f"dataclass, with {loose[0]} as a field."
+        )
+    fields = options_of(instance)
+    values = option_values(instance).items()
+    return {name: value for name, value in values if repr(value) != repr(fields[name].default)}
+
+
+def _has(plugin: Plugin, name: str) -> bool:
+    """Whether `option` or `plugin.option` is one of its options. A parent's name will do too."""
+    owner, _, option = name.rpartition(".")
+    return option in options_of(plugin.factory) and owner.lower() in {
+        "",
+        *registry().aliases(plugin),
+    }
+
+
+def _unused(given: Options, plugins: Sequence[Plugin]) -> list[str]:
+    """The options that reach no plugin. One that reaches two is an error."""
+    unused = []
+    for name in given:
+        if name in KINDS or name in options_of(Settings):
+            continue
+        takers = [plugin.name for plugin in plugins if _has(plugin, name)]
+        if len(takers) > 1:
+            raise NnlmError(f"{' and '.join(takers)} both have '{name}': write {takers[0]}.{name}.")
+        unused += [name] * (not takers)
+    return unused

@@ -3,7 +3,7 @@
 import functools
 import importlib.metadata
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 import pluggy
@@ -11,16 +11,23 @@ import pluggy
 from nnlm.api import builtin
 from nnlm.api.hooks import PROJECT, Hooks
 from nnlm.errors import NnlmError
+from nnlm.training.batches import BatchTrainer
 
 
 class Kind(NamedTuple):
     noun: str
     hook: str
-    members: tuple[str, ...]  # what a class of this kind must have
+    methods: tuple[str, ...]  # what a class of this kind must have
+    attributes: tuple[str, ...] = ()  # and, once it is built, its instance
 
 
 KINDS = {
-    "arch": Kind("architecture", "nnlm_architectures", ("initialise", "examples", "forward")),
+    "arch": Kind(
+        "architecture",
+        "nnlm_architectures",
+        ("initialise", "examples", "forward"),
+        ("context_size", "hidden_size", "init_wt", "output_bias"),
+    ),
     "output_layer": Kind("output layer", "nnlm_output_layers", ("initialise", "forward")),
     "trainer": Kind("trainer", "nnlm_trainers", ("serves", "prepare", "epoch")),
 }
@@ -69,9 +76,14 @@ class Registry:
         if isinstance(choice, str):
             return self.find(kind, choice)
         factory = choice if isinstance(choice, type) else type(choice)
-        _check_members(kind, factory)
+        check_members(kind, factory)
         installed = (p for p in self.plugins if p.kind == kind and p.factory is factory)
         return next(installed, Plugin(kind, factory.__name__, factory, None))
+
+    def aliases(self, plugin: Plugin) -> set[str]:
+        """Its name and its parents' names, in lower case."""
+        parents = (p for p in self.plugins if p.factory in plugin.factory.__mro__)
+        return {p.name.lower() for p in (plugin, *parents)}
 
 
 @functools.cache
@@ -87,6 +99,11 @@ def registry() -> Registry:
     return installed
 
 
+def plugin_objects(options: Mapping[str, object]) -> list[object]:
+    """The plugins among a run's options that are classes or instances, and not names."""
+    return [options[kind] for kind in KINDS if not isinstance(options.get(kind), str | None)]
+
+
 def _offered(package: str, module: object) -> list[Plugin]:
     manager = pluggy.PluginManager(PROJECT)  # one each, so that origins and faults stay apart
     manager.add_hookspecs(Hooks)
@@ -96,12 +113,22 @@ def _offered(package: str, module: object) -> list[Plugin]:
     for kind in KINDS:
         for offer in getattr(manager.hook, KINDS[kind].hook)():
             for name, factory in offer.items():
-                _check_members(kind, factory)
+                check_members(kind, factory)
                 plugins.append(Plugin(kind, name, factory, package))
     return plugins
 
 
-def _check_members(kind: str, factory: type) -> None:
-    if missing := [member for member in KINDS[kind].members if not hasattr(factory, member)]:
-        noun, name = KINDS[kind].noun, getattr(factory, "__name__", factory)
-        raise NnlmError(f"{name} is no {noun}: it lacks {', '.join(missing)}.")
+def check_members(kind: str, plugin: object) -> None:
+    """Name what a class, or an instance, lacks."""
+    factory = plugin if isinstance(plugin, type) else type(plugin)
+    members = list(KINDS[kind].methods)
+    if plugin is not factory:
+        members += [*KINDS[kind].attributes, *["batchsize"] * isinstance(plugin, BatchTrainer)]
+    missing = [member for member in members if not hasattr(plugin, member)]
+    if all(getattr(factory, m, None) is getattr(BatchTrainer, m) for m in ("update", "epoch")):
+        missing.append("update")
+    if missing:
+        raise NnlmError(
+            f"{factory.__name__} is no {KINDS[kind].noun}: it lacks {', '.join(missing)}. "
+            "docs/plugins.md lists the members."
+        )

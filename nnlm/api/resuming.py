@@ -1,78 +1,85 @@
-"""Opening a checkpoint, and refusing whatever would make the resumed run a different one."""
+"""Resuming a checkpoint, and refusing whatever would make the resumed run a different one."""
 
-from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from nnlm.api.loading import model_from_archive, recorded_plugin
-from nnlm.api.recipe import Recipe, flat_options, plan
-from nnlm.api.registry import KINDS, registry
+from nnlm.api.presets import preset_options
+from nnlm.api.recipe import Options, flat_options, plain_name, plan
+from nnlm.api.registry import KINDS, plugin_objects, registry
 from nnlm.data.dataset import Dataset
 from nnlm.data.sources import DataSource
 from nnlm.data.text import Paths
 from nnlm.errors import NnlmError
-from nnlm.files.archive import read_archive, well_formed
-from nnlm.files.reading import PathLike, first_bytes
+from nnlm.files.archive import well_formed
+from nnlm.files.reading import PathLike
+from nnlm.model.network import Network
 from nnlm.options import option_values
-from nnlm.training.checkpoint import restore_checkpoint
-from nnlm.training.run import Position, Run
+from nnlm.training.checkpoint import SavedRun
+from nnlm.training.run import Run
 
 _FREE_TO_CHANGE = {"epochs", "threads"}
 
 
-class Checkpoint:
-    def __init__(self, path: PathLike, options: Mapping[str, Any], code: str | None) -> None:
-        first_bytes(path)  # names a missing file as such
-        archive = read_archive(path)
-        if archive is None or "checkpoint" not in archive.header:
-            raise NnlmError(f"{path}: this is not a checkpoint; `--checkpoint FILE` writes those.")
-        self._path, self._archive = path, archive
-        objects = [options[kind] for kind in KINDS if not isinstance(options.get(kind), str | None)]
-        self._model = model_from_archive(archive, path, objects)
-        if self._model.data.get("code") != code:
+class Resumption:
+    def __init__(self, path: PathLike, options: Options, code: str | None) -> None:
+        self._path, self._saved = path, SavedRun(path)
+        objects = plugin_objects(options)
+        self._model = model = model_from_archive(self._saved.archive, path, objects)
+        if model.data.get("code") != code:
             command = "nnlm train" if code else "nnlm assignment train DIR"
             raise NnlmError(f"{path}: `{command}` began this run, so resume it with that.")
         with well_formed(path):
-            self._data_path = archive.header["checkpoint"]["data_path"]
-            position = Position(**archive.header["checkpoint"]["position"])
-            recorded = flat_options(self._model.plugins, self._model.settings)
-            classes = {
-                k: recorded_plugin(k, self._model.plugins[k], objects).factory for k in KINDS
-            }
-
+            classes = {k: recorded_plugin(k, model.plugins[k], objects).factory for k in KINDS}
+            recorded = flat_options(model.plugins, model.settings)
         chosen = {k: registry().identify(k, options[k]).name for k in KINDS if options.get(k)}
         self._refuse_changes(recorded, chosen)
         self.recipe = plan(options, recorded | classes)
-        self._refuse_changes(recorded, self.recipe.flat())
-        epochs, begun = self.recipe.settings.epochs, position.epoch - (position.batch == 0)
-        if epochs < begun:
-            raise NnlmError(f"{path}: epochs is the total, and the run has reached epoch {begun}.")
-        if epochs != recorded["epochs"] and self.recipe.trainer.follows_schedule:
-            raise NnlmError(
-                f"{path}: epochs cannot change from {recorded['epochs']} to {epochs}, because the "
-                f"learning rate of {recorded['trainer']} falls to zero over the whole run."
-            )
+        unchanged = plan({}, recorded | classes)  # with the defaults of options that it predates
+        self._refuse_changes(unchanged.flat(), self.recipe.flat())
+        preset = preset_options(options.get("preset"))
+        overridden = {
+            plain_name(name).rpartition(".")[2] for name in options if options[name] is not None
+        }
+        self._refuse_changes(
+            recorded, {n: v for n, v in preset.items() if n.rpartition(".")[2] not in overridden}
+        )
+        self._check_epochs(recorded)
 
     def source(self, data: DataSource) -> DataSource:
         if data is not None:
             return data
-        if not isinstance(self._data_path, str | list):
+        if not isinstance(path := self._saved.data_path, str | list):
             raise NnlmError(f"{self._path}: its data came from Python, so pass it again.")
-        return self._data_path if isinstance(self._data_path, str) else Paths(self._data_path)
+        return path if isinstance(path, str) else Paths(path)
 
-    def restored_run(self, dataset: Dataset, recipe: Recipe) -> Run:
-        model = self._model
-        if dataset.fingerprint != model.data.get("fingerprint"):
+    def restored_run(self, dataset: Dataset, network: Network) -> Run:
+        recipe, began_on = self.recipe, self._model.data
+        if dataset.fingerprint != began_on.get("fingerprint"):
             raise NnlmError(
-                f"{self._path}: the data differs: the run began on {model.data.get('name')}, and "
+                f"{self._path}: the data differs: the run began on {began_on.get('name')}, and "
                 f"what {dataset.name} holds now is not the same."
             )
-        model.network, model.settings = recipe.network, option_values(recipe.settings)
+        model = replace(self._model, network=network, settings=option_values(recipe.settings))
         run = Run(model, dataset, recipe.trainer, recipe.settings)
         with well_formed(self._path):
-            restore_checkpoint(run, self._archive)
+            self._saved.restore(run)
         return run
 
-    def _refuse_changes(self, recorded: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
+    def _check_epochs(self, recorded: dict[str, Any]) -> None:
+        position, epochs = self._saved.position, self.recipe.settings.epochs
+        if epochs < (begun := position.epoch - (position.batch == 0)):
+            raise NnlmError(
+                f"{self._path}: epochs is the total, and the run has reached epoch {begun}."
+            )
+        if epochs != recorded["epochs"] and getattr(self.recipe.trainer, "follows_schedule", True):
+            raise NnlmError(
+                f"{self._path}: epochs cannot change from {recorded['epochs']} to {epochs}, as "
+                f"the learning rate of {recorded['trainer']} falls to zero over the whole run. "
+                "--init starts a new run from this model."
+            )
+
+    def _refuse_changes(self, recorded: Options, wanted: Options) -> None:
         changes = [
             f"{name} is {recorded[name]}, not {value}"
             for name, value in wanted.items()

@@ -1,25 +1,29 @@
 """`nnlm.train`: data and keywords in, a trained model out."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from nnlm.api.recipe import Recipe, plan
-from nnlm.api.resuming import Checkpoint
+from nnlm.api.recipe import Options, Recipe, plan
+from nnlm.api.registry import plugin_objects
+from nnlm.api.resuming import Resumption
+from nnlm.api.starting import Start, Transfer
 from nnlm.data.dataset import Dataset
-from nnlm.data.sources import SAMPLE, DataSource, load_dataset, located, paths_of
+from nnlm.data.sources import SAMPLE, DataSource, is_text, load_dataset, located, paths_of
 from nnlm.errors import NnlmError
 from nnlm.files.archive import ARCHIVE
 from nnlm.files.reading import PathLike
 from nnlm.files.writing import check_output, is_same_file
 from nnlm.model.history import History
 from nnlm.model.model import Model
+from nnlm.model.network import Network
 from nnlm.options import checked, option_values
 from nnlm.rng import fresh_seed
 from nnlm.training.checkpoint import Checkpointer, DataPath, keep_if_unfinished, try_checkpoint
 from nnlm.training.protocol import repeats_on_threads
 from nnlm.training.run import Interrupted, Listener, Run
+from nnlm.training.settings import Settings
 from nnlm.training.signals import deferred_signals
 
 CHECKPOINT_SECONDS = 60.0
@@ -28,6 +32,7 @@ CHECKPOINT_SECONDS = 60.0
 def train(
     data: DataSource = None,
     *,
+    init: PathLike | Model | None = None,
     checkpoint: PathLike | None = None,
     checkpoint_every: float = CHECKPOINT_SECONDS,
     resume: PathLike | None = None,
@@ -40,42 +45,59 @@ def train(
     data: None for the course's, "sample", a file of Octave's, text, or lists of tokens.
     options: `arch`, `output_layer` and `trainer` (each a name or an object), `preset`, any field
         of `Settings`, and any option of the chosen plugins: `numhid1=8`, `negatives=10`.
+    init: a model, or any file that `load` opens, whose weights the run starts from.
     checkpoint: a file kept up to date after each epoch and every `checkpoint_every` seconds.
     resume: a checkpoint to carry on from; `epochs` is then the total.
     overwrite: let the checkpoint replace a file that is not a model.
     """
-    return Training(data, options, resume).train(listeners, checkpoint, checkpoint_every, overwrite)
+    return Training(data, {**options, "init": init}, resume).train(
+        listeners, checkpoint, checkpoint_every, overwrite
+    )
+
+
+class OwnCode(NamedTuple):
+    """Functions that compute the network in place of the plugins', such as a student's."""
+
+    name: str
+    wrap: Callable[[Network], Network]
 
 
 class Training:
     """`train` in two steps, so that a caller can check its own plans before any data is read."""
 
-    code: str | None = None  # whose functions compute the network, if not the plugins' own
-
     def __init__(
-        self, data: DataSource, options: Mapping[str, Any], resume: PathLike | None = None
+        self,
+        data: DataSource,
+        options: Options,
+        resume: PathLike | None = None,
+        code: OwnCode | None = None,
     ) -> None:
-        self._options, self.resume = options, resume
-        self._resumed = None if resume is None else Checkpoint(resume, options, self.code)
-        self.recipe = self._resumed.recipe if self._resumed else plan(options)
-        self.source = located(self._resumed.source(data) if self._resumed else data)
+        options = dict(options)
+        self.init, self.resume, self._code = options.pop("init", None), resume, code
+        self._start = self._resumed = None
+        if resume is None:
+            self._start = None if self.init is None else Start(self.init, plugin_objects(options))
+            data = self._start.source(data) if self._start else data
+            self.recipe = plan_from(self._start, options, data)
+        elif self.init is None:
+            self._resumed = Resumption(resume, options, code.name if code else None)
+            self.recipe, data = self._resumed.recipe, self._resumed.source(data)
+        else:
+            raise NnlmError("init begins a new run and resume carries one on. Give only one.")
+        self.source = located(data)
         paths = [p if self.source == SAMPLE else os.path.abspath(p) for p in paths_of(self.source)]
         self.data_path: DataPath = paths[0] if len(paths) == 1 else paths or None
 
     def start(self) -> Run:
-        if self._resumed and isinstance(self.source, Dataset):  # its fingerprint is the check
-            return self._resumed.restored_run(self.source, self.adapted(self.recipe))
-        dataset = dataset_for(self.source, self.recipe)
-        if self._resumed:
-            return self._resumed.restored_run(dataset, self.adapted(self.recipe))
-        run = new_run(dataset, self.adapted(plan_for(dataset, self._options)))
-        if self.code:
-            run.model.data["code"] = self.code
-        return run
-
-    def adapted(self, recipe: Recipe) -> Recipe:
-        """Where a subclass puts its `code` in."""
-        return recipe
+        if self._resumed is None:
+            dataset = dataset_for(self.source, self.recipe)
+            return new_run(dataset, self.recipe, self._start, self._code)
+        # On resuming, a data set's fingerprint says whether it was read as before.
+        source, network = self.source, self.recipe.network
+        dataset = source if isinstance(source, Dataset) else dataset_for(source, self.recipe)
+        return self._resumed.restored_run(
+            dataset, self._code.wrap(network) if self._code else network
+        )
 
     def train(
         self,
@@ -88,7 +110,7 @@ class Training:
         if checkpoint is None:
             return self.start().train(listeners)
         interval = checked("checkpoint_every", checkpoint_every, "float", at_least=0)
-        check_output(checkpoint, ARCHIVE, overwrite, self.source)
+        check_output(checkpoint, ARCHIVE, overwrite, self.source, self.init)
         run = self.start()
         if not is_same_file(self.resume, checkpoint):
             keep_if_unfinished(checkpoint)
@@ -103,37 +125,58 @@ class Training:
             raise
 
 
+def plan_from(
+    start: Start | None, options: Options, data: DataSource, strict: bool = True
+) -> Recipe:
+    if start is None:
+        return plan(options, strict=strict)
+    inherited = start.inherited(options.get("arch"))
+    if not is_text(located(data)):
+        inherited.pop("tokeniser", None)
+    recipe = plan(options, inherited, strict=strict)
+    start.check_sizes(recipe)
+    return recipe
+
+
 def dataset_for(data: DataSource, recipe: Recipe) -> Dataset:
-    return load_dataset(
-        data,
-        **recipe.settings.reading,
-        next_word=recipe.network.architecture.context_size is not None,
-    )
+    return load_dataset(data, **recipe.settings.reading, next_word=recipe.network.is_next_word)
 
 
-def plan_for(dataset: Dataset, options: Mapping[str, Any]) -> Recipe:
-    """A data set of n-grams sets the default context length. Text may be sorted, so is shuffled."""
-    n = dataset.ngram_size
-    return plan(options, {"context": n - 1} if n else {"shuffle": True})
-
-
-def new_run(dataset: Dataset, recipe: Recipe) -> Run:
+def new_run(
+    dataset: Dataset, recipe: Recipe, start: Start | None = None, code: OwnCode | None = None
+) -> Run:
     """A run whose model has its starting weights."""
-    network = recipe.network
-    if (n := dataset.ngram_size) and (network.architecture.context_size or 0) >= n:
+    recipe = recipe.fitted_to(dataset)
+    network, settings = recipe.network, _seeded(recipe)
+    if (n := dataset.ngram_size) and network.is_next_word and network.ngram_size > n:
         raise NnlmError(f"{dataset.name} holds {n}-grams, so the context is at most {n - 1} words.")
-    seed = fresh_seed() if recipe.settings.seed is None else recipe.settings.seed
-    settings = replace(recipe.settings, seed=seed)
-    if recipe.settings.seed is not None and not repeats_on_threads(recipe.trainer):
-        settings = replace(settings, threads=settings.threads or 1)
-    counts = network.target_counts(dataset.train, dataset.vocabulary.counts)
+    assert settings.seed is not None
+    transfer = Transfer(start, dataset, recipe) if start else None
+    lower, upper = network.initialise(
+        dataset.vocabulary.words,
+        network.target_counts(dataset.train, dataset.vocabulary.counts),
+        settings.seed,
+        settings.dtype,
+        transfer.vectors() if transfer else None,
+    )
+    record = dataset.record() | (transfer.carry_over(lower, upper) if transfer else {})
     model = Model(
         dataset.vocabulary,
-        network.initialise(counts, seed, settings.dtype),
-        network,
+        lower | upper,
+        code.wrap(network) if code else network,
         recipe.plugins,
         option_values(settings),
-        dataset.record(),
+        record | ({"code": code.name} if code else {}),
         History(network.loss_name),
     )
     return Run(model, dataset, recipe.trainer, settings)
+
+
+def _seeded(recipe: Recipe) -> Settings:
+    """With a fresh seed; or, if one was named, with the threads that let it repeat the run."""
+    settings = recipe.settings
+    if settings.seed is None:
+        return replace(settings, seed=fresh_seed())
+    if repeats_on_threads(recipe.trainer):
+        return settings
+    return replace(settings, threads=settings.threads or 1)

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from nnlm.api.recipe import Recipe
-from nnlm.api.training import Training
+from nnlm.api.training import OwnCode
 from nnlm.assignment.workspace import EXERCISES, Exercises, StudentError
 from nnlm.data.corpus import Examples
-from nnlm.data.sources import DataSource
 from nnlm.files.course_structs import as_matrix
 from nnlm.files.reading import PathLike
 from nnlm.model import maths
@@ -52,18 +48,9 @@ class _StudentNetwork(Network):
             )
 
 
-class StudentTraining(Training):
-    code = EXERCISES
-
-    def __init__(
-        self, folder: PathLike, data: DataSource, options: Mapping[str, Any], resume: str | None
-    ) -> None:
-        self._exercises = Exercises(folder)
-        super().__init__(data, options, resume)
-
-    def adapted(self, recipe: Recipe) -> Recipe:
-        layers = recipe.network.architecture, recipe.network.output_layer
-        return replace(recipe, network=_StudentNetwork(*layers, self._exercises))
+def student_code(folder: PathLike) -> OwnCode:
+    exercises = Exercises(folder)
+    return OwnCode(EXERCISES, lambda n: _StudentNetwork(n.architecture, n.output_layer, exercises))
 
 
 def _in_octaves_shapes(arrays: Arrays) -> Arrays:

@@ -1,8 +1,10 @@
 """What every plugin must get right, tried on a tiny made-up language."""
 
+import logging
 import tempfile
 import traceback
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,10 +13,11 @@ import numpy as np
 from nnlm.api.loading import load
 from nnlm.api.recipe import plan
 from nnlm.api.registry import KINDS, registry
+from nnlm.api.starting import Start
 from nnlm.checks.trial import SMALL, WORDS, Trial
 from nnlm.errors import NnlmError
 from nnlm.model.gradients import Rows, dense
-from nnlm.model.protocols import Arrays
+from nnlm.model.protocols import EMBEDDINGS, Arrays
 
 
 class Outcome(NamedTuple):
@@ -71,7 +74,10 @@ def _normalisation(options: Mapping[str, Any]) -> None:
     _demand(np.allclose(totals, 1, rtol=0, atol=1e-9), f"probabilities sum to {totals.max():.6g}")
     if getattr(trial.network.output_layer, "loss_is_cross_entropy", False):
         ce = -log_probs[np.arange(len(targets)), targets].sum()
-        _demand(np.isclose(trial.loss_and_gradients()[0], ce), "the loss is not log_probs's CE")
+        network, rng = trial.network, np.random.default_rng(0)
+        hidden, _ = network.architecture.forward(trial.arrays, trial.batch.contexts)  # no dropout
+        loss, _ = network.output_layer.forward(trial.arrays, hidden, targets, rng)
+        _demand(np.isclose(loss, ce), "the loss is not log_probs's CE")
 
 
 def _dtype(options: Mapping[str, Any]) -> None:
@@ -90,18 +96,94 @@ def _untouched_inputs(options: Mapping[str, Any]) -> None:
     network, (contexts, targets) = trial.network, trial.batch
     inputs = {**trial.arrays, "contexts": contexts, "targets": targets}
     before = {name: array.copy() for name, array in inputs.items()}
-    hidden, backward = network.architecture.forward(trial.arrays, contexts)
+    hidden, backward = network.training_forward(
+        trial.arrays, contexts, rng := np.random.default_rng(0)
+    )
     inputs["hidden"], before["hidden"] = hidden, hidden.copy()
-    rng = np.random.default_rng(0)
     backward(network.output_layer.forward(trial.arrays, hidden, targets, rng)[1]()[0])
     if log_probs := getattr(network.output_layer, "log_probs", None):
         log_probs(trial.arrays, hidden)
-    _demand_equal(before, inputs | trial.arrays, "was changed by forward, backward or log_probs")
+    network.word_vectors(trial.arrays)
+    _demand_equal(
+        before, inputs | trial.arrays, "was changed by forward, backward, log_probs or word_vectors"
+    )
 
 
 def _repeatability(options: Mapping[str, Any]) -> None:
     first, second = (Trial(options).run.train().arrays for _ in range(2))
     _demand_equal(first, second, "differs between two runs with one seed: draw only from `rng`")
+
+
+def _scoring(options: Mapping[str, Any]) -> None:
+    trial = Trial(options).randomised()
+    forward, contexts = trial.network.architecture.forward, trial.batch.contexts
+    first, again = (forward(trial.arrays, contexts)[0] for _ in range(2))
+    _demand(
+        np.array_equal(first, again),
+        "forward gives another result each time: put dropout and noise in training_forward",
+    )
+
+
+def _word_vectors(options: Mapping[str, Any]) -> None:
+    """An array of which each word uses its own rows is part of that word's vector."""
+    trial = Trial(options).randomised()
+    network, arrays = trial.network, trial.arrays
+    vectors = np.array(network.word_vectors(arrays))
+    _demand(vectors.ndim == 2 and len(vectors) == WORDS, f"their shape is {vectors.shape}")
+    _demand(np.isfinite(vectors).all(), "they hold NaN or Inf")
+    before = _rows_of_each_word(trial)
+    for name, after in _rows_of_each_word(trial.randomised(seed=4)).items():
+        # Which rows a ReLU switches on follows the weights. A lookup does not.
+        if np.array_equal(before[name], after) and (after != after[0]).any():
+            moved = network.word_vectors(arrays | {name: arrays[name] + 1})
+            _demand(
+                not np.array_equal(moved, network.word_vectors(arrays)),
+                f"each word has its own rows of {name}, but they are not in its vector: say what "
+                "the vectors are with word_vectors(arrays)",
+            )
+
+
+def _rows_of_each_word(trial: Trial) -> dict[str, np.ndarray]:
+    """(V, rows) for each array of the architecture: where a context of one word has a gradient."""
+    used: dict[str, list[Any]] = {}
+    for word in range(WORDS):
+        contexts = np.where(trial.batch.contexts[:1] < 0, -1, word)
+        hidden, backward = trial.network.architecture.forward(trial.arrays, contexts)
+        for name, gradient in backward(np.ones_like(hidden)).items():
+            full = dense(gradient, trial.arrays[name])
+            used.setdefault(name, []).append(full.reshape(len(full), -1).any(axis=1))
+    return {name: np.array(rows) for name, rows in used.items()}
+
+
+def _starting(options: Mapping[str, Any]) -> None:
+    """With the words numbered backwards, whatever is carried over must mean the same."""
+    old = Trial(options).randomised()
+    with _quiet():
+        again = Trial(options, start=Start(old.run.model))
+        backwards = Trial(options, start=Start(old.run.model), order=-1)
+    _demand_equal(old.arrays, again.arrays, "is not kept by init on the same words")
+    parts = old.network.architecture, old.network.output_layer
+    declared = {EMBEDDINGS, *(name for part in parts for name in getattr(part, "word_axes", ()))}
+    if old.loss_and_gradients()[1].keys() <= declared and (before := old.log_probs()) is not None:
+        contexts = np.where(old.batch.contexts < 0, -1, WORDS - 1 - old.batch.contexts)
+        after = backwards.network.log_probs(backwards.arrays, contexts)[:, ::-1]
+        _demand(np.allclose(before, after), "init mixes the words up: check word_axes")
+
+
+def _freezing(options: Mapping[str, Any]) -> None:
+    trial = Trial({**options, "freeze": EMBEDDINGS})
+    before = {EMBEDDINGS: trial.arrays[EMBEDDINGS].copy()}
+    _demand_equal(before, trial.run.train().arrays, "was frozen, and yet changed")
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    logger = logging.getLogger("nnlm")
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = was_disabled
 
 
 def _save_and_load(options: Mapping[str, Any]) -> None:
@@ -131,6 +213,10 @@ CHECKS: dict[str, Callable[[Mapping[str, Any]], None]] = {
     "dtype": _dtype,
     "untouched inputs": _untouched_inputs,
     "repeatability": _repeatability,
+    "scoring": _scoring,
+    "word vectors": _word_vectors,
+    "starting from a model": _starting,
+    "freezing": _freezing,
     "save and load": _save_and_load,
     "falling loss": _falling_loss,
 }

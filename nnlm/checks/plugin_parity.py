@@ -44,7 +44,8 @@ def replay_plugins(dump: Mapping[str, Any]) -> Iterator[Comparison]:
         0,
     )
 
-    arrays = network.initialise(counts, 0, "float64")  # for the tree or the noise table
+    lower, upper = network.initialise(list(map(str, range(len(counts)))), counts, 0, "float64")
+    arrays = lower | upper  # with the tree or the noise table
     for name, matrix in dump["initial"].items():
         arrays[name][...] = matrix.reshape(arrays[name].shape)
     probabilities = np.exp(network.log_probs(arrays, examples.contexts[:1])).T

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from nnlm.api.recipe import plan
+from nnlm.api.starting import Start
 from nnlm.api.training import new_run
 from nnlm.data.corpus import Corpus, Examples
 from nnlm.data.dataset import Dataset
@@ -22,17 +23,23 @@ SMALL |= {"batchsize": 20, "seed": 0, "epochs": 4, "threads": 1}
 class Trial:
     """A network with the plugin in it, at random weights, and a batch that repeats its words."""
 
-    def __init__(self, options: Mapping[str, Any], dtype: str = "float64") -> None:
-        self.run = new_run(_toy_language(), plan({**options, "dtype": dtype}, SMALL))
+    def __init__(
+        self,
+        options: Mapping[str, Any],
+        dtype: str = "float64",
+        start: Start | None = None,
+        order: int = 1,
+    ) -> None:
+        self.run = new_run(toy_language(order), plan({**options, "dtype": dtype}, SMALL), start)
         self.network, self.arrays = self.run.job.network, self.run.job.arrays
         self.plugins = [choice for choice in options.values() if not isinstance(choice, str)]
         rng = np.random.default_rng(0)
         examples = self.network.architecture.examples(self.run.job.corpus, self.run.job.counts, rng)
         self.batch: Examples = examples.take(np.array([0, 0, *range(1, 2 * WORDS)]))
 
-    def randomised(self) -> "Trial":
+    def randomised(self, seed: int = 1) -> "Trial":
         """Away from zero, where many wrong gradients would be right by accident."""
-        rng = np.random.default_rng(1)
+        rng = np.random.default_rng(seed)
         for name in self.loss_and_gradients()[1]:
             self.arrays[name] += 0.5 * rng.standard_normal(self.arrays[name].shape)
         return self
@@ -48,10 +55,11 @@ class Trial:
         return self.network.log_probs(self.arrays, self.batch.contexts)
 
 
-def _toy_language() -> Dataset:
-    """Each word is nearly always followed by the next."""
+def toy_language(order: int = 1) -> Dataset:
+    """Each word is nearly always followed by the next. `order` -1 numbers them backwards."""
     rng = np.random.default_rng(0)
     tokens = (np.cumsum(1 + (rng.random(1500) < 0.1)) % WORDS).astype(np.int32)
     tokens[rng.random(len(tokens)) < 0.05] = 0  # uneven counts
-    vocabulary = Vocabulary([f"w{i}" for i in range(WORDS)], np.bincount(tokens))
+    tokens = np.arange(WORDS, dtype=np.int32)[::order][tokens]
+    vocabulary = Vocabulary([f"w{i}" for i in range(WORDS)][::order], np.bincount(tokens))
     return Dataset.of_text("toy", vocabulary, Corpus(tokens, np.arange(0, 1501, 30)), hold_out=True)

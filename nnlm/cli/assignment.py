@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
+from nnlm.api.training import Training
 from nnlm.assignment import grading, marking, workspace
-from nnlm.assignment.training import StudentTraining
+from nnlm.assignment.training import student_code
 from nnlm.cli.common import force_flag, note, printable
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
 from nnlm.cli.shell import command_line
@@ -75,5 +76,5 @@ def train(
     folder: str, data: DataSource, save: str | None, force: bool, resume: str | None, **flags: Any
 ) -> None:
     """Train with your own functions."""
-    training = StudentTraining(folder, data, given_options(flags), resume)
+    training = Training(data, given_options(flags), resume, student_code(folder))
     train_and_save(training, save, force, command=["assignment", "train", folder])

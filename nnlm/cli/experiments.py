@@ -1,6 +1,5 @@
 """`nnlm quiz` and `nnlm sweep`."""
 
-import itertools
 import signal
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,8 +22,8 @@ from nnlm.errors import NnlmError
 from nnlm.experiments.questions import describe
 from nnlm.experiments.quiz import run_quiz
 from nnlm.experiments.runs import DEFAULT_FOLDER, Result
-from nnlm.experiments.sweep import TABLE, Ranked, run_sweep
-from nnlm.files.writing import Output
+from nnlm.experiments.sweep import TABLE, Sweep, run_sweep
+from nnlm.files.writing import Output, check_output, is_same_file
 
 _running_flags = stacked(
     click.option("--jobs", type=int, help="Runs at a time.  [default: one a core]"),
@@ -88,12 +87,18 @@ def quiz(data: DataSource, out: str | None, dask: str | None, force: bool, **fla
 @click.option(
     "--csv", metavar="FILE", help="One row a run.  [default: sweep.csv, or an unused name like it]"
 )
+@click.option("--plot", metavar="FILE", help="Draw the curves, as .png or .svg.")
+@click.option(
+    "--pairs", metavar="FILE", help="Rank by these scored word pairs, as `evaluate` does."
+)
+@click.option("--analogies", metavar="FILE", help="Rank by these analogy questions.")
 @_running_flags
 @training_flags
 def sweep(
     axes: Sequence[str],
     data: DataSource,
     csv: str | None,
+    plot: str | None,
     dask: str | None,
     force: bool,
     **flags: Any,
@@ -101,36 +106,49 @@ def sweep(
     """Train a grid of settings and rank them.
 
     The rank is by validation CE, with its standard deviation over seeds. Runs with another
-    vocabulary or context length are ranked apart. The seed is 42 unless given.
+    vocabulary or context length are ranked apart. The seed is 42 unless given. word2vec has
+    no validation CE, so rank it with --pairs or --analogies.
 
     \b
       nnlm sweep --grid numhid1=8,32 --grid output_layer=softmax,hs --grid seed=1,2,3
+      nnlm sweep --grid output_layer=softmax,hs,ns --epochs 3 --plot compare.png
     """
     grid: dict[str, list[str]] = {}
     for name, values in (assignment(axis, "--grid") for axis in axes):
         grid[name] = list(dict.fromkeys([*grid.get(name, []), *values.replace(",", " ").split()]))
-    output = Output(csv, "sweep.csv", TABLE, force, located(data))
+    inits = (flags["init"], *grid.get("init", ()))
+    inputs = (data if any(inits) else located(data), *inits, flags["pairs"], flags["analogies"])
+    output = Output(csv, "sweep.csv", TABLE, force, inputs)
+    if plot is not None:
+        from nnlm.plots import figures
+
+        figures.picture_format(plot, animated=False)
+        check_output(plot, figures.PICTURE, force, inputs)
+        if is_same_file(plot, csv):
+            raise NnlmError(f"{plot} cannot be both the table and the picture.")
     with _running(dask):
         done = run_sweep(data, grid, progress=_progress, **given_options(flags))
         path = output.write(lambda path: done.write_csv(path, overwrite=force))
-    _print_ranking(done.ranking())
+    _print_ranking(done)
     note(f"Saved {path}")
-    sys.exit(int(all(result.error for result in done.results)))
+    if plot is not None:
+        figures.save(done.plot(), plot, overwrite=force)
+        note(f"Saved {plot}")
+    sys.exit(int(all(run.error for run in done.figures)))
 
 
-def _print_ranking(ranking: list[Ranked]) -> None:
-    """One table, or one for each set of cases if the runs' CEs cannot be compared."""
-    names, apart = list(ranking[0].options), len({row.scored_on for row in ranking} - {""}) > 1
-    if apart:
+def _print_ranking(done: Sweep) -> None:
+    if len(tables := done.tables()) > 1:
         click.echo("These runs were scored on different cases, so each group is ranked apart.")
-    for cases, group in itertools.groupby(ranking, lambda row: row.scored_on if apart else ""):
-        if apart:
-            click.echo(f"\nOn {cases}:" if cases else "\nNot ranked:")
-        rows = [
-            [*row.options.values(), row.seeds, "failed" if row.error else row.valid_ce, row.spread]
-            for row in group
-        ]
-        print_table([*names, "seeds", "validation CE", "spread"], rows, text_columns=len(names))
+    for title, (header, rows) in tables.items():
+        if title:
+            click.echo(f"\n{title}:")
+        print_table(header, rows, text_columns=header.index("seeds"))
+    for run, result in zip(done.figures, done.results, strict=True):
+        if run.error and result.model:
+            note(f"Could not score a run: {run.error}")
+    if any(run.score is None and not run.error for run in done.figures):
+        note("word2vec has no validation CE, and is ranked only by --pairs or --analogies.")
 
 
 def _progress(options: Mapping[str, Any], result: Result) -> None:

@@ -93,10 +93,21 @@ training_flags = stacked(
     click.option(
         "--preset", metavar="|".join(PRESETS), help="A set of options; `best` beats the course."
     ),
-    set_flag,
-    option_flags(
-        ["context", "activation", *(name for name in options_of(Settings) if name not in COURSE)]
+    click.option(
+        "--init",
+        metavar="MODEL",
+        help="Start from the weights of this model or these word vectors, matched word by word.",
     ),
+    click.option(
+        "--freeze",
+        metavar="ARRAY",
+        multiple=True,
+        callback=lambda _context, _option, names: list(names) or None,
+        help="Leave this array as it starts, such as word_embedding_weights. Repeatable.",
+    ),
+    set_flag,
+    option_flags(["context", "activation", "dropout"]),
+    option_flags([name for name in options_of(Settings) if name not in (*COURSE, "freeze")]),
 )
 
 

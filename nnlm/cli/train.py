@@ -72,6 +72,7 @@ def train(
 
     \b
       nnlm train --epochs 10 --seed 42 --save model.h5
+      nnlm train --init model.h5 --output-layer hs --save hs.h5
       nnlm train --data corpus.txt --arch skipgram --save vectors.h5
     """
     training = Training(data, given_options(flags), resume)
@@ -95,7 +96,7 @@ def train_and_save(
             raise NnlmError(f"Only an .h5 file can be both model and checkpoint, and not {save}.")
         if file_format == "projector" and is_same_file(labels_path(save), checkpoint):
             raise NnlmError(f"{checkpoint} cannot be both the checkpoint and the labels of {save}.")
-        check_model_output(save, file_format, force, training.source)
+        check_model_output(save, file_format, force, training.source, training.init)
     announcer = _Announcer()
     try:
         model = training.train([announcer, Console()], checkpoint, every, force)

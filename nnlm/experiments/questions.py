@@ -12,7 +12,10 @@ class Experiment(NamedTuple):
 
 
 def describe(changes: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name} {value}" for name, value in changes.items()) or "defaults"
+    return (
+        ", ".join(f"{name} {value}" for name, value in changes.items() if value is not None)
+        or "defaults"
+    )
 
 
 def _sizes(*pairs: tuple[int, int]) -> list[dict[str, Any]]:

@@ -4,12 +4,21 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from nnlm.api.training import new_run, plan_for
+from nnlm.api.recipe import plan
+from nnlm.api.training import new_run
 from nnlm.data.dataset import Dataset
 from nnlm.data.sources import DataSource, load_dataset
 from nnlm.errors import NnlmError
 from nnlm.experiments.questions import EXPERIMENTS
-from nnlm.experiments.runs import DEFAULT_FOLDER, DEFAULT_SEED, Progress, Result, train_all
+from nnlm.experiments.runs import (
+    DEFAULT_FOLDER,
+    DEFAULT_SEED,
+    Progress,
+    Result,
+    plan_tasks,
+    reporter,
+    train_all,
+)
 from nnlm.files.reading import PathLike
 from nnlm.model.scoring import Split
 from nnlm.options import checked
@@ -33,7 +42,7 @@ class Quiz:
         return epoch.value, next(p.value for p in model.history.validation if p[:2] == epoch[:2])
 
     def zero_weights_ce(self) -> float:
-        run = new_run(self.dataset, plan_for(self.dataset, {"init_wt": 0}))
+        run = new_run(self.dataset, plan({"init_wt": 0}))
         return Split(run.job.network, self.dataset.valid).cross_entropy(run.model.arrays)
 
 
@@ -63,10 +72,12 @@ def run_quiz(
             run["epochs"] = min(max(run["epochs"], *experiment.epochs), most_epochs)
     if dtype is None:
         longest[_identity(dataset, {})]["dtype"] = "float64"
-    results = train_all(dataset, list(longest.values()), options, folder, jobs, progress)
+    runs = list(longest.values())
+    tasks = plan_tasks(dataset, [options | run for run in runs])
+    results = train_all(tasks, folder, jobs, reporter(runs, progress))
     return Quiz(dataset, options, most_epochs, dict(zip(longest, results, strict=True)))
 
 
 def _identity(dataset: Dataset, changes: dict[str, Any]) -> str:
     """The same for {} and {"momentum": 0.9}, which is the default."""
-    return json.dumps(plan_for(dataset, changes).flat())
+    return json.dumps(plan(changes).fitted_to(dataset).flat())

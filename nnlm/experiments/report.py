@@ -67,7 +67,7 @@ def _experiment(page: Page, quiz: Quiz, experiment: questions.Experiment) -> Non
 
 
 def _neighbours(page: Page, quiz: Quiz, model: Model) -> None:
-    contexts = quiz.dataset.train.ngrams((model.context_size or 0) + 1)[:, :-1]
+    contexts = quiz.dataset.train.ngrams(model.next_word_network().ngram_size)[:, :-1]
     counts = dict(
         zip(model.vocab, np.bincount(contexts.ravel(), minlength=len(model.vocab)), strict=True)
     )

@@ -11,8 +11,10 @@ from typing import Any, NamedTuple
 import joblib
 
 from nnlm.api.loading import load
-from nnlm.api.recipe import Recipe, plan
-from nnlm.api.training import dataset_for, new_run, plan_for
+from nnlm.api.recipe import Options, Recipe
+from nnlm.api.registry import plugin_objects
+from nnlm.api.starting import Start
+from nnlm.api.training import dataset_for, new_run, plan_from
 from nnlm.data.dataset import Dataset
 from nnlm.data.sources import DataSource, located
 from nnlm.errors import NnlmError
@@ -27,42 +29,75 @@ DEFAULT_SEED = 42  # a fixed one, so that an interrupted experiment finds its ru
 DEFAULT_FOLDER = "nnlm-runs"
 
 
+class Task(NamedTuple):
+    dataset: Dataset
+    recipe: Recipe
+    start: Start | None
+
+
 class Result(NamedTuple):
     model: Model | None
     error: str | None  # why there is no model
     reused: bool = False
+    path: Path | None = None  # where the model is kept
 
 
 Progress = Callable[[Mapping[str, Any], Result], None]  # a run's own options, and how it ended
 
 
+def reporter(runs: Sequence[Options], progress: Progress | None) -> Callable[[int, Result], None]:
+    return lambda index, result: progress(runs[index], result) if progress else None
+
+
+def plan_tasks(data: DataSource, runs: Sequence[Options]) -> list[Task]:
+    """Check every run's options before any data is read. Each must apply to at least one run."""
+    starts: dict[object, Start | None] = {None: None}
+    plans = []
+    for run in runs:
+        options = {"seed": DEFAULT_SEED, "threads": 1, **run}
+        if (init := options.pop("init", None)) not in starts:
+            starts[init] = Start(init, plugin_objects(options))
+        source = located(start.source(data) if (start := starts[init]) else data)
+        plans.append((source, plan_from(start, options, source, strict=False), start))
+    for name in plans[0][1].unused:
+        if all(name in recipe.unused for _, recipe, _ in plans):
+            plans[0][1].refuse_unused(name)
+
+    datasets: dict[object, Dataset] = {}
+    tasks = []
+    for source, recipe, start in plans:  # runs share the data where they can
+        reading = (
+            data is None and source,
+            *recipe.settings.reading.values(),
+            recipe.network.is_next_word,
+        )
+        if reading not in datasets:
+            datasets[reading] = dataset_for(source, recipe)
+        tasks.append(Task(datasets[reading], recipe.fitted_to(datasets[reading]), start))
+    return tasks
+
+
 def train_all(
-    data: DataSource,
-    runs: Sequence[Mapping[str, Any]],
-    shared: Mapping[str, Any],
+    tasks: Sequence[Task],
     folder: PathLike | None,
-    jobs: int | None = None,
-    progress: Progress | None = None,
+    jobs: int | None,
+    progress: Callable[[int, Result], None],
 ) -> list[Result]:
-    """One result for each set of options. Workers need no shared disk, so any backend will do."""
+    """One result for each task. Workers need no shared disk, so any backend will do."""
     jobs = -1 if jobs is None else checked("jobs", jobs, "int", at_least=1)
-    tasks = _planned(located(data), [{**shared, **run} for run in runs])
     digest = functools.cache(source_digest)  # for this call alone: the next may follow an edit
-    paths = [_kept_path(folder, *task, digest) for task in tasks]
+    paths = [_kept_path(folder, task, digest) for task in tasks]
     results: dict[int, Result] = {}
 
     def finish(index: int, result: Result) -> None:
-        results[index] = result
-        if progress:
-            progress(runs[index], result)
+        results[index] = result._replace(path=paths[index] if result.model else None)
+        progress(index, results[index])
 
     for index, path in enumerate(paths):
         if path and path.exists():
             with suppress(NnlmError):  # a damaged file is trained again
                 finish(index, Result(load(path), None, reused=True))
-    todo = [
-        joblib.delayed(_train_one)(i, *task) for i, task in enumerate(tasks) if i not in results
-    ]
+    todo = [joblib.delayed(_train_one)(i, task) for i, task in enumerate(tasks) if i not in results]
     parallel = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
     for index, result in parallel(todo) if todo else ():
         if result.model and (path := paths[index]):
@@ -71,38 +106,22 @@ def train_all(
     return [results[index] for index in range(len(tasks))]
 
 
-def _planned(source: DataSource, runs: Sequence[Mapping[str, Any]]) -> list[tuple[Dataset, Recipe]]:
-    """Check every run's options before any starts. Runs share the data where they can."""
-    filled = [{"seed": DEFAULT_SEED, "threads": 1, **options} for options in runs]
-    datasets: dict[object, Dataset] = {}
-    tasks = []
-    for options, recipe in [(options, plan(options)) for options in filled]:
-        next_word = recipe.network.architecture.context_size is not None
-        reading = (*recipe.settings.reading.values(), next_word)
-        if reading not in datasets:
-            datasets[reading] = dataset_for(source, recipe)
-        tasks.append((datasets[reading], plan_for(datasets[reading], options)))
-    return tasks
-
-
-def _kept_path(
-    folder: PathLike | None, dataset: Dataset, recipe: Recipe, digest: Callable[[type], str]
-) -> Path | None:
+def _kept_path(folder: PathLike | None, task: Task, digest: Callable[[type], str]) -> Path | None:
     """Named by the data, every option and the source code. A notebook's classes have none."""
-    packages = [plugin.package for plugin in recipe.plugins.values()]
-    if folder is None or None in packages:
+    dataset, recipe, start = task
+    plugins = [part.plugin for part in recipe.parts.values()]
+    if folder is None or any(plugin.package is None for plugin in plugins):
         return None
-    parts = [recipe, recipe.network.architecture, recipe.network.output_layer, recipe.trainer]
-    code = [digest(type(part)) for part in parts]
-    identity = json.dumps([dataset.fingerprint, recipe.flat(), packages, code], sort_keys=True)
-    path = Path(folder, hashlib.sha256(identity.encode()).hexdigest()[:20] + ".h5")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    check_output(path, ARCHIVE, True)  # the name is ours, even if the file is damaged
+    code = [digest(factory) for factory in [Recipe, *(plugin.factory for plugin in plugins)]]
+    identity = [dataset.fingerprint, recipe.flat(), start and start.fingerprint, code]
+    name = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:20]
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    check_output(path := Path(folder, f"{name}.h5"), ARCHIVE, True)  # ours, even if it is damaged
     return path
 
 
-def _train_one(index: int, dataset: Dataset, recipe: Recipe) -> tuple[int, Result]:
+def _train_one(index: int, task: Task) -> tuple[int, Result]:
     try:
-        return index, Result(new_run(dataset, recipe).train(), None)
+        return index, Result(new_run(*task).train(), None)
     except Exception as error:  # one run's failure must not stop the others
         return index, Result(None, str(error) or type(error).__name__)

@@ -1,4 +1,4 @@
-"""A grid of runs, ranked by validation CE."""
+"""A grid of runs, ranked by validation cross entropy or by a test of their vectors."""
 
 import itertools
 import math
@@ -6,64 +6,130 @@ import statistics
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from nnlm.api.recipe import plain_name
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
-from nnlm.experiments.runs import DEFAULT_FOLDER, Progress, Result, train_all
+from nnlm.experiments.measures import Figures, Measure, cases_of
+from nnlm.experiments.questions import describe
+from nnlm.experiments.runs import DEFAULT_FOLDER, Progress, Result, plan_tasks, reporter, train_all
 from nnlm.files.reading import PathLike
 from nnlm.files.tables import table_of, write_csv
 from nnlm.model.model import Model
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 MAX_RUNS = 10_000
-TABLE = table_of("sweep", r".*seed,loss_name,train_loss,valid_ce,test_ce,seconds,.*error")
+TABLE = table_of("sweep", r".*seed,loss_name,train_loss,valid_ce,test_ce,seconds,error(,.*,file)?")
 
 
 class Ranked(NamedTuple):
     """One point of the grid, over all its seeds."""
 
-    options: dict[str, Any]
+    options: dict[str, Any]  # None for one that this point's plugins do not have
     seeds: int
     valid_ce: float | None  # the mean; None for word2vec, or if a run failed
-    spread: float | None  # the sample standard deviation
+    spread: float | None  # the sample standard deviation of `score`
     error: str | None
+    score: float | None  # the mean of what the sweep is ranked by
     scored_on: str  # only rows that agree in this are ranked against each other
+    seconds: float | None  # the mean
+    parameters: int | None
+    file: Path | None  # the first seed's model
 
 
 @dataclass(frozen=True)
 class Sweep:
+    """The runs of a grid. `points`, `results` and `figures` have one item for each run."""
+
     points: list[dict[str, Any]]  # each run's values of the grid
     results: list[Result]
+    figures: list[Figures]
+    measure: Measure
 
     def ranking(self) -> list[Ranked]:
         """Best first, among the rows that were scored on the same cases; failures come last."""
-        groups = defaultdict(list)
-        for point, result in zip(self.points, self.results, strict=True):
-            groups[repr(_without_seed(point))].append((point, result))
-        rows = []
-        for members in groups.values():
-            error = next((result.error for _, result in members if result.error), None)
-            values = [r.model.history.valid_ce for _, r in members if r.model]
-            known = [] if error else [value for value in values if value is not None]
-            mean = statistics.fmean(known) if known else None
-            spread = statistics.stdev(known) if len(known) > 1 else None
-            point, first = members[0]
-            cases = _cases(first.model) if first.model and known else ""
-            rows.append(Ranked(_without_seed(point), len(members), mean, spread, error, cases))
+        rows = [self._ranked(runs) for runs in self._by_point().values()]
         order = list(dict.fromkeys([*(row.scored_on for row in rows if row.scored_on), ""]))
+        sign = -1 if self.measure.of_vectors else 1
         return sorted(
-            rows, key=lambda row: (order.index(row.scored_on), bool(row.error), row.valid_ce or 0)
+            rows, key=lambda r: (order.index(r.scored_on), bool(r.error), sign * (r.score or 0))
         )
+
+    def tables(self) -> dict[str, tuple[list[str], list[list[Any]]]]:
+        """The ranking as a header and rows, for each set of cases that runs were scored on."""
+        ranking = self.ranking()
+        is_split = len({row.scored_on for row in ranking} - {""}) > 1
+        header = [*ranking[0].options, "seeds", self.measure.name, "spread"]
+        header += ["seconds", "parameters", "file"]
+        tables: dict[str, tuple[list[str], list[list[Any]]]] = {}
+        for row in ranking:
+            title = (f"On {row.scored_on}" if row.scored_on else "Not ranked") if is_split else ""
+            cells = [*map(_as_typed, row.options.values()), row.seeds]
+            cells += ["failed" if row.error else row.score, row.spread]
+            cells += [
+                row.seconds and f"{row.seconds:.1f}",
+                row.parameters and f"{row.parameters:,}",
+            ]
+            tables.setdefault(title, (header, []))[1].append([*cells, row.file])
+        return tables
+
+    def plot(self) -> "Figure":
+        """The runs' curves against epochs and against seconds, labelled by what varies."""
+        from nnlm.plots.comparison import comparison
+
+        groups: dict[str, dict[str, list[Model]]] = defaultdict(dict)
+        varying = [name for name in self.points[0] if len({repr(p[name]) for p in self.points}) > 1]
+        for runs in self._by_point().values():
+            point = _without_seed(self.points[runs[0]])
+            label = describe({n: _as_typed(point[n]) for n in varying if point.get(n) is not None})
+            if models := [model for run in runs if (model := self.results[run].model)]:
+                groups[_curve_scale(models[0])][label] = models
+        return comparison(groups)
 
     def write_csv(self, path: PathLike, *, overwrite: bool = False) -> None:
         """One row a run."""
-        figures = ["loss_name", "train_loss", "valid_ce", "test_ce", "seconds"]
-        rows: list[list[Any]] = [[*_without_seed(self.points[0]), "seed", *figures, "error"]]
-        for point, (model, error, _) in zip(self.points, self.results, strict=True):
-            values = [getattr(model.history, name) if model else None for name in figures]
-            seed = model.seed if model else point.get("seed")
-            rows.append([*_without_seed(point).values(), seed, *values, error])
+        closing = ["loss_name", "train_loss", "valid_ce", "test_ce", "seconds"]
+        scores = [self.measure.name] * self.measure.of_vectors
+        header = [*_without_seed(self.points[0]), "seed", *closing, "error"]
+        rows: list[list[Any]] = [[*header, *scores, "parameters", "file"]]
+        for point, result, figures in zip(self.points, self.results, self.figures, strict=True):
+            model = result.model
+            row = [
+                *map(_as_typed, _without_seed(point).values()),
+                model.seed if model else point.get("seed"),
+            ]
+            row += [getattr(model.history, name) if model else None for name in closing]
+            row += [figures.error, *[figures.score] * self.measure.of_vectors, figures.parameters]
+            rows.append([*row, result.path and str(result.path)])
         write_csv(path, rows, TABLE, overwrite)
+
+    def _by_point(self) -> dict[str, list[int]]:
+        runs = defaultdict(list)
+        for run, point in enumerate(self.points):
+            runs[repr(_without_seed(point))].append(run)
+        return runs
+
+    def _ranked(self, runs: list[int]) -> Ranked:
+        figures, first = [self.figures[run] for run in runs], runs[0]
+        error = next((run.error for run in figures if run.error), None)
+        histories = [] if error else [m.history for run in runs if (m := self.results[run].model)]
+        scores = [run.score for run in figures if run.score is not None and not error]
+        return Ranked(
+            _without_seed(self.points[first]),
+            len(runs),
+            _mean([history.valid_ce for history in histories]),
+            statistics.stdev(scores) if len(scores) > 1 else None,
+            error,
+            _mean(scores),
+            figures[0].scored_on if scores else "",
+            _mean([history.seconds for history in histories]),
+            figures[0].parameters,
+            self.results[first].path,
+        )
 
 
 def grid_points(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
@@ -79,22 +145,47 @@ def run_sweep(
     data: DataSource,
     grid: Mapping[str, Sequence[Any]],
     *,
+    pairs: PathLike | None = None,
+    analogies: PathLike | None = None,
     folder: PathLike | None = DEFAULT_FOLDER,
     jobs: int | None = None,
     progress: Progress | None = None,
     **options: Any,
 ) -> Sweep:
-    """Train every combination of `grid`, whose keys, like `options`, are those of `nnlm.train`."""
-    points = grid_points(grid)
-    if twice := [name for name in grid if name.replace("-", "_") in options]:
+    """Train every combination of `grid`, whose keys, like `options`, are those of `nnlm.train`.
+
+    An option such as `ns.negatives` applies to the runs that have it. Runs are ranked by validation
+    cross entropy or, as word2vec must be, by a file of word `pairs` or of `analogies`. Finished
+    models are kept in `folder` and reused, and `jobs` runs train at a time.
+    """
+    points, measure = grid_points(grid), Measure(pairs, analogies)
+    if twice := [name for name in grid if plain_name(name) in options]:
         raise NnlmError(f"{twice[0]} is both in the grid and fixed. Leave one out.")
-    return Sweep(points, train_all(data, points, options, folder, jobs, progress))
+    distinct = {}  # points that differ only in an option that they do not have are one run
+    for point, task in zip(points, plan_tasks(data, [options | p for p in points]), strict=True):
+        own = {n: None if plain_name(n) in task.recipe.unused else v for n, v in point.items()}
+        distinct[repr(own)] = own, task
+    points, tasks = (list(part) for part in zip(*distinct.values(), strict=True))
+    results = train_all(tasks, folder, jobs, reporter(points, progress))
+    figures = [measure.figures(*run) for run in zip(tasks, results, strict=True)]
+    return Sweep(points, results, figures, measure)
 
 
-def _cases(model: Model) -> str:
-    """Another vocabulary or context length gives other cases, and so a CE on another scale."""
-    n = (model.context_size or 0) + 1
-    return f"{n}-grams of {len(model.vocab):,} words (data {model.data['fingerprint'][:8]})"
+def _curve_scale(model: Model) -> str:
+    """Curves share axes only if they measure one thing on the same cases."""
+    if model.history.validation:
+        return cases_of(model)
+    return " + ".join(model.plugins[kind].name for kind in ("arch", "output_layer"))
+
+
+def _mean(values: Sequence[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return statistics.fmean(known) if known else None
+
+
+def _as_typed(value: Any) -> Any:
+    """A class by its name; and a rate of 0.0001 in full, though figures are rounded."""
+    return None if value is None else getattr(value, "__name__", None) or str(value)
 
 
 def _without_seed(point: Mapping[str, Any]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike
 from nnlm.files.writing import FileKind, atomic_write
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _VERSION_ATTRIBUTE = "nnlm_format_version"
 
 

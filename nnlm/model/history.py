@@ -23,6 +23,9 @@ class History:
     test_ce: float | None = None
     stopped_early: bool = False
     seconds: float = 0.0
+    # The value of `seconds` at each point of `validation`, and of `epochs`.
+    validation_seconds: list[float] = field(default_factory=list, compare=False)
+    epoch_seconds: list[float] = field(default_factory=list, compare=False)
 
     @property
     def train_loss(self) -> float | None:

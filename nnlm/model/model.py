@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
@@ -52,7 +53,7 @@ class Model:
     network: Network | None = None  # None for vectors from another tool
     plugins: dict[str, PluginRecord] = field(default_factory=dict)  # by kind
     settings: dict[str, Any] = field(default_factory=dict)  # seed, epochs and so on
-    data: dict[str, str] = field(default_factory=dict)  # name and fingerprint of what it learned
+    data: dict[str, str] = field(default_factory=dict)  # what it learned from, and started from
     history: History = field(default_factory=History)
     snapshots: dict[int, np.ndarray] = field(default_factory=dict)  # embeddings by epoch, from 0
 
@@ -72,7 +73,12 @@ class Model:
 
     @property
     def vectors(self) -> Vectors:
-        return Vectors(self.vocabulary, self.arrays[EMBEDDINGS])
+        matrix = self.network.word_vectors(self.arrays) if self.network else self.arrays[EMBEDDINGS]
+        return Vectors(self.vocabulary, matrix)
+
+    @property
+    def is_next_word(self) -> bool:
+        return self.network is not None and self.network.is_next_word
 
     @property
     def context_size(self) -> int | None:
@@ -87,7 +93,7 @@ class Model:
         """The network, or the reason why this model cannot say what comes next."""
         if self.network and self.network.predicts_next_word:
             return self.network
-        if self.context_size is not None:
+        if self.is_next_word:
             layer = self.plugins["output_layer"].name
             raise NnlmError(f"The output layer {layer} has no log_probs, so it cannot rank words.")
         reason = "This file holds only word vectors"
@@ -131,15 +137,19 @@ class Model:
         return archive
 
     @classmethod
-    def from_archive(cls, archive: Archive) -> Model:
-        """Everything but the network, which takes the plugin registry."""
+    def from_archive(
+        cls, archive: Archive, network_of: Callable[[dict[str, PluginRecord]], Network]
+    ) -> Model:
+        """`network_of` looks the plugins up, which takes the registry."""
         header = archive.header
         if not all(isinstance(word, str) for word in header["words"]):
             raise NnlmError("the vocabulary holds something other than words.")
+        plugins = {kind: PluginRecord(**plugin) for kind, plugin in header["plugins"].items()}
         return cls(
             Vocabulary(header["words"], archive.arrays["counts"], header["tokeniser"]),
             archive.group("arrays"),
-            plugins={kind: PluginRecord(**plugin) for kind, plugin in header["plugins"].items()},
+            network_of(plugins) if plugins else None,
+            plugins,
             settings=dict(header["settings"]),
             data=dict(header["data"]),
             history=History.from_json(header["history"]),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import inspect
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -11,7 +13,14 @@ from nnlm.data.corpus import Corpus, Examples
 from nnlm.errors import NnlmError
 from nnlm.model.gradients import Gradients, summed
 from nnlm.model.ngram import NGram
-from nnlm.model.protocols import Architecture, Arrays, OutputLayer, OutputSpec
+from nnlm.model.protocols import (
+    EMBEDDINGS,
+    Architecture,
+    ArchitectureBackward,
+    Arrays,
+    OutputLayer,
+    OutputSpec,
+)
 from nnlm.model.softmax import Softmax
 from nnlm.rng import OctaveRandn
 
@@ -27,16 +36,25 @@ class Network:
     output_layer: OutputLayer
 
     @property
+    def is_next_word(self) -> bool:
+        """Whether it learns each word from those before it. word2vec looks at both sides."""
+        return self.architecture.context_size is not None
+
+    @property
+    def ngram_size(self) -> int:
+        """The words in a next-word case: the context, and the target."""
+        assert self.architecture.context_size is not None
+        return self.architecture.context_size + 1
+
+    @property
     def predicts_next_word(self) -> bool:
-        return self.architecture.context_size is not None and hasattr(
-            self.output_layer, "log_probs"
-        )
+        return self.is_next_word and hasattr(self.output_layer, "log_probs")
 
     @property
     def loss_name(self) -> str:
-        """ "CE" only if the training loss is on the same scale as validation CE."""
+        """The name is "CE" only if the training loss is on the same scale as validation CE."""
         is_ce = getattr(self.output_layer, "loss_is_cross_entropy", False)
-        return "CE" if is_ce and self.architecture.context_size is not None else "loss"
+        return "CE" if is_ce and self.is_next_word else "loss"
 
     @property
     def is_the_courses(self) -> bool:
@@ -47,8 +65,15 @@ class Network:
             and type(self.output_layer) is Softmax
         )
 
-    def initialise(self, target_counts: np.ndarray, seed: int, dtype: str) -> Arrays:
-        """Starting weights. Normal draws come from Octave's stream, the architecture's first."""
+    def initialise(
+        self,
+        words: Sequence[str],
+        target_counts: np.ndarray,
+        seed: int,
+        dtype: str,
+        init_vectors: np.ndarray | None = None,
+    ) -> tuple[Arrays, Arrays]:
+        """The architecture's arrays and the output layer's. Normal draws are Octave's, in order."""
         stream, scale = OctaveRandn(seed), self.architecture.init_wt
 
         def randn(rows: int, columns: int) -> np.ndarray:
@@ -61,27 +86,37 @@ class Network:
         def draw(rows: int, columns: int) -> np.ndarray:
             return scale * randn(rows, columns) if scale else np.zeros((rows, columns), dtype)
 
-        lower = self.architecture.initialise(len(target_counts), randn, np.random.default_rng(seed))
-        counts = np.maximum(target_counts, 1)
-        upper = self.output_layer.initialise(
-            OutputSpec(counts, self.architecture.hidden_size, draw, self.architecture.output_bias)
+        arch: Any = self.architecture
+        asked = {"words": words} if "words" in inspect.signature(arch.initialise).parameters else {}
+        lower = arch.initialise(len(words), randn, np.random.default_rng(seed), **asked)
+        if np.ndim(lower.get(EMBEDDINGS)) != 2 or len(lower[EMBEDDINGS]) != len(words):
+            raise NnlmError(
+                f"{type(arch).__name__}.initialise must make the array nnlm.EMBEDDINGS, with one "
+                "row for each word."
+            )
+        spec = OutputSpec(
+            np.maximum(target_counts, 1),
+            arch.hidden_size,
+            draw,
+            arch.output_bias,
+            words,
+            lower[EMBEDDINGS].shape[1],
+            np.random.default_rng([seed, 1]),
+            init_vectors,
         )
+        upper = self.output_layer.initialise(spec)
         if shared := lower.keys() & upper.keys():
             raise NnlmError(f"The architecture and the output layer both name an array {shared}.")
-        return {
-            name: np.ascontiguousarray(array, dtype if array.dtype.kind == "f" else None)
-            for name, array in (lower | upper).items()
-        }
+        return _in_dtype(lower, dtype), _in_dtype(upper, dtype)
 
     def blocks(self, corpus: Corpus) -> list[tuple[int, int]]:
-        context = self.architecture.context_size or 0
-        return corpus.blocks(
-            _BLOCK_INDICES // (context + 1 if context else _WINDOW_INDICES), context
-        )
+        if not self.is_next_word:
+            return corpus.blocks(_BLOCK_INDICES // _WINDOW_INDICES)
+        return corpus.blocks(_BLOCK_INDICES // self.ngram_size, self.ngram_size - 1)
 
     def target_counts(self, corpus: Corpus, word_counts: np.ndarray) -> np.ndarray:
         """How often each word is predicted. In word2vec that is how often it occurs."""
-        if self.architecture.context_size is None:
+        if not self.is_next_word:
             return word_counts
         counts, rng = np.zeros_like(word_counts), np.random.default_rng(0)
         for block in self.blocks(corpus):
@@ -89,11 +124,18 @@ class Network:
             counts += np.bincount(targets, minlength=len(counts))
         return counts
 
+    def training_forward(
+        self, arrays: Arrays, contexts: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, ArchitectureBackward]:
+        if forward := getattr(self.architecture, "training_forward", None):
+            return forward(arrays, contexts, rng)
+        return self.architecture.forward(arrays, contexts)
+
     def loss_and_gradients(
         self, arrays: Arrays, batch: Examples, rng: np.random.Generator
     ) -> tuple[float, Gradients]:
         """Both summed over the batch."""
-        hidden, architecture_backward = self.architecture.forward(arrays, batch.contexts)
+        hidden, architecture_backward = self.training_forward(arrays, batch.contexts, rng)
         loss, output_backward = self.output_layer.forward(arrays, hidden, batch.targets, rng)
         d_hidden, gradients = output_backward()
         return float(loss), summed(architecture_backward(d_hidden), gradients, arrays)
@@ -101,3 +143,15 @@ class Network:
     def log_probs(self, arrays: Arrays, contexts: np.ndarray) -> np.ndarray:
         hidden, _ = self.architecture.forward(arrays, contexts)
         return cast(Any, self.output_layer).log_probs(arrays, hidden)  # (B, V)
+
+    def word_vectors(self, arrays: Arrays) -> np.ndarray:
+        """(V, any): what every query, plot and export takes for the words' vectors."""
+        own = getattr(self.architecture, "word_vectors", None)
+        return own(arrays) if own else arrays[EMBEDDINGS]
+
+
+def _in_dtype(arrays: Arrays, dtype: str) -> Arrays:
+    return {
+        name: np.ascontiguousarray(array, dtype if array.dtype.kind == "f" else None)
+        for name, array in arrays.items()
+    }

@@ -25,9 +25,13 @@ class NGram:
     embedding_init_wt: float | None = option(None, "the same for the embeddings alone", at_least=0)
     context: int = option(3, "how many words predict the next", at_least=1, at_most=100)
     activation: str = option("logistic", "of the hidden units", choices=tuple(maths.ACTIVATIONS))
+    dropout: float = option(
+        0.0, "the share of hidden units that each training case switches off", at_least=0, below=1
+    )
 
     defaults: ClassVar[Mapping[str, Any]] = {}
     output_bias: ClassVar[bool] = True
+    word_axes: ClassVar[Mapping[str, int | None]] = {"embed_to_hid_weights": None, "hid_bias": None}
 
     @property
     def context_size(self) -> int:
@@ -66,3 +70,14 @@ class NGram:
             }
 
         return hidden, backward
+
+    def training_forward(
+        self, arrays: Arrays, contexts: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, ArchitectureBackward]:
+        """`forward` with dropout (Srivastava et al., 2014)."""
+        hidden, backward = self.forward(arrays, contexts)
+        if not self.dropout:
+            return hidden, backward
+        is_on = rng.random(hidden.shape, np.float32) >= self.dropout  # (B, H)
+        scale = is_on * hidden.dtype.type(1 / (1 - self.dropout))  # so the mean stays the same
+        return hidden * scale, lambda d_hidden: backward(d_hidden * scale)

@@ -2,13 +2,14 @@
 
 A plugin is a frozen dataclass of options and has no state: the model owns every array, by name.
 An array that gets no gradient, such as a Huffman tree, is simply saved with the rest.
+docs/plugins.md explains every member, the optional ones too.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Protocol
 
 import numpy as np
 
@@ -31,12 +32,23 @@ class OutputSpec:
     hidden_size: int
     draw: Draw  # seeded starting weights, at the architecture's scale
     bias: bool  # whether the architecture's output layer usually has one
+    words: Sequence[str] = ()  # (V,)
+    embedding_size: int = 0
+    rng: np.random.Generator = field(default_factory=np.random.default_rng)  # from the run's seed
+    init_vectors: np.ndarray | None = None  # (V, any): how the `init` model sees each word, or 0
 
 
 class Architecture(Protocol):
-    """Cuts a corpus into examples, and turns a context into a hidden vector."""
+    """Cuts a corpus into examples, and turns a context into a hidden vector.
 
-    defaults: ClassVar[Mapping[str, Any]]  # for `train`, such as {"epochs": 5}
+    These members are optional:
+
+    defaults: options for `train`, such as {"epochs": 5}.
+    training_forward(arrays, contexts, rng): takes the place of `forward` while training.
+    word_vectors(arrays): the (V, any) vectors of the words, if those are not the embeddings.
+    word_axes: for `init`, each array's axis that runs over the words, or None if it has none.
+    """
+
     output_bias: ClassVar[bool]
 
     @property
@@ -44,17 +56,18 @@ class Architecture(Protocol):
         """How many words predict the next one; None if this is not a next-word model."""
 
     @property
-    def hidden_size(self) -> int: ...
+    def hidden_size(self) -> int:
+        """The length of a hidden vector."""
 
     @property
     def init_wt(self) -> float:
         """The scale of the output layer's starting weights."""
 
-    def initialise(self, vocab_size: int, randn: Draw, rng: np.random.Generator) -> Arrays: ...
+    def initialise(self, vocab_size: int, randn: Draw, rng: np.random.Generator) -> Arrays:
+        """Its arrays by name. If it has a parameter named `words`, that gets the vocabulary."""
 
-    def examples(
-        self, corpus: Corpus, counts: np.ndarray, rng: np.random.Generator
-    ) -> Examples: ...
+    def examples(self, corpus: Corpus, counts: np.ndarray, rng: np.random.Generator) -> Examples:
+        """The contexts and targets in a corpus."""
 
     def forward(
         self, arrays: Arrays, contexts: np.ndarray
@@ -65,12 +78,15 @@ class Architecture(Protocol):
 class OutputLayer(Protocol):
     """Turns hidden vectors and targets into a loss.
 
-    Two more members are optional. `log_probs(arrays, hidden)` gives normalised (B, V) log
-    probabilities, for CE, prediction and generation. `loss_is_cross_entropy = True` lets logs and
-    plots call the training loss a CE.
+    These members are optional:
+
+    log_probs(arrays, hidden): normalised (B, V), for cross entropy, prediction and generation.
+    loss_is_cross_entropy: True lets logs and plots call the training loss a cross entropy.
+    word_axes: for `init`, each array's axis that runs over the words, or None if it has none.
     """
 
-    def initialise(self, spec: OutputSpec) -> Arrays: ...
+    def initialise(self, spec: OutputSpec) -> Arrays:
+        """Its arrays by name."""
 
     def forward(
         self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray, rng: np.random.Generator

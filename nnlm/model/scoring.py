@@ -24,7 +24,7 @@ class Split:
 
     def __init__(self, network: Network, corpus: Corpus) -> None:
         self._network = network
-        ngrams = corpus.ngrams((network.architecture.context_size or 0) + 1)
+        ngrams = corpus.ngrams(network.ngram_size)
         ngrams = ngrams[np.lexsort(ngrams.T[::-1])]
         is_new = np.diff(ngrams[:, :-1], axis=0, prepend=-1).any(axis=1)
         self.contexts = ngrams[is_new, :-1]  # (distinct, n)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -17,6 +18,7 @@ class Softmax:
     """A softmax over the whole vocabulary."""
 
     loss_is_cross_entropy: ClassVar[bool] = True
+    word_axes: ClassVar[Mapping[str, int | None]] = {"hid_to_output_weights": 1, "output_bias": 0}
 
     def initialise(self, spec: OutputSpec) -> Arrays:
         return {

@@ -22,9 +22,10 @@ def next_word_bars(model: Model, words: str | Sequence[str], k: int | None = Non
 
 def neighbours_animation(model: Model, word: str, k: int | None = None) -> list[Figure]:
     """One word's nearest neighbours after each epoch, on one scale."""
-    frames = {epoch: nearest(then, word, k) for epoch, then in snapshot_models(model).items()}
+    metric, snapshots = chosen_metric(model), snapshot_models(model)
+    frames = {epoch: nearest(then, word, k, metric=metric) for epoch, then in snapshots.items()}
     longest = max(value for ranked in frames.values() for _, value in ranked)
-    measure = METRIC_NAMES[chosen_metric(model)]
+    measure = METRIC_NAMES[metric]
     figures = [
         _bars(ranked, f"Nearest to {word}, epoch {epoch}", measure, longest)
         for epoch, ranked in frames.items()

@@ -2,8 +2,7 @@
 
 import io
 import re
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from PIL import Image
 
 from nnlm.errors import NnlmError
@@ -31,22 +31,36 @@ _PICTURE_START = rb"\x89PNG|GIF8[79]a|\xff\xd8\xff|(?:\s*<[?!][^>]*>)*\s*<svg\b"
 PICTURE = FileKind("a picture", lambda path: bool(re.match(_PICTURE_START, first_bytes(path))))
 
 
-def new_axes(width: float, height: float) -> tuple[Figure, Axes]:
+def new_figure(width: float, height: float) -> Figure:
     figure = Figure((width, height), dpi=100, layout="constrained")
     FigureCanvasAgg(figure)
+    return figure
+
+
+def add_legend(figure: Figure, lines: Mapping[str, Line2D]) -> None:
+    # Filled in afterwards, since a legend hides labels that start with `_`.
+    legend = figure.legend(
+        lines.values(), ["-"] * len(lines), loc="outside right upper", frameon=False, fontsize=9
+    )
+    for text, label in zip(legend.get_texts(), lines, strict=True):
+        text.set(text=label, **AS_TYPED)
+
+
+def new_axes(width: float, height: float) -> tuple[Figure, Axes]:
+    figure = new_figure(width, height)
     axes = figure.add_subplot()
     axes.spines[["top", "right"]].set_visible(False)
     return figure, axes
 
 
 def snapshot_models(model: Model) -> dict[int, Model]:
-    """By epoch, the model with the embeddings that it had then; evenly spaced if there are many."""
+    """By epoch, the word vectors that the model had then; evenly spaced if there are many."""
     if not model.snapshots:
         raise NnlmError("This model has no snapshots to animate. Train it with --snapshots.")
     epochs = sorted(model.snapshots)
     chosen = np.linspace(0, len(epochs) - 1, min(len(epochs), MAX_FRAMES)).round().astype(int)
     return {
-        epochs[i]: replace(model, arrays={EMBEDDINGS: model.snapshots[epochs[i]]}) for i in chosen
+        epochs[i]: Model(model.vocabulary, {EMBEDDINGS: model.snapshots[epochs[i]]}) for i in chosen
     }
 
 

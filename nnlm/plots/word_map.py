@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
-from nnlm.model.protocols import EMBEDDINGS
 from nnlm.options import checked
 from nnlm.plots.figures import ACCENT, AS_TYPED, INK, PALE, new_axes, snapshot_models
 from nnlm.plots.labels import spread_out
@@ -24,7 +23,9 @@ def word_map(model: Model, highlight: Sequence[str] = (), top: int = 250, seed: 
     ids, marked = _chosen(model, highlight, top)
     share = f"{len(ids)} of " * (len(ids) < len(model.vocab))
     title = f"t-SNE of {share}{len(model.vocab):,} words"
-    return _draw([model.vocab[i] for i in ids], marked, _tsne(model, ids, seed), title)
+    return _draw(
+        [model.vocab[i] for i in ids], marked, _tsne(model, ids, seed, chosen_metric(model)), title
+    )
 
 
 def word_map_animation(
@@ -37,7 +38,7 @@ def word_map_animation(
     ids, marked = _chosen(model, highlight, top)
     words, frames, layout = [model.vocab[i] for i in ids], [], None
     for epoch, then in snapshot_models(model).items():
-        layout = _tsne(then, ids, seed, layout)
+        layout = _tsne(then, ids, seed, chosen_metric(model), layout)
         frames.append(_draw(words, marked, layout, f"t-SNE after epoch {epoch}"))
     return frames
 
@@ -54,13 +55,15 @@ def _chosen(model: Model, highlight: Sequence[str], top: int) -> tuple[list[int]
     return ids, len(marked)
 
 
-def _tsne(model: Model, ids: list[int], seed: int, near: np.ndarray | None = None) -> np.ndarray:
+def _tsne(
+    model: Model, ids: list[int], seed: int, metric: str, near: np.ndarray | None = None
+) -> np.ndarray:
     from scipy.linalg import orthogonal_procrustes
     from sklearn.manifold import TSNE
 
     seed = checked("seed", seed, "int", at_least=0, at_most=MAX_SEED)
     # Rounded as snapshots are, so that the last bits of a weight do not reshape the map.
-    vectors = model.arrays[EMBEDDINGS][ids].astype(np.float32).astype(np.float64)
+    vectors = model.vectors.matrix[ids].astype(np.float32).astype(np.float64)
     if not np.ptp(vectors, axis=0).any():  # all alike, as after init_wt = 0
         return np.zeros((len(ids), 2))
     start: dict[str, Any] = {"init": "pca" if vectors.shape[1] > 1 else "random"}
@@ -71,7 +74,7 @@ def _tsne(model: Model, ids: list[int], seed: int, near: np.ndarray | None = Non
         start = {"init": near.copy(), "early_exaggeration": 2, "learning_rate": 20, "max_iter": 500}
     layout = TSNE(
         perplexity=min(15, max(1, (len(ids) - 1) / 3)),
-        metric=chosen_metric(model),
+        metric=metric,
         method="exact",  # quick at this size, and the same on any number of cores
         random_state=seed,
         **start,

@@ -29,7 +29,7 @@ def scoring_material(
         # Octave keeps no record, so its models are taken at their data set's word.
         is_from_octave = not model.data and model.seed is None
         if is_from_octave or _is_held_out(dataset, model):
-            return _held_out(dataset, [0, 0])
+            return _held_out(dataset, [0, 0], model)
         return _whole(dataset.name, Corpus.joined([dataset.train, dataset.valid, dataset.test]), 0)
 
     # The course's words are lower case, with punctuation apart, as `prose` makes them.
@@ -38,7 +38,7 @@ def scoring_material(
     text = Text(source, tokeniser, encoding=encoding, column=column)
     known = text.encode(model.vocabulary, break_at_rare=True)
     dataset = Dataset.of_text(source_name(source), model.vocabulary, known, hold_out=True)
-    n = (model.context_size or 0) + 1
+    n = model.next_word_network().ngram_size
     everything, is_known = _with_unknown_words(text, model)
     if not _is_held_out(dataset, model):
         return _whole(dataset.name, known, everything.count_ngrams(n) - known.count_ngrams(n))
@@ -48,7 +48,7 @@ def scoring_material(
         everything.part(start, stop).count_ngrams(n) - part.count_ngrams(n)
         for part, start, stop in zip([dataset.valid, dataset.test], cuts, cuts[1:], strict=False)
     ]
-    return _held_out(dataset, skipped)
+    return _held_out(dataset, skipped, model)
 
 
 def _is_held_out(dataset: Dataset, model: Model) -> bool:
@@ -62,7 +62,10 @@ def _with_unknown_words(text: Text, model: Model) -> tuple[Corpus, np.ndarray]:
     return corpus, np.array([word in words for word in vocabulary.words], bool)[corpus.tokens]
 
 
-def _held_out(dataset: Dataset, skipped: list[int]) -> Material:
+def _held_out(dataset: Dataset, skipped: list[int], model: Model) -> Material:
+    if "init_data" in model.data:  # the model that it started from may have learned these cases
+        rest = Corpus.joined([dataset.valid, dataset.test])
+        return _whole(f"the end of {dataset.name}", rest, sum(skipped))
     parts = zip([dataset.valid, dataset.test], skipped, strict=True)
     return Material(dataset.name, dict(zip(_HELD_OUT, parts, strict=True)), dataset.train)
 

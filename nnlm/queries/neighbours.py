@@ -6,7 +6,6 @@ import numpy as np
 
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
-from nnlm.model.protocols import EMBEDDINGS
 from nnlm.options import checked, one_of
 
 METRIC_NAMES = {"euclidean": "Euclidean distance", "cosine": "cosine similarity"}
@@ -21,7 +20,7 @@ class Analogy(NamedTuple):
 
 def chosen_metric(model: Model, metric: str | None = None) -> str:
     """By default Euclidean for next-word models, as in the course, and cosine for word2vec."""
-    usual = "cosine" if model.context_size is None else "euclidean"
+    usual = "euclidean" if model.is_next_word else "cosine"
     return one_of("metric", metric or usual, tuple(METRIC_NAMES))
 
 
@@ -51,7 +50,7 @@ def analogy(
     "distance", the article's rule and the default for ngram, wants a word as far from word3 as
     word2 is from word1. "offset" wants the nearest by cosine to word2 - word1 + word3.
     """
-    rule = one_of("rule", rule or ("offset" if model.context_size is None else "distance"), RULES)
+    rule = one_of("rule", rule or ("distance" if model.is_next_word else "offset"), RULES)
     ids = [model.vocabulary.index(word) for word in (word1, word2, word3)]
     a, b, c = words = [model.vocab[i] for i in ids]
     if len(set(ids)) == len(model.vocab):
@@ -65,7 +64,8 @@ def analogy(
 
 
 def _distances_from(model: Model, index: int) -> np.ndarray:
-    offsets = model.arrays[EMBEDDINGS] - model.arrays[EMBEDDINGS][index]  # (V, d)
+    matrix = model.vectors.matrix
+    offsets = matrix - matrix[index]  # (V, d)
     return np.sqrt(np.einsum("vd,vd->v", offsets, offsets))
 
 

@@ -17,6 +17,7 @@ class BatchTrainer:
 
     batchsize: int
     repeats_on_threads = True
+    leaves_frozen = True
 
     @property
     def follows_schedule(self) -> bool:
@@ -40,10 +41,15 @@ class BatchTrainer:
         raise NnlmError(f"batchsize {self.batchsize} is larger than the {count} training cases.")
 
     def epoch(self, job: Job, epoch: int, cursor: int) -> Iterator[Step]:
+        decoys = {
+            name: job.arrays[name].copy() for name in job.frozen
+        }  # in case `update` decays all
         for number, (batch, fraction) in enumerate(batches(job, epoch, self.batchsize), 1):
             if number > cursor:
                 loss, gradients = job.network.loss_and_gradients(job.arrays, batch, job.rng)
-                self.update(job.arrays, gradients, job.state, job.progress(epoch, fraction))
+                gradients = {name: g for name, g in gradients.items() if name not in decoys}
+                arrays = job.arrays | decoys if decoys else job.arrays
+                self.update(arrays, gradients, job.state, job.progress(epoch, fraction))
                 yield Step(loss, self.batchsize, fraction, number)
 
 

@@ -6,8 +6,8 @@ import warnings
 from dataclasses import asdict
 
 from nnlm.errors import DivergedError, NnlmError
-from nnlm.files.archive import Archive, read_archive, write_archive
-from nnlm.files.reading import PathLike
+from nnlm.files.archive import read_archive, well_formed, write_archive
+from nnlm.files.reading import PathLike, first_bytes
 from nnlm.files.writing import write_unused
 from nnlm.training.run import Listener, Position, Run
 
@@ -44,34 +44,46 @@ def try_checkpoint(run: Run, path: PathLike, data_path: DataPath, overwrite: boo
     return True
 
 
+class SavedRun:
+    """A checkpoint as it was read."""
+
+    def __init__(self, path: PathLike) -> None:
+        first_bytes(path)  # names a missing file as such
+        archive = read_archive(path)
+        if archive is None or "checkpoint" not in archive.header:
+            raise NnlmError(f"{path}: this is not a checkpoint; `--checkpoint FILE` writes those.")
+        self.archive, self._saved = archive, archive.header["checkpoint"]
+        with well_formed(path):
+            self.position = Position(**self._saved["position"])
+            self.data_path: DataPath = self._saved["data_path"]
+            self.is_finished = self.position.epoch > archive.header["settings"]["epochs"]
+
+    def restore(self, run: Run) -> None:
+        """Put a run of the checkpoint's model where the checkpoint was."""
+        archive, key = self.archive, self.archive.arrays["checkpoint/rand_key"]
+        run.position = self.position
+        run.job.rng.bit_generator.state = {
+            "bit_generator": "MT19937",
+            "state": {"key": key, "pos": self._saved["rand_position"]},
+        }
+        run.job.state.update(archive.group("checkpoint/trainer"))
+        run.best_arrays = archive.group("checkpoint/best")
+        run.model.arrays.update(archive.group("checkpoint/last"))
+        run.model.history.valid_ce = run.model.history.test_ce = None  # until it finishes again
+
+
 def keep_if_unfinished(path: PathLike) -> None:
     """Typing the same command again after a crash must not cost the run that crashed."""
     try:
-        archive = read_archive(path)
-        header = archive.header if archive else {}
-        if header["checkpoint"]["position"]["epoch"] > header["settings"]["epochs"]:
+        if SavedRun(path).is_finished:
             return
-    except (NnlmError, LookupError, TypeError):  # not a checkpoint
+    except NnlmError:  # not a checkpoint
         return
     copy = write_unused(path, lambda copy: shutil.copy(path, copy))
     warnings.warn(
         f"{path} held an unfinished run, which is now in {copy}; --resume carries that on.",
         stacklevel=1,
     )
-
-
-def restore_checkpoint(run: Run, archive: Archive) -> None:
-    """Put a run of the checkpoint's model where the checkpoint was."""
-    saved = archive.header["checkpoint"]
-    run.position = Position(**saved["position"])
-    run.job.rng.bit_generator.state = {
-        "bit_generator": "MT19937",
-        "state": {"key": archive.arrays["checkpoint/rand_key"], "pos": saved["rand_position"]},
-    }
-    run.job.state.update(archive.group("checkpoint/trainer"))
-    run.best_arrays = archive.group("checkpoint/best")
-    run.model.arrays.update(archive.group("checkpoint/last"))
-    run.model.history.valid_ce = run.model.history.test_ce = None  # until it finishes again
 
 
 class Checkpointer(Listener):

@@ -42,7 +42,7 @@ class Console(Listener):
             mean = position.loss / position.examples
             self._bar.desc = f"{speed:,.0f} words/s, mean {history.loss_name} {mean:.3f}"
             self._bar.update(done - self._bar.n)
-        if position.batch % RECORD_EVERY == 0 and run.model.context_size is not None:
+        if position.batch % RECORD_EVERY == 0 and run.model.is_next_word:
             mean = history.training[-1].value
             if position.batch == RECORD_EVERY and history.loss_name == "CE" and history.epochs:
                 # The course restarts its running mean at a new epoch, but not that mean's counter.

@@ -32,6 +32,11 @@ class Job:
         """How many a parallel trainer should start."""
         return self.settings.threads or usable_cores()
 
+    @property
+    def frozen(self) -> list[str]:
+        """The names of the arrays that must not change."""
+        return self.settings.freeze or []
+
     def stream(self, *key: int) -> np.random.Generator:
         """Random numbers fixed by the seed and a key, so a resumed epoch draws them again."""
         return np.random.default_rng(np.random.SeedSequence(self.settings.seed, spawn_key=key))
@@ -49,15 +54,20 @@ class Step(NamedTuple):
 
 
 class Trainer(Protocol):
-    """One more member is optional: `repeats_on_threads = True` says that a seed repeats the run on
-    any number of threads. Without it, a run whose seed was named gets one thread by default.
+    """Takes the steps of a run.
+
+    These members are optional:
+
+    follows_schedule: False if its steps do not depend on the number of epochs, so that a resumed
+        run may change it.
+    repeats_on_threads: True if a seed repeats the run on any number of threads. Otherwise a run
+        whose seed was named gets one thread by default.
+    leaves_frozen: True if it never changes the arrays in `job.frozen`. Otherwise the run puts them
+        back after each step.
     """
 
-    @property
-    def follows_schedule(self) -> bool:
-        """Whether its steps depend on the number of epochs, which then cannot change."""
-
-    def serves(self, network: Network) -> bool: ...
+    def serves(self, network: Network) -> bool:
+        """Whether it can train this architecture with this output layer."""
 
     def prepare(self, job: Job) -> None:
         """Check the job and do any slow set-up. Ctrl-C is not held back during this."""

@@ -14,7 +14,7 @@ from nnlm.errors import DivergedError, NnlmError
 from nnlm.files.reading import PathLike
 from nnlm.model.history import Point
 from nnlm.model.model import Model
-from nnlm.model.protocols import EMBEDDINGS, Arrays
+from nnlm.model.protocols import Arrays
 from nnlm.model.scoring import Split
 from nnlm.rng import octave_rand
 from nnlm.training.protocol import Job, Step, Trainer
@@ -96,6 +96,11 @@ class Run:
         )
         if settings.patience_limit and not self._valid:
             raise NnlmError("Early stopping needs a next-word model and validation data.")
+        if unknown := [name for name in self.job.frozen if name not in model.arrays]:
+            names = ", ".join(model.arrays)
+            raise NnlmError(f"There is no array {unknown[0]!r} to freeze. This model has {names}.")
+        guarded = [] if getattr(trainer, "leaves_frozen", False) else self.job.frozen
+        self._frozen = {name: model.arrays[name].copy() for name in guarded}
         self._threads = share_cores(
             model.arrays, getattr(trainer, "batchsize", 1), settings.threads
         )
@@ -131,6 +136,8 @@ class Run:
         while not self._out_of_patience() and (step := next(steps, None)):
             if not math.isfinite(step.loss):
                 raise self._diverged("the loss")
+            for name, array in self._frozen.items():
+                self.model.arrays[name][...] = array
             position.advance(step)
             if position.batch % RECORD_EVERY == 0:
                 self._record_recent_loss()
@@ -143,6 +150,7 @@ class Run:
         self._record_recent_loss()
         if position.examples:
             history.epochs.append(position.point(position.loss / position.examples))
+            history.epoch_seconds.append(self._seconds())
         self._take_snapshot(position.epoch)
         self.position = Position(position.epoch + 1)
         self._tell("epoch_ended")
@@ -165,6 +173,7 @@ class Run:
         if not self._valid or (points and points[-1][:2] == (position.epoch, position.batch)):
             return False
         points.append(position.point(self._cross_entropy(self._valid)))
+        self.model.history.validation_seconds.append(self._seconds())
         if self.settings.patience_limit and self._validations_since_best() == 0:
             self.best_arrays = {name: array.copy() for name, array in self.model.arrays.items()}
         return True
@@ -206,7 +215,7 @@ class Run:
 
     def _take_snapshot(self, epoch: int) -> None:
         if self.settings.snapshots:
-            self.model.snapshots.setdefault(epoch, self.model.arrays[EMBEDDINGS].astype(np.float32))
+            self.model.snapshots.setdefault(epoch, self.model.vectors.matrix.astype(np.float32))
 
     def _stop_if_asked(self) -> None:
         if self._signals:
@@ -217,8 +226,12 @@ class Run:
             f"Training diverged: {what} is no longer finite. Lower the learning rate."
         )
 
-    def _tell(self, event: str) -> None:
+    def _seconds(self) -> float:
         previous, self._clock = self._clock, time.perf_counter()
         self.model.history.seconds += self._clock - previous
+        return self.model.history.seconds
+
+    def _tell(self, event: str) -> None:
+        self._seconds()
         for listener in self._listeners:
             getattr(listener, event)(self)

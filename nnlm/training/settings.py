@@ -1,9 +1,11 @@
 """The settings of a run that belong to no plugin."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from nnlm.data.tokenisers import TOKENISERS
+from nnlm.errors import NnlmError
 from nnlm.options import option
 from nnlm.rng import MAX_SEED
 
@@ -25,12 +27,19 @@ class Settings:
     )
     validate_every: int = option(1000, "batches between validations", at_least=1)
     snapshots: bool = option(False, "keep the embeddings of every epoch, for animations")
+    freeze: list[str] | None = option(None, "arrays that training leaves exactly as they start")
     min_count: int | None = option(None, "text: leave out words seen fewer times", at_least=1)
     tokeniser: str | None = option(
         None, "text: how to cut it into words", choices=tuple(TOKENISERS)
     )
     encoding: str | None = option(None, "text: its encoding if not UTF-8, such as latin-1")
     column: str | None = option(None, "text: the column of a CSV or JSON lines file that holds it")
+
+    def __post_init__(self) -> None:
+        names: Any = self.freeze.split(",") if isinstance(self.freeze, str) else self.freeze or ()
+        if not isinstance(names, Iterable):
+            raise NnlmError(f"freeze must be the names of arrays; got {names!r}.")
+        object.__setattr__(self, "freeze", sorted({str(name).strip() for name in names}) or None)
 
     @property
     def reading(self) -> dict[str, Any]:

@@ -7,20 +7,44 @@ from typing import ClassVar
 
 import numpy as np
 
-from nnlm import Arrays, OutputBackward, OutputSpec
-from nnlm_plugins.huffman import huffman_children, huffman_paths, levels
+from nnlm import Arrays, NnlmError, OutputBackward, OutputSpec, option
+from nnlm_plugins.clustering import learned_children
 from nnlm_plugins.labelled_rows import all_scores, log_logistic, logistic_losses, new_table
+from nnlm_plugins.trees import huffman_children, levels, paths_and_codes, random_children
 
 
 @dataclass(frozen=True)
 class HierarchicalSoftmax:
-    """Hierarchical softmax over a Huffman tree of the word counts."""
+    """Hierarchical softmax: each word is a leaf of a binary tree."""
+
+    tree: str = option(
+        "huffman",
+        "huffman gives common words short paths; learned groups words that the --init model finds "
+        "alike",
+        choices=("huffman", "random", "learned"),
+    )
 
     loss_is_cross_entropy: ClassVar[bool] = True
 
+    def build_tree(self, spec: OutputSpec) -> np.ndarray:
+        """(V - 1, 2): each inner node's two children. Override this to bring your own tree.
+
+        Nodes 0 to V - 1 are the words, row i is node V + i, and the last row is the root. That is
+        what the first two columns of SciPy's `linkage` hold.
+        """
+        if self.tree == "huffman":
+            return huffman_children(spec.counts)
+        if self.tree == "random":
+            return random_children(len(spec.counts), spec.rng)
+        if spec.init_vectors is None:
+            raise NnlmError("hs.tree=learned clusters the words of a trained model. Give --init.")
+        return learned_children(spec.init_vectors, spec.counts, spec.rng)
+
     def initialise(self, spec: OutputSpec) -> Arrays:
-        children = huffman_children(spec.counts)
-        paths, codes = huffman_paths(children)
+        children = np.asarray(self.build_tree(spec)).astype(np.int32)
+        if children.shape != (len(spec.counts) - 1, 2):
+            raise NnlmError(f"build_tree must give shape (V - 1, 2); got {children.shape}.")
+        paths, codes = paths_and_codes(children)
         tree = {"tree_children": children, "tree_paths": paths, "tree_codes": codes}
         return new_table(len(children), spec) | tree
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from nnlm import Arrays, OutputBackward, OutputSpec, log_softmax, option
-from nnlm_plugins.labelled_rows import SKIP, all_scores, logistic_losses, new_table
+from nnlm_plugins.labelled_rows import BIAS, SKIP, TABLE, all_scores, logistic_losses, new_table
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,8 @@ class NegativeSampling:
 
     negatives: int = option(5, "noise words for each example", at_least=1, at_most=1000)
     power: float = option(0.75, "noise follows count to this power", at_least=-1, at_most=2)
+
+    word_axes: ClassVar[Mapping[str, int | None]] = {TABLE: 0, BIAS: 0}
 
     def initialise(self, spec: OutputSpec) -> Arrays:
         # Whole-number tickets keep a rare word's share exact in a float32 model too.

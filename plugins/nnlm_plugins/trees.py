@@ -1,9 +1,10 @@
-"""A Huffman tree. Nodes 0 to V - 1 are the words; inner node i is node V + i; the root is last."""
+"""Binary trees. Nodes 0 to V - 1 are the words; inner node i is node V + i; the root is last."""
 
 import heapq
 
 import numpy as np
 
+from nnlm import NnlmError
 from nnlm_plugins.labelled_rows import SKIP
 
 
@@ -22,20 +23,27 @@ def huffman_children(counts: np.ndarray) -> np.ndarray:
     return np.array(children, np.int32)
 
 
+def random_children(words: int, rng: np.random.Generator) -> np.ndarray:
+    """A balanced tree, with the words in random places."""
+    return np.concatenate([rng.permutation(words), np.arange(words, 2 * words - 2)]).reshape(-1, 2)
+
+
 def levels(children: np.ndarray) -> list[np.ndarray]:
     """The inner nodes at each depth, from the root down."""
     words = len(children) + 1
     if not np.array_equal(np.sort(children, axis=None), np.arange(2 * words - 2)):
-        raise ValueError("the Huffman tree is not a tree")
+        raise NnlmError("This is not a tree: each node but the root must be a child exactly once.")
     found, level = [], np.array([len(children) - 1])
     while len(level):
         found.append(level)
         below = children[level].ravel()
         level = below[below >= words] - words
+    if sum(map(len, found)) < len(children):
+        raise NnlmError("This is not a tree: some nodes cannot be reached from the last, its root.")
     return found
 
 
-def huffman_paths(children: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def paths_and_codes(children: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(V, depth) each: inner nodes from the root to each word, padded with SKIP; and bits."""
     words, by_depth = len(children) + 1, levels(children)
     paths = np.full((2 * words - 1, len(by_depth)), SKIP, np.int32)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import nnlm
-from nnlm.files.archive import read_archive, write_archive
+from nnlm.files.archive import FORMAT_VERSION, read_archive, write_archive
 from tests.support import worst_difference
 
 FIXTURES = Path(__file__).parent.parent / "fixtures" / "models"
@@ -41,7 +41,7 @@ def test_everything_survives_saving(sample_model, sample_model_file):
 def test_a_newer_format_says_to_upgrade(cli, sample_model):
     sample_model.save("new.h5")
     with h5py.File("new.h5", "r+") as file:
-        file.attrs["nnlm_format_version"] = 2
+        file.attrs["nnlm_format_version"] = FORMAT_VERSION + 1
     assert "Upgrade nnlm" in cli.refuses("nearest", "new.h5", "day")
 
 

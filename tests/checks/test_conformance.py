@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 import numpy as np
 import pytest
 
-from nnlm import BatchTrainer, Rows
+from nnlm import BatchTrainer, NGram, Rows
 from nnlm.checks.conformance import run_checks
 from nnlm.model.softmax import Softmax
 from nnlm.testing import check_plugin
+from nnlm.training.momentum import Momentum
 from nnlm_plugins.hs import HierarchicalSoftmax
 from nnlm_plugins.ns import NegativeSampling
+from tests.plugins.research.subword import Subword
 from tests.support import PAIRS
 
 
@@ -28,7 +30,7 @@ def test_other_gradients(options):
 
 @pytest.mark.parametrize("name", ["ngram", "skipgram", "momentum", "adam", "sgd"])
 def test_the_command_checks_any_kind(name, cli):
-    assert cli("plugins", "check", name).out.count("ok ") == 7
+    assert cli("plugins", "check", name).out.count("ok ") == 11
 
 
 def altered(layer, change):
@@ -86,7 +88,45 @@ class Climbing(BatchTrainer):
         arrays["output_bias"] += 0.01 * gradients["output_bias"]
 
 
+class AlwaysDropping(NGram):
+    def forward(self, arrays, contexts):
+        hidden, backward = super().forward(arrays, contexts)
+        return hidden * (np.random.default_rng().random(hidden.shape) > 0.5), backward
+
+
+class ForgetfulDropout(NGram):
+    def training_forward(self, arrays, contexts, rng):
+        hidden, backward = self.forward(arrays, contexts)
+        return hidden * (rng.random(hidden.shape) > 0.5), backward
+
+
+class SilentSubword(Subword):
+    def word_vectors(self, arrays):
+        return arrays["word_embedding_weights"]
+
+
+class Sideways(NGram):
+    def word_vectors(self, arrays):
+        return arrays["word_embedding_weights"].T
+
+
+class ByPosition(Softmax):
+    word_axes = property(lambda self: {"hid_to_output_weights": None, "output_bias": 0})
+
+
+class Thawing(Momentum):
+    def epoch(self, job, epoch, cursor):
+        job.arrays["word_embedding_weights"] *= 0.99
+        return super().epoch(job, epoch, cursor)
+
+
 BROKEN = [
+    ("scoring", AlwaysDropping()),
+    ("gradients", ForgetfulDropout()),
+    ("word vectors", SilentSubword()),
+    ("word vectors", Sideways()),
+    ("starting from a model", ByPosition()),
+    ("freezing", Thawing()),
     ("gradients", altered(Softmax, lambda d_hidden, gradients: (2 * d_hidden, gradients))),
     ("gradients", altered(Softmax, lambda d_hidden, gradients: (np.nan * d_hidden, gradients))),
     ("gradients", altered(HierarchicalSoftmax, dropping_repeats)),

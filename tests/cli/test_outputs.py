@@ -34,6 +34,7 @@ OUTPUTS = [
     ("predict m.h5 life in new --csv", "x.csv", "predictions"),
     ("nearest m.h5 day --csv", "x.csv", "neighbours"),
     ("sweep --data tiny.mat --grid numhid2=4 --jobs 1 --csv", "x.csv", "sweep"),
+    ("sweep --data tiny.mat --grid seed=1 --jobs 1 --csv s.csv --plot", "x.png", "picture"),
     ("quiz --data tiny.mat --epochs 1 --jobs 1 --out", "x.html", "report"),
     ("plot curves m.h5 --out", "x.svg", "picture"),
     ("plot map m.h5 --top 9 --out", "x.png", "picture"),

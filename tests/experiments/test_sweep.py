@@ -15,7 +15,12 @@ def test_the_table_is_ranked_and_the_csv_has_each_run(cli, here, tiny_file):
         nnlm.train(tiny_file, seed=seed, activation="relu").history.valid_ce for seed in (1, 2)
     ]
     _, best, worse, diverged = map(str.split, out.splitlines())
-    assert best == ["0.1", "2", f"{statistics.mean(values):.3f}", f"{statistics.stdev(values):.3f}"]
+    assert best[:4] == [
+        "0.1",
+        "2",
+        f"{statistics.mean(values):.3f}",
+        f"{statistics.stdev(values):.3f}",
+    ]
     assert worse[0] == "0.0001" and "failed" in diverged
     rows = list(csv.DictReader((here / "sweep.csv").read_text().splitlines()))
     assert [float(row["valid_ce"]) for row in rows[4:]] == values and "diverged" in rows[2]["error"]
@@ -61,3 +66,37 @@ def test_runs_on_other_cases_are_ranked_apart(axis, cli, here):
     for group in groups:
         _, _, best, worst = map(str.split, group.splitlines())
         assert best[0] == worst[0] and float(best[3]) <= float(worst[3])
+
+
+def test_output_layers_are_compared(cli, here, tiny_file, sample_model_file):
+    grid = ["--grid", "output_layer=softmax,hs,ns", "--grid", "ns.negatives=2,5", "--jobs", 1]
+    out = cli(
+        "sweep", "--data", tiny_file, "--init", sample_model_file, *grid, "--plot", "c.svg"
+    ).out
+    rows = list(csv.DictReader((here / "sweep.csv").read_text().splitlines()))
+    assert [row["ns.negatives"] for row in rows] == ["", "", "2", "5"]
+    for row in rows:
+        model = nnlm.load(row["file"])
+        size = sum(a.size for a in model.arrays.values() if a.dtype.kind == "f")
+        assert (int(row["parameters"]), float(row["valid_ce"])) == (size, model.history.valid_ce)
+        assert row["file"] in out and f"{size:,}" in out and model.data["init"] == "sample.h5"
+        assert 0 < model.history.validation_seconds[-1] <= float(row["seconds"])
+    drawn = (here / "c.svg").read_text()
+    assert all(f">{text}<" in drawn for text in ("output_layer ns, ns.negatives 2", "seconds"))
+    assert "belongs to ns" in cli.refuses("sweep", "--data", tiny_file, "--grid", "negatives=2")
+
+
+def test_word2vec_is_ranked_by_pairs(cli, here):
+    (here / "p.txt").write_text(
+        "could should 9\nbread rice 8\nhe she 7\ncould rice 1\nhe bread 2\n"
+    )
+    grid = {"learning_rate": [1e-9, 0.05]}
+    done = run_sweep("sample", grid, arch="cbow", pairs="p.txt", jobs=1)
+    best, worst = done.ranking()
+    assert best.options == {"learning_rate": 0.05} and best.score > worst.score
+    assert best.score == nnlm.evaluate_pairs(nnlm.load(best.file), "p.txt").spearman
+    assert done.plot().axes[0].get_ylabel() == "training loss"
+    sweep = ["sweep", "--data", "sample", "--arch", "cbow", "--grid", "seed=42", "--jobs", 1]
+    assert (
+        "only by --pairs" in cli(*sweep).err and "Spearman" in cli(*sweep, "--pairs", "p.txt").out
+    )

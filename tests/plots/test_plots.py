@@ -58,12 +58,13 @@ def test_the_untrained_frame_shows_no_learned_clusters(frames):
 
 def test_a_frame_is_seeded_and_depends_on_no_later_epoch(frames, sample_model):
     early = {epoch: sample_model.snapshots[epoch] for epoch in (0, 1)}
-    stopped = replace(snapshot_models(sample_model)[1], snapshots=early)
+    stopped = replace(sample_model, snapshots=early)
     assert np.array_equal([positions(f) for f in plots.word_map_animation(stopped)], frames[:2])
 
 
 def test_later_frames_are_as_true_as_still_maps_and_steadier(frames, sample_model):
-    models = snapshot_models(sample_model)
+    snapshots = snapshot_models(sample_model).items()
+    models = {epoch: replace(sample_model, arrays=then.arrays) for epoch, then in snapshots}
     stills = {epoch: positions(plots.word_map(models[epoch])) for epoch in (1, 2, 3)}
     for epoch, still in stills.items():
         model = models[epoch]

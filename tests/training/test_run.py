@@ -72,4 +72,4 @@ def test_ten_epochs_on_the_course(layer, limit, course_data):
 
 @pytest.mark.slow
 def test_the_best_preset(course_data):
-    assert nnlm.train(course_data, preset="best", seed=42).history.test_ce <= 2.45
+    assert nnlm.train(course_data, preset="best", seed=42).history.test_ce <= 2.42

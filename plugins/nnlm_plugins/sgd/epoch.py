@@ -92,6 +92,8 @@ class Epoch:
             self._codes,
             is_cbow,
             is_mean,
+            EMBEDDINGS not in self._job.frozen,
+            TABLE not in self._job.frozen,
             rate,
         )
 

@@ -21,15 +21,20 @@ class SGD:
     )
 
     follows_schedule: ClassVar[bool] = True
+    leaves_frozen: ClassVar[bool] = True
 
     def rate(self, progress: float) -> float:
         return self.learning_rate * (1 - (1 - self.final_share) * progress)
 
     def serves(self, network: Network) -> bool:
-        """The exact classes only: the kernels would ignore a subclass's overrides."""
-        return type(network.architecture) in (CBOW, SkipGram) and type(network.output_layer) in (
-            HierarchicalSoftmax,
-            NegativeSampling,
+        """The kernels would ignore a subclass's own maths, but they follow any tree."""
+        layer = type(network.output_layer)
+        is_hs = issubclass(layer, HierarchicalSoftmax) and (
+            layer.forward is HierarchicalSoftmax.forward
+            and layer.initialise is HierarchicalSoftmax.initialise
+        )
+        return type(network.architecture) in (CBOW, SkipGram) and (
+            is_hs or layer is NegativeSampling
         )
 
     def prepare(self, job: Job) -> None:

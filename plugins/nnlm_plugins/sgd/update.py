@@ -30,6 +30,8 @@ def train_windows(
     codes: np.ndarray,
     is_cbow: bool,
     is_mean: bool,
+    learns_inputs: bool,
+    learns_outputs: bool,
     rate: float,
 ) -> tuple[float, int]:
     """Update both tables in place. Returns the summed loss and the number of examples.
@@ -45,7 +47,7 @@ def train_windows(
 
     # Every path starts at the root, so threads would fight over it at every example. A skip-gram
     # window works on a private copy of its path instead, and adds the change back at its end.
-    is_private = is_hs and not is_cbow
+    is_private = is_hs and not is_cbow and learns_outputs
     table, at = (private, np.arange(most_rows).astype(np.uint32)) if is_private else (outputs, rows)
 
     for i in range(len(centre)):
@@ -96,11 +98,11 @@ def train_windows(
             g = zero_row(inputs)
             for k in range(count):
                 g = add_scaled(g, steps[k], load(table, at[k]))
-            for k in range(count):
+            for k in range(count if learns_outputs else 0):
                 store(table, at[k], add_scaled(load(table, at[k]), steps[k], x))
 
             # Under the mean each word takes all of g, as in word2vec.c: a larger step, no more.
-            for j in range(first[i] + low, first[i] + high):
+            for j in range(first[i] + low, first[i] + (high if learns_inputs else low)):
                 word = words[j + (j >= centre[i])]
                 store(inputs, word, add_scaled(load(inputs, word), 1, g))
             examples += 1

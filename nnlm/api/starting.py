@@ -1,0 +1,186 @@
+"""Starting a run from a trained model: what it inherits, and which weights carry over."""
+
+import hashlib
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nnlm.api.loading import load
+from nnlm.api.recipe import Part, Recipe, flat_options
+from nnlm.api.registry import registry
+from nnlm.data.dataset import Dataset
+from nnlm.data.sources import SAMPLE, DataSource
+from nnlm.errors import NnlmError
+from nnlm.files.course_structs import size_text
+from nnlm.files.reading import PathLike
+from nnlm.model.model import Model
+from nnlm.model.protocols import EMBEDDINGS, Arrays
+from nnlm.options import option_values
+
+_SIZES = ("numhid1", "numhid2", "context")
+_log = logging.getLogger("nnlm")
+
+
+class Start:
+    """The model that `init` names."""
+
+    def __init__(self, init: PathLike | Model, plugins: Sequence[object] = ()) -> None:
+        if not isinstance(init, str | os.PathLike | Model):
+            raise NnlmError(f"init must be a model or the path of one; got {init!r:.60}.")
+        self.model = init if isinstance(init, Model) else load(init, plugins)
+        self.name = "a model in Python" if isinstance(init, Model) else Path(init).name
+        digest = hashlib.sha256("\0".join(self.model.vocab).encode(errors="replace"))
+        for name in sorted(self.model.arrays):
+            digest.update(np.ascontiguousarray(self.model.arrays[name]).data)
+        self.fingerprint = digest.hexdigest()
+
+    def source(self, data: DataSource) -> DataSource:
+        """With no data named, a model of the sample stays with the sample."""
+        return SAMPLE if data is None and self.model.data.get("name") == SAMPLE else data
+
+    def inherited(self, arch: object) -> dict[str, Any]:
+        """Options that describe the model itself. How it was trained is for the new run to say."""
+        model, network = self.model, self.model.network
+        sizes: dict[str, Any] = {"numhid1": model.vectors.vector_size}
+        if network is None:
+            return sizes
+        own = option_values(network.architecture)
+        options = flat_options({k: model.plugins[k] for k in ("arch", "output_layer")}, {})
+        del options["arch"], options["output_layer"]
+        if arch is not None and not self.is_like("arch", arch):
+            return options | sizes
+        return (
+            options
+            | {name: own[name] for name in _SIZES if name in own}
+            | {
+                "arch": type(network.architecture),
+                "output_layer": type(network.output_layer),
+                "tokeniser": model.data.get("tokeniser") or model.settings.get("tokeniser"),
+                "dtype": model.arrays[EMBEDDINGS].dtype.name,
+            }
+        )
+
+    def is_like(self, kind: str, choice: object) -> bool:
+        """Whether a plugin is the model's own, its parent or its subclass."""
+        if self.model.network is None:
+            return False
+        network = self.model.network
+        own = type(network.architecture if kind == "arch" else network.output_layer)
+        other = registry().identify(kind, choice).factory
+        return issubclass(other, own) or issubclass(own, other)
+
+    def check_sizes(self, recipe: Recipe) -> None:
+        arch = recipe.parts["arch"].instance
+        theirs, ours = self.inherited(arch), option_values(arch)
+        for name in _SIZES:
+            if name in theirs and name in ours and theirs[name] != ours[name]:
+                raise self.clash(name, ours[name], theirs[name])
+
+    def clash(self, what: str, ours: object, theirs: object) -> NnlmError:
+        return NnlmError(
+            f"{what} is {ours} in this run, but {theirs} in {self.name}. Leave the size out, to "
+            "take the model's. To start from its word vectors alone, convert it to .bin first."
+        )
+
+
+class Transfer:
+    """Carries a start's weights over to a new run's arrays, word by word."""
+
+    def __init__(self, start: Start, dataset: Dataset, recipe: Recipe) -> None:
+        self._start, self._old, self._dataset, self._recipe = start, start.model, dataset, recipe
+        found = [self._old.vocabulary.find(word) for word in dataset.vocabulary.words]
+        self._rows = np.array([-1 if row is None else row for row in found])  # (V,), in the old
+        self._known = np.flatnonzero(self._rows >= 0)
+        self._has_same_words = self._old.vocab == dataset.vocabulary.words
+        if not len(self._known):
+            raise NnlmError(f"{start.name} and {dataset.name} have no word in common.")
+
+    def vectors(self) -> np.ndarray:
+        """How the old model sees each word as a target, or else as a context; 0 if it is new."""
+        axes = getattr(self._old.network and self._old.network.output_layer, "word_axes", {})
+        tables = [
+            np.moveaxis(self._old.arrays[name], axis, 0)
+            for name, axis in axes.items()
+            if axis is not None and name in self._old.arrays and self._old.arrays[name].ndim == 2
+        ]
+        old = tables[0] if tables else self._old.vectors.matrix
+        return np.where(self._rows[:, None] >= 0, old[self._rows], 0)
+
+    def carry_over(self, lower: Arrays, upper: Arrays) -> dict[str, str]:
+        """Fill in the architecture's arrays and the output layer's. Returns the model's record."""
+        arch, layer = self._recipe.parts["arch"], self._recipe.parts["output_layer"]
+        kept, vectors = [EMBEDDINGS], self._old.vectors.matrix
+        if self._start.is_like("arch", arch.instance):
+            others = {name: array for name, array in lower.items() if name != EMBEDDINGS}
+            kept += self._carried(arch, others, self._has_same_words)
+            lower.update(others)
+            is_whole = all(name in kept or a.dtype.kind != "f" for name, a in others.items())
+            if is_whole and hasattr(arch.instance, "word_vectors"):  # the other parts are kept too
+                vectors = self._old.arrays[EMBEDDINGS]
+        self._copy(EMBEDDINGS, vectors, lower[EMBEDDINGS], 0)
+        if self._start.is_like("output_layer", layer.instance) and (
+            self._old.is_next_word == self._recipe.network.is_next_word
+        ):
+            own = self._old.network and self._old.network.output_layer
+            is_same = type(own) is type(layer.instance) and option_values(own) == option_values(
+                layer.instance
+            )
+            kept += self._carried(layer, upper, is_same and self._has_same_words)
+        self._report(kept, lower | upper)
+        record = {"init": self._start.name, "init_fingerprint": self._start.fingerprint}
+        return record | ({"init_data": "other"} if self._knows_other_data() else {})
+
+    def _carried(self, part: Part, arrays: Arrays, is_unchanged: bool) -> list[str]:
+        """An array that `word_axes` does not explain, such as a tree and its table, may depend
+        on the words in any way. So those are kept together, and only if nothing has changed."""
+        axes = getattr(part.instance, "word_axes", {})
+        names = [n for n in arrays if n in self._old.arrays and (n in axes or is_unchanged)]
+        for name in names:
+            old = self._old.arrays[name]
+            if name in axes or old.dtype.kind == "f":
+                self._copy(name, old, arrays[name], axes.get(name))
+            else:  # a tree's depth follows the counts
+                arrays[name] = old.copy()
+        return names
+
+    def _copy(self, name: str, old: np.ndarray, new: np.ndarray, word_axis: int | None) -> None:
+        source, target = old, new
+        if word_axis is not None:
+            source = np.moveaxis(old, word_axis, 0)[self._rows[self._known]]
+            target = np.moveaxis(new, word_axis, 0)
+        if source.shape[word_axis is not None :] != target.shape[word_axis is not None :]:
+            raise self._start.clash(name, size_text(new), size_text(old))
+        target[... if word_axis is None else self._known] = source
+
+    def _knows_other_data(self) -> bool:
+        """A model with no record, from Octave or another tool, is taken at the data's word."""
+        fingerprint = self._old.data.get("fingerprint", self._dataset.fingerprint)
+        return fingerprint != self._dataset.fingerprint or "init_data" in self._old.data
+
+    def _report(self, kept: list[str], arrays: Arrays) -> None:
+        name, size = self._start.name, len(self._rows)
+        _log.info(
+            f"Kept from {name}, for {len(self._known):,} of {size:,} words: {', '.join(kept)}"
+        )
+        new = [array for array in arrays if array not in kept]
+        new += [f"the rows of {size - len(self._known):,} words"] * (len(self._known) < size)
+        _log.info(f"New: {', '.join(new) or 'nothing'}")
+        dropped = [n for n, a in self._old.arrays.items() if n not in kept and a.dtype.kind == "f"]
+        if absent := np.setdiff1d(np.arange(len(self._old.vocab)), self._rows).tolist():
+            example = self._old.vocab[absent[0]]
+            dropped.append(f"{len(absent):,} words that this run lacks, such as {example!r}")
+        if dropped:  # a warning, so that it shows in Python too
+            _log.warning(f"Not carried over from {name}: {', '.join(dropped)}")
+        if (
+            self._knows_other_data()
+            and len(self._dataset.valid)
+            and self._recipe.network.is_next_word
+        ):
+            _log.warning(
+                f"{name} learned from other data. If that had this run's validation or test text "
+                "in it, their cross entropy will be too low."
+            )

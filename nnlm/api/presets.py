@@ -26,5 +26,7 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-def preset_options(name: str | None) -> dict[str, Any]:
+def preset_options(name: str | dict[str, Any] | None) -> dict[str, Any]:
+    if isinstance(name, dict):
+        return name
     return {} if name is None else PRESETS[one_of("preset", name, tuple(PRESETS))]

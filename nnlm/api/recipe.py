@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import logging
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -19,6 +21,7 @@ from nnlm.training.settings import Settings
 
 Options = Mapping[str, Any]
 
+_log = logging.getLogger("nnlm")
 _COURSE = {"arch": "ngram", "output_layer": "softmax", "trainer": "momentum"}
 
 
@@ -61,15 +64,29 @@ class Recipe:
         return flat_options(self.plugins, option_values(self.settings))
 
     def fitted_to(self, dataset: Dataset) -> Recipe:
-        """Unless they were chosen: n-grams set the context's length, and text is shuffled."""
+        """Unless they were chosen: n-grams set the context's length, and text two settings."""
         arch = self.parts["arch"]
-        if not dataset.ngram_size and "shuffle" not in self.chosen:  # text is often sorted
-            return replace(self, settings=replace(self.settings, shuffle=True))
-        if dataset.ngram_size and "context" in options_of(arch.instance).keys() - arch.chosen:
+        if not dataset.ngram_size:  # text is often sorted, and its vocabulary large
+            usual: dict[str, Any] = {
+                "shuffle": True,
+                "validate_every": self._validation_interval(dataset),
+            }
+            unchosen = {name: value for name, value in usual.items() if name not in self.chosen}
+            return replace(self, settings=replace(self.settings, **unchosen))
+        if "context" in options_of(arch.instance).keys() - arch.chosen:
             values = option_values(arch.instance) | {"context": dataset.ngram_size - 1}
             fitted = arch._replace(instance=configured(arch.plugin.factory, values))
             return replace(self, parts=self.parts | {"arch": fitted})
         return self
+
+    def _validation_interval(self, dataset: Dataset) -> int:
+        """Thousands of batches, enough that validation stays under a tenth of the time."""
+        network, usual = self.network, Settings().validate_every
+        cost = 0.5  # of scoring a case, as a share of training on one
+        if network.lazy_rows and not (network.target_scorer and network.loss_name == "CE"):
+            cost += len(dataset.vocabulary) / 1000  # it trains on a few words, but scores them all
+        batches = len(dataset.valid) * cost / getattr(self.trainer, "batchsize", 100)
+        return usual * max(1, math.ceil(10 * batches / usual))
 
     def refuse_unused(self, name: str) -> None:
         plugins = [part.plugin for part in self.parts.values()]
@@ -124,16 +141,16 @@ def plain_name(name: str) -> str:
 def _part(kind: str, usual: Options, offered: Sequence[Options], given: Options) -> Part:
     choice = next(s[kind] for s in (given, *reversed(offered), usual) if s.get(kind) is not None)
     plugin = registry().identify(kind, choice)
+    preset, inherited = (_addressed(plugin, source, is_default=True) for source in offered)
     if isinstance(choice, str | type):
-        sources = [usual, *offered, given]
+        values = _addressed(plugin, usual, is_default=True) | preset | inherited
     else:  # an object's options stand, but those left at their defaults yield to a preset
-        sources = [*offered, _changed_options(plugin, choice), given]
-    values = {
-        name.rpartition(".")[2]: value
-        for source in sources
-        for name, value in source.items()
-        if _has(plugin, name)
-    }
+        values = option_values(choice) | preset | _changed_options(plugin, choice)
+    values |= (typed := _addressed(plugin, given))
+    if lost := [
+        name for name, value in preset.items() if values[name] != value and name not in typed
+    ]:
+        _log.info(f"The preset does not set {', '.join(lost)}: the model or the object does.")
     part = Part(plugin, configured(plugin.factory, values), frozenset(values))
     check_members(kind, part.instance)
     part.record()  # so that options which cannot be saved are refused before any work
@@ -158,7 +175,19 @@ def _trainer(
     )
 
 
-def _changed_options(plugin: Plugin, instance: object) -> Options:
+def _addressed(plugin: Plugin, source: Options, is_default: bool = False) -> dict[str, Any]:
+    """Its own options. A default meant for a parent yields to one that the subclass declares."""
+    parents = {p.name.lower(): options_of(p.factory) for p in registry().parents(plugin)}
+    own, values = options_of(plugin.factory), {}
+    for name, value in source.items():
+        owner, _, option = name.rpartition(".")
+        is_redeclared = parents.get(owner.lower(), own).get(option) is not own.get(option)
+        if _has(plugin, name) and not (is_default and is_redeclared):
+            values[option] = value
+    return values
+
+
+def _changed_options(plugin: Plugin, instance: object) -> dict[str, Any]:
     if loose := loose_attributes(instance):
         raise NnlmError(
             f"{plugin.name}.{loose[0]} would not be saved with the model. Make {plugin.name} a "
@@ -172,10 +201,8 @@ def _changed_options(plugin: Plugin, instance: object) -> Options:
 def _has(plugin: Plugin, name: str) -> bool:
     """Whether `option` or `plugin.option` is one of its options. A parent's name will do too."""
     owner, _, option = name.rpartition(".")
-    return option in options_of(plugin.factory) and owner.lower() in {
-        "",
-        *registry().aliases(plugin),
-    }
+    names = {"", *(p.name.lower() for p in (plugin, *registry().parents(plugin)))}
+    return option in options_of(plugin.factory) and owner.lower() in names
 
 
 def _unused(given: Options, plugins: Sequence[Plugin]) -> list[str]:

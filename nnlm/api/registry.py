@@ -80,10 +80,8 @@ class Registry:
         installed = (p for p in self.plugins if p.kind == kind and p.factory is factory)
         return next(installed, Plugin(kind, factory.__name__, factory, None))
 
-    def aliases(self, plugin: Plugin) -> set[str]:
-        """Its name and its parents' names, in lower case."""
-        parents = (p for p in self.plugins if p.factory in plugin.factory.__mro__)
-        return {p.name.lower() for p in (plugin, *parents)}
+    def parents(self, plugin: Plugin) -> list[Plugin]:
+        return [other for other in self.plugins if other.factory in plugin.factory.__mro__[1:]]
 
 
 @functools.cache

@@ -87,5 +87,6 @@ class Resumption:
         ]
         if changes:
             raise NnlmError(
-                f"{self._path}: cannot resume with other settings: its {'; '.join(changes)}."
+                f"{self._path}: cannot resume with other settings: its {'; '.join(changes)}. "
+                "A checkpoint remembers its settings, so you can leave them out."
             )

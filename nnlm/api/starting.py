@@ -18,7 +18,7 @@ from nnlm.errors import NnlmError
 from nnlm.files.course_structs import size_text
 from nnlm.files.reading import PathLike
 from nnlm.model.model import Model
-from nnlm.model.protocols import EMBEDDINGS, Arrays
+from nnlm.model.protocols import EMBEDDINGS, Arrays, word_axes
 from nnlm.options import option_values
 
 _SIZES = ("numhid1", "numhid2", "context")
@@ -51,7 +51,13 @@ class Start:
         own = option_values(network.architecture)
         options = flat_options({k: model.plugins[k] for k in ("arch", "output_layer")}, {})
         del options["arch"], options["output_layer"]
+        options = {name: v for name, v in options.items() if v or not name.endswith(".dropout")}
         if arch is not None and not self.is_like("arch", arch):
+            is_next_word = (
+                getattr(registry().identify("arch", arch).factory, "context_size", 0) is not None
+            )
+            if is_next_word == network.is_next_word:  # as from skipgram to cbow
+                options["output_layer"] = type(network.output_layer)
             return options | sizes
         return (
             options
@@ -101,7 +107,7 @@ class Transfer:
 
     def vectors(self) -> np.ndarray:
         """How the old model sees each word as a target, or else as a context; 0 if it is new."""
-        axes = getattr(self._old.network and self._old.network.output_layer, "word_axes", {})
+        axes = word_axes(self._old.network and self._old.network.output_layer)
         tables = [
             np.moveaxis(self._old.arrays[name], axis, 0)
             for name, axis in axes.items()
@@ -137,7 +143,7 @@ class Transfer:
     def _carried(self, part: Part, arrays: Arrays, is_unchanged: bool) -> list[str]:
         """An array that `word_axes` does not explain, such as a tree and its table, may depend
         on the words in any way. So those are kept together, and only if nothing has changed."""
-        axes = getattr(part.instance, "word_axes", {})
+        axes = word_axes(part.instance)
         names = [n for n in arrays if n in self._old.arrays and (n in axes or is_unchanged)]
         for name in names:
             old = self._old.arrays[name]

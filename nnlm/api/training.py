@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from nnlm.api.recipe import Options, Recipe, plan
 from nnlm.api.registry import plugin_objects
 from nnlm.api.resuming import Resumption
@@ -21,6 +23,7 @@ from nnlm.model.network import Network
 from nnlm.options import checked, option_values
 from nnlm.rng import fresh_seed
 from nnlm.training.checkpoint import Checkpointer, DataPath, keep_if_unfinished, try_checkpoint
+from nnlm.training.pace import PaceWarning
 from nnlm.training.protocol import repeats_on_threads
 from nnlm.training.run import Interrupted, Listener, Run
 from nnlm.training.settings import Settings
@@ -106,6 +109,7 @@ class Training:
         checkpoint_every: float = CHECKPOINT_SECONDS,
         overwrite: bool = False,
     ) -> Model:
+        listeners = [*listeners, PaceWarning()]
         checkpoint = self.resume if checkpoint is None else checkpoint
         if checkpoint is None:
             return self.start().train(listeners)
@@ -143,7 +147,11 @@ def dataset_for(data: DataSource, recipe: Recipe) -> Dataset:
 
 
 def new_run(
-    dataset: Dataset, recipe: Recipe, start: Start | None = None, code: OwnCode | None = None
+    dataset: Dataset,
+    recipe: Recipe,
+    start: Start | None = None,
+    code: OwnCode | None = None,
+    init_vectors: np.ndarray | None = None,
 ) -> Run:
     """A run whose model has its starting weights."""
     recipe = recipe.fitted_to(dataset)
@@ -157,7 +165,7 @@ def new_run(
         network.target_counts(dataset.train, dataset.vocabulary.counts),
         settings.seed,
         settings.dtype,
-        transfer.vectors() if transfer else None,
+        transfer.vectors() if transfer else init_vectors,
     )
     record = dataset.record() | (transfer.carry_over(lower, upper) if transfer else {})
     model = Model(

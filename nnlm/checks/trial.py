@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from nnlm.api.recipe import plan
+from nnlm.api.presets import preset_options
+from nnlm.api.recipe import Recipe, plan
 from nnlm.api.starting import Start
 from nnlm.api.training import new_run
 from nnlm.data.corpus import Corpus, Examples
@@ -20,6 +21,10 @@ SMALL = {"numhid1": 4, "numhid2": 6, "ngram.init_wt": 0.3, "window": 2, "sample"
 SMALL |= {"batchsize": 20, "seed": 0, "epochs": 4, "threads": 1}
 
 
+def small_plan(options: Mapping[str, Any]) -> Recipe:
+    return plan({**options, "preset": preset_options(options.get("preset")) | SMALL})
+
+
 class Trial:
     """A network with the plugin in it, at random weights, and a batch that repeats its words."""
 
@@ -30,7 +35,9 @@ class Trial:
         start: Start | None = None,
         order: int = 1,
     ) -> None:
-        self.run = new_run(toy_language(order), plan({**options, "dtype": dtype}, SMALL), start)
+        vectors = np.random.default_rng(5).normal(size=(WORDS, 3))  # as if from a trained model
+        recipe = small_plan({**options, "dtype": dtype})
+        self.run = new_run(toy_language(order), recipe, start, init_vectors=vectors)
         self.network, self.arrays = self.run.job.network, self.run.job.arrays
         self.plugins = [choice for choice in options.values() if not isinstance(choice, str)]
         rng = np.random.default_rng(0)

@@ -7,7 +7,7 @@ docs/plugins.md explains every member, the optional ones too.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Protocol
 
@@ -47,6 +47,7 @@ class Architecture(Protocol):
     training_forward(arrays, contexts, rng): takes the place of `forward` while training.
     word_vectors(arrays): the (V, any) vectors of the words, if those are not the embeddings.
     word_axes: for `init`, each array's axis that runs over the words, or None if it has none.
+    lazy_rows: the arrays that `forward` reads only as `array[indices]`.
     """
 
     output_bias: ClassVar[bool]
@@ -83,6 +84,8 @@ class OutputLayer(Protocol):
     log_probs(arrays, hidden): normalised (B, V), for cross entropy, prediction and generation.
     loss_is_cross_entropy: True lets logs and plots call the training loss a cross entropy.
     word_axes: for `init`, each array's axis that runs over the words, or None if it has none.
+    lazy_rows: the arrays that `forward` reads only as `array[indices]`.
+    target_log_probs(arrays, hidden, targets): (B,) of `log_probs`, if that is quicker alone.
     """
 
     def initialise(self, spec: OutputSpec) -> Arrays:
@@ -92,3 +95,7 @@ class OutputLayer(Protocol):
         self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray, rng: np.random.Generator
     ) -> tuple[float, OutputBackward]:
         """The loss summed over the batch, and its backward pass."""
+
+
+def word_axes(part: object) -> Mapping[str, int | None]:
+    return getattr(part, "word_axes", None) or {}

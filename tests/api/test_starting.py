@@ -140,3 +140,20 @@ def test_a_frozen_array_keeps_its_bits_and_the_others_learn(frozen, options, tin
 def test_one_epoch_swaps_the_oracles_output_layer(layer, course_data, oracle_model):
     model = nnlm.train(course_data, init=oracle_model, output_layer=layer, seed=1)
     assert model.history.valid_ce <= 2.82
+
+
+def test_what_the_user_declared_beats_what_the_model_had(tiny):
+    @dataclass(frozen=True)
+    class Smooth(nnlm.NGram):
+        activation: str = "tanh"
+
+    old = nnlm.train(tiny, numhid2=9, dropout=0.5)
+    assert started(tiny, old, arch=Smooth).network.architecture == Smooth(numhid2=9, dropout=0.5)
+    assert not started(tiny, old, arch=nnlm.NGram(numhid2=9)).network.architecture.dropout
+    with pytest.raises(nnlm.NnlmError, match="numhid2 is 200 in this run, but 9"):
+        started(tiny, old, arch=nnlm.NGram())
+
+
+def test_cbow_takes_over_skipgrams_output_layer(tiny):
+    old = nnlm.train(tiny, arch="skipgram", output_layer="hs", epochs=1)
+    assert worst_difference(started(tiny, old, arch="cbow"), old) == 0

@@ -19,7 +19,8 @@ class Ladder(HierarchicalSoftmax):
 @pytest.mark.parametrize("arch", ["ngram", "cbow"])
 def test_other_trees_pass_the_checks(arch):
     check_plugin(Ladder, arch=arch)
-    check_plugin("hs", arch=arch, tree="random")
+    for tree in ("random", "learned"):
+        check_plugin("hs", arch=arch, tree=tree)
 
 
 def test_a_layer_that_changes_only_its_tree_keeps_the_compiled_trainer(tiny):

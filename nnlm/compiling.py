@@ -68,7 +68,7 @@ class _Cache:
         with suppress(Exception):
             if (result := self._disk.load_overload(signature, context)) is not None:
                 return result
-        logging.getLogger("nnlm").info("Compiling %s (once)", self._name)
+        logging.getLogger("nnlm").info("Compiling %s (once). This takes some seconds.", self._name)
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:

@@ -54,7 +54,7 @@ def session(here, monkeypatch, caplog):
             result, misses = kernel(x), len(kernel.stats.cache_misses)
         finally:
             del sys.modules["kernels"], sys.modules["callee"]
-        assert caplog.messages == ["Compiling kernel (once)"] * misses
+        assert caplog.messages == ["Compiling kernel (once). This takes some seconds."] * misses
         return result, bool(misses)
 
     yield run

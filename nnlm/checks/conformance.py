@@ -14,10 +14,10 @@ from nnlm.api.loading import load
 from nnlm.api.recipe import plan
 from nnlm.api.registry import KINDS, registry
 from nnlm.api.starting import Start
-from nnlm.checks.trial import SMALL, WORDS, Trial
+from nnlm.checks.trial import WORDS, Trial, small_plan
 from nnlm.errors import NnlmError
 from nnlm.model.gradients import Rows, dense
-from nnlm.model.protocols import EMBEDDINGS, Arrays
+from nnlm.model.protocols import EMBEDDINGS, Arrays, word_axes
 
 
 class Outcome(NamedTuple):
@@ -72,6 +72,16 @@ def _normalisation(options: Mapping[str, Any]) -> None:
     _demand(log_probs.shape == (len(targets), WORDS), f"log_probs has shape {log_probs.shape}")
     totals = np.exp(log_probs).sum(axis=1)
     _demand(np.allclose(totals, 1, rtol=0, atol=1e-9), f"probabilities sum to {totals.max():.6g}")
+    if scorer := trial.network.target_scorer:
+        hidden, _ = trial.network.architecture.forward(trial.arrays, trial.batch.contexts)
+        alone, among = (
+            scorer(trial.arrays, hidden, targets),
+            log_probs[np.arange(len(targets)), targets],
+        )
+        _demand(
+            np.shape(alone) == among.shape and np.allclose(alone, among),
+            "target_log_probs differs from log_probs",
+        )
     if getattr(trial.network.output_layer, "loss_is_cross_entropy", False):
         ce = -log_probs[np.arange(len(targets)), targets].sum()
         network, rng = trial.network, np.random.default_rng(0)
@@ -129,7 +139,6 @@ def _word_vectors(options: Mapping[str, Any]) -> None:
     trial = Trial(options).randomised()
     network, arrays = trial.network, trial.arrays
     vectors = np.array(network.word_vectors(arrays))
-    _demand(vectors.ndim == 2 and len(vectors) == WORDS, f"their shape is {vectors.shape}")
     _demand(np.isfinite(vectors).all(), "they hold NaN or Inf")
     before = _rows_of_each_word(trial)
     for name, after in _rows_of_each_word(trial.randomised(seed=4)).items():
@@ -158,16 +167,42 @@ def _rows_of_each_word(trial: Trial) -> dict[str, np.ndarray]:
 def _starting(options: Mapping[str, Any]) -> None:
     """With the words numbered backwards, whatever is carried over must mean the same."""
     old = Trial(options).randomised()
-    with _quiet():
-        again = Trial(options, start=Start(old.run.model))
-        backwards = Trial(options, start=Start(old.run.model), order=-1)
+    again = Trial(options, start=Start(old.run.model))
+    backwards = Trial(options, start=Start(old.run.model), order=-1)
     _demand_equal(old.arrays, again.arrays, "is not kept by init on the same words")
     parts = old.network.architecture, old.network.output_layer
-    declared = {EMBEDDINGS, *(name for part in parts for name in getattr(part, "word_axes", ()))}
-    if old.loss_and_gradients()[1].keys() <= declared and (before := old.log_probs()) is not None:
+    declared = {EMBEDDINGS, *(name for part in parts for name in word_axes(part))}
+    unnamed, unknown = old.loss_and_gradients()[1].keys() - declared, declared - old.arrays.keys()
+    _demand(not (unnamed and unknown), f"word_axes names {unknown}, but there is no such array")
+    if not unnamed and (before := old.log_probs()) is not None:
         contexts = np.where(old.batch.contexts < 0, -1, WORDS - 1 - old.batch.contexts)
         after = backwards.network.log_probs(backwards.arrays, contexts)[:, ::-1]
         _demand(np.allclose(before, after), "init mixes the words up: check word_axes")
+
+
+def _lazy_rows(options: Mapping[str, Any]) -> None:
+    """Each lazy array must be read by rows alone, or a large one would be slower than before."""
+    trial = Trial(options).randomised()
+    names = [name for name in trial.network.lazy_rows if name in trial.arrays]
+    if not names:
+        return
+    from nnlm.training.compiled.lazy_rows import LazyRows
+
+    class Watched(LazyRows):
+        def __array__(self, *given: Any, **named: Any) -> np.ndarray:
+            raise _Failure("an array of lazy_rows is read other than as array[indices]")
+
+    arrays: Any = trial.arrays | {
+        n: Watched(a, 0 * a, 0, 0) for n, a in trial.arrays.items() if n in names
+    }
+    loss, gradients = trial.network.loss_and_gradients(
+        arrays, trial.batch, np.random.default_rng(2)
+    )
+    _demand(np.isclose(loss, trial.loss_and_gradients()[0]), "lazy rows give another loss")
+    for name in names:
+        _demand(
+            not isinstance(gradients.get(name), np.ndarray), f"the gradient of {name} is not Rows"
+        )
 
 
 def _freezing(options: Mapping[str, Any]) -> None:
@@ -216,6 +251,7 @@ CHECKS: dict[str, Callable[[Mapping[str, Any]], None]] = {
     "scoring": _scoring,
     "word vectors": _word_vectors,
     "starting from a model": _starting,
+    "lazy rows": _lazy_rows,
     "freezing": _freezing,
     "save and load": _save_and_load,
     "falling loss": _falling_loss,
@@ -225,11 +261,13 @@ CHECKS: dict[str, Callable[[Mapping[str, Any]], None]] = {
 def run_checks(plugin: object, **options: Any) -> Iterator[Outcome]:
     """Check a name, class or instance. `options`, as in `train`, choose its partners."""
     options = _with_partners(plugin, options)
-    plan(options, SMALL)  # a wrong option is the caller's error, not a failed check
+    with _quiet():
+        small_plan(options)  # a wrong option is the caller's error, not a failed check
     for name, check in CHECKS.items():
         try:
-            check(options)
-        except _Failure as failure:
+            with _quiet():
+                check(options)
+        except (_Failure, NnlmError) as failure:
             yield Outcome(name, str(failure))
         except Exception as error:
             frame = traceback.extract_tb(error.__traceback__)[-1]

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,8 @@ from nnlm.data.dataset import Dataset
 from nnlm.files.course_structs import WEIGHTS, SavedModel, checked_weights, data_from_struct
 from nnlm.model import maths
 from nnlm.model.model import Model
+from nnlm.training.console import Console
+from nnlm.training.run import Run
 
 
 def replay_network(dump: Mapping[str, Any]) -> Iterator[Comparison]:
@@ -42,23 +45,38 @@ def replay_network(dump: Mapping[str, Any]) -> Iterator[Comparison]:
     yield from _one_pass("later pass", dump["later_pass"])
     yield from _queries("untrained", run.model, dump["untrained_queries"], seed)
 
-    for number, _ in zip(range(1, 11), run.trainer.epoch(run.job, 1, 0), strict=False):
-        if stage := dump.get(f"step{number}"):
-            yield from compare_arrays(
-                f"step {number}", run.model.arrays, stage["weights"], ONE_PASS
-            )
-            if run.job.state:  # without momentum there are no deltas to keep
-                deltas = {name: v / options["batchsize"] for name, v in run.job.state.items()}
-                yield from compare_arrays(f"delta {number}", deltas, stage["deltas"], ONE_PASS)
-
-    with redirect_stdout(io.StringIO()) as log:
-        model = course.train(dump["epochs"].item(), dataset, **options)
-    yield compare_text("run: log", log.getvalue().partition("Training took")[0], dump["log"])
-    closing = [model.history.train_loss, model.history.valid_ce, model.history.test_ce]
-    yield compare("run: closing CEs", np.array([closing]), dump["final"], WHOLE_RUN)
-    yield from compare_arrays("run", model.arrays, dump["model"], WHOLE_RUN)
+    for path, shortcuts in [
+        ("", False),
+        ("compiled ", True),
+    ]:  # small jobs run one, large the other
+        yield from _steps(path, _run(dataset, options, shortcuts), dump)
+        run = _run(dataset, options | {"epochs": dump["epochs"].item()}, shortcuts)
+        with redirect_stdout(io.StringIO()) as log:
+            model = run.train([Console()])
+        yield compare_text(f"{path}run: log", log.getvalue(), dump["log"])
+        closing = [model.history.train_loss, model.history.valid_ce, model.history.test_ce]
+        yield compare(f"{path}run: closing CEs", np.array([closing]), dump["final"], WHOLE_RUN)
+        yield from compare_arrays(f"{path}run", model.arrays, dump["model"], WHOLE_RUN)
     octaves_model = course_model(SavedModel(model.vocab, checked_weights(dump["model"])))
     yield from _queries("query", octaves_model, dump["queries"], seed)
+
+
+def _run(dataset: Dataset, options: Mapping[str, Any], shortcuts: bool) -> Run:
+    run = new_run(dataset, plan(options))
+    run.job = replace(run.job, shortcuts=shortcuts)
+    return run
+
+
+def _steps(path: str, run: Run, dump: Mapping[str, Any]) -> Iterator[Comparison]:
+    for number, step in zip(range(1, 11), run.trainer.epoch(run.job, 1, 0), strict=False):
+        if stage := dump.get(f"step{number}"):
+            weights = run.model.arrays
+            yield from compare_arrays(f"{path}step {number}", weights, stage["weights"], ONE_PASS)
+            if run.job.state:  # without momentum there are no deltas to keep
+                deltas = {name: v / step.examples for name, v in run.job.state.items()}
+                yield from compare_arrays(
+                    f"{path}delta {number}", deltas, stage["deltas"], ONE_PASS
+                )
 
 
 def _one_pass(stage: str, dump: Mapping[str, Any]) -> Iterator[Comparison]:

@@ -1,5 +1,6 @@
 """Replaying a dump of one architecture under HS or NS. Plugins are reached by name only."""
 
+import itertools
 from collections.abc import Iterator, Mapping
 from typing import Any, cast
 
@@ -11,6 +12,8 @@ from nnlm.data.corpus import Corpus
 from nnlm.model.gradients import dense
 from nnlm.rng import octave_rand
 from nnlm.training.batches import BatchTrainer
+from nnlm.training.protocol import Job
+from nnlm.training.settings import Settings
 
 
 def replay_plugins(dump: Mapping[str, Any]) -> Iterator[Comparison]:
@@ -25,7 +28,7 @@ def replay_plugins(dump: Mapping[str, Any]) -> Iterator[Comparison]:
         }
     recipe = plan(options | {"trainer": "momentum"})
     network, trainer = recipe.network, cast(BatchTrainer, recipe.trainer)
-    counts, rng = dump["counts"].ravel().astype(int), octave_rand(int(dump["seed"].item()))
+    counts = dump["counts"].ravel().astype(int)
 
     sentences = [sentence.ravel() for sentence in dump["sentences"].flat]
     corpus = Corpus(
@@ -51,15 +54,18 @@ def replay_plugins(dump: Mapping[str, Any]) -> Iterator[Comparison]:
     probabilities = np.exp(network.log_probs(arrays, examples.contexts[:1])).T
     yield compare("probabilities", probabilities, dump["probabilities"], ONE_PASS)
 
-    losses: list[float] = []
-    state: dict[str, np.ndarray] = {}
-    for step in range(10):  # `rng` draws the noise words that Octave's rand drew
-        batch = examples.take(slice(step * trainer.batchsize, (step + 1) * trainer.batchsize))
-        loss, gradients = network.loss_and_gradients(arrays, batch, rng)
-        if step == 0:
-            full = {name: dense(gradient, arrays[name]) for name, gradient in gradients.items()}
-            yield from compare_arrays("gradient", full, dump["gradients"], ONE_PASS)
-        trainer.update(arrays, gradients, state, 0)
-        losses.append(loss)
-    yield compare("losses of ten steps", [losses], dump["losses"], ONE_PASS)
-    yield from compare_arrays("step 10", arrays, dump["step10"], ONE_PASS)
+    def noise() -> np.random.Generator:
+        """It draws the noise words that Octave's rand drew."""
+        return octave_rand(int(dump["seed"].item()))
+
+    _, gradients = network.loss_and_gradients(
+        arrays, examples.take(slice(trainer.batchsize)), noise()
+    )
+    full = {name: dense(gradient, arrays[name]) for name, gradient in gradients.items()}
+    yield from compare_arrays("gradient", full, dump["gradients"], ONE_PASS)
+    for path, shortcuts in [("", False), ("lazy ", True)]:  # small tables get one, large the other
+        trained = {name: array.copy() for name, array in arrays.items()}
+        job = Job(network, trained, {}, noise(), corpus, counts, Settings(seed=0), 10, shortcuts)
+        losses = [step.loss for step in itertools.islice(trainer.epoch(job, 1, 0), 10)]
+        yield compare(f"{path}losses of ten steps", [losses], dump["losses"], ONE_PASS)
+        yield from compare_arrays(f"{path}step 10", trained, dump["step10"], ONE_PASS)

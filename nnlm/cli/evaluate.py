@@ -1,5 +1,6 @@
 """`nnlm evaluate`."""
 
+import sys
 from collections.abc import Sequence
 
 import click
@@ -86,7 +87,9 @@ def _predictions(
         model.next_word_network()
     except NnlmError as error:
         raise NnlmError(f"{error} Score its vectors with --analogies or --pairs.") from error
-    result = evaluation.evaluate(model, data, ks, encoding=encoding, column=column)
+    result = evaluation.evaluate(
+        model, data, ks, encoding=encoding, column=column, progress=sys.stderr.isatty()
+    )
     rows = [
         [split, contexts, score.cases, score.ce, score.perplexity, *(score.top_k[k] for k in ks)]
         for split, groups in result.items()

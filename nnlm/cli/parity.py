@@ -127,7 +127,7 @@ def _report(cases: Mapping[str, Iterable[Comparison]], quiet: bool) -> bool:
             passed, failed = passed + result.passed, failed + (not result.passed)
             if not (quiet and result.passed):
                 click.echo(
-                    f"{'ok' if result.passed else 'MISS':<5}{case:<18} {result.name:<42} "
+                    f"{'ok' if result.passed else 'MISS':<5}{case:<18} {result.name:<50} "
                     f"error {result.error:<8.2g} limit {result.tolerance:g}"
                 )
     click.echo(f"{passed} match Octave, {failed} miss")

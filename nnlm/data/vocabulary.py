@@ -22,9 +22,9 @@ class Vocabulary:
         self.words = list(words)
         self.counts = np.zeros(len(words), np.int64) if counts is None else counts
         self.tokeniser = one_of("tokeniser", tokeniser, tuple(TOKENISERS))
-        self._index = dict(zip(self.words, range(len(words)), strict=True))
-        if len(self._index) < len(words):
-            repeated = next(word for i, word in enumerate(words) if self._index[word] != i)
+        self.indices = dict(zip(self.words, range(len(words)), strict=True))
+        if len(self.indices) < len(words):
+            repeated = next(word for i, word in enumerate(words) if self.indices[word] != i)
             raise NnlmError(f"The vocabulary repeats the word {repeated!r}.")
         if self.counts.shape != (len(words),):
             raise NnlmError(f"There are {len(words)} words, but {self.counts.size} counts.")
@@ -39,7 +39,7 @@ class Vocabulary:
         """
         if not isinstance(word, str):
             raise NnlmError(f"A word must be a string; got {word!r}.")
-        if (found := self._index.get(word)) is not None:
+        if (found := self.indices.get(word)) is not None:
             return found
         spellings = [word]
         if self._is_lower_case:
@@ -47,8 +47,8 @@ class Vocabulary:
         for spelling in spellings:
             composed = (unicodedata.normalize(form, spelling) for form in ("NFC", "NFD"))
             for candidate in (spelling, *composed):
-                if candidate in self._index:
-                    return self._index[candidate]
+                if candidate in self.indices:
+                    return self.indices[candidate]
         return None
 
     def index(self, word: str) -> int:
@@ -67,7 +67,7 @@ class Vocabulary:
 
         tokens = TOKENISERS["words"](word)
         bare = tokens[0] if len(tokens) == 1 else word.lower()
-        same = [form for form in (bare, bare.title(), bare.upper()) if form in self._index]
+        same = [form for form in (bare, bare.title(), bare.upper()) if form in self.indices]
         alike = difflib.get_close_matches(word.lower(), self.words[:_MOST_WORDS_TO_SUGGEST_FROM])
         return list(dict.fromkeys(same + alike))[:3]
 

@@ -1,21 +1,32 @@
 """The course's network, as plain functions. One case is a row; Octave's is a column.
 
 B cases, n context words, V words, d = numhid1, H = numhid2. Gradients are sums over the batch.
+The compiled trainer runs these very functions.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nnlm.model.gradients import Rows
+from nnlm.model.gradients import Gradient, Rows, add_gradient
+from nnlm.model.primitives import (
+    add_to_rows,
+    column_sums,
+    exp,
+    minus_one_hot,
+    minus_row_max,
+    normalise_rows,
+    pick,
+    take_rows,
+)
 
 LOG_TINY = -30.0  # the course adds exp(-30) to a probability before taking its logarithm
 
 
 def embed(embeddings: np.ndarray, contexts: np.ndarray) -> np.ndarray:
     """Each case's word vectors, side by side."""
-    return embeddings.take(contexts, axis=0).reshape(len(contexts), -1)  # (B, n d)
+    return take_rows(embeddings, contexts).reshape(len(contexts), -1)  # (B, n d)
 
 
 def embed_backward(contexts: np.ndarray, d_embedded: np.ndarray) -> Rows:
@@ -25,7 +36,7 @@ def embed_backward(contexts: np.ndarray, d_embedded: np.ndarray) -> Rows:
 
 def affine(inputs: np.ndarray, weights: np.ndarray, bias: np.ndarray) -> np.ndarray:
     outputs = inputs @ weights  # (B, in) (in, out) -> (B, out)
-    outputs += bias
+    add_to_rows(outputs, bias)
     return outputs
 
 
@@ -34,13 +45,13 @@ def affine_backward(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     d_inputs = d_outputs @ weights.T  # (B, in)
     d_weights = inputs.T @ d_outputs  # (in, out)
-    d_bias = d_outputs.sum(axis=0)  # (out,)
+    d_bias = column_sums(d_outputs)  # (out,)
     return d_inputs, d_weights, d_bias
 
 
 def logistic(z: np.ndarray) -> np.ndarray:
-    with np.errstate(over="ignore"):  # exp(1000) is inf, and 1 / inf is the right answer
-        return 1 / (1 + np.exp(-z))
+    """1 / (1 + exp(-z)), for each value."""
+    return 1 / (1 + exp(-z))
 
 
 def logistic_backward(h: np.ndarray, d_h: np.ndarray) -> np.ndarray:
@@ -48,29 +59,36 @@ def logistic_backward(h: np.ndarray, d_h: np.ndarray) -> np.ndarray:
 
 
 def softmax(z: np.ndarray) -> np.ndarray:
-    p = z - z.max(axis=1, keepdims=True)  # (B, V); the shift cancels out, and prevents overflow
-    np.exp(p, out=p)
-    p *= 1 / p.sum(axis=1, keepdims=True)
+    """Each row's scores as probabilities that sum to 1."""
+    p = exp(minus_row_max(z))  # (B, V); the shift cancels out, and prevents overflow
+    normalise_rows(p)
     return p
 
 
 def log_softmax(z: np.ndarray) -> np.ndarray:
-    z = z - z.max(axis=1, keepdims=True)  # (B, V)
+    """The logarithm of `softmax`, exact even where a probability is tiny."""
+    z = minus_row_max(z)  # (B, V)
     z -= np.log(np.exp(z).sum(axis=1, keepdims=True))
     return z
 
 
 def cross_entropy(p: np.ndarray, targets: np.ndarray) -> float:
     """Summed over the batch."""
-    chosen = p[np.arange(len(p)), targets].astype(np.float64)  # (B,)
-    return float(-np.log(chosen + np.exp(LOG_TINY)).sum())
+    return float(-np.log(pick(p, targets) + np.exp(LOG_TINY)).sum())
 
 
 def cross_entropy_backward(p: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """The derivative by the softmax's input: p minus the one-hot targets."""
-    d_z = p.copy()  # (B, V)
-    d_z[np.arange(len(p)), targets] -= 1
-    return d_z
+    return minus_one_hot(p, targets)  # (B, V)
+
+
+def momentum_step(
+    weights: np.ndarray, velocity: np.ndarray, gradient: Gradient, momentum: Any, rate: Any
+) -> None:
+    """In place. `velocity` is the course's delta times the batch size; `rate` is divided by it."""
+    velocity *= momentum
+    add_gradient(velocity, gradient)
+    add_gradient(weights, velocity, -rate)
 
 
 class Activation(NamedTuple):

@@ -56,6 +56,7 @@ class Model:
     data: dict[str, str] = field(default_factory=dict)  # what it learned from, and started from
     history: History = field(default_factory=History)
     snapshots: dict[int, np.ndarray] = field(default_factory=dict)  # embeddings by epoch, from 0
+    _vectors: Vectors | None = field(default=None, init=False)
 
     word_embedding_weights = _CourseField()
     embed_to_hid_weights = _CourseField()
@@ -74,7 +75,10 @@ class Model:
     @property
     def vectors(self) -> Vectors:
         matrix = self.network.word_vectors(self.arrays) if self.network else self.arrays[EMBEDDINGS]
-        return Vectors(self.vocabulary, matrix)
+        kept = self._vectors  # with the lengths that its searches have measured
+        if kept is None or kept.matrix is not matrix or kept.vocabulary is not self.vocabulary:
+            kept = self._vectors = Vectors(self.vocabulary, matrix)
+        return kept
 
     @property
     def is_next_word(self) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -64,6 +64,22 @@ class Network:
             and self.architecture.activation == "logistic"
             and type(self.output_layer) is Softmax
         )
+
+    @property
+    def lazy_rows(self) -> list[str]:
+        """The arrays of which a step reads only some rows. Either part could read the other's."""
+        declared = [
+            _own_member(part, "lazy_rows", "forward", "training_forward")
+            for part in (self.architecture, self.output_layer)
+        ]
+        return [] if None in declared else [name for names in declared for name in names]
+
+    @property
+    def target_scorer(self) -> Callable[[Arrays, np.ndarray, np.ndarray], np.ndarray] | None:
+        """The output layer's `target_log_probs`, if it has one."""
+        if type(self).log_probs is not Network.log_probs:
+            return None
+        return _own_member(self.output_layer, "target_log_probs", "log_probs")
 
     def initialise(
         self,
@@ -146,8 +162,23 @@ class Network:
 
     def word_vectors(self, arrays: Arrays) -> np.ndarray:
         """(V, any): what every query, plot and export takes for the words' vectors."""
-        own = getattr(self.architecture, "word_vectors", None)
-        return own(arrays) if own else arrays[EMBEDDINGS]
+        if not (own := getattr(self.architecture, "word_vectors", None)):
+            return arrays[EMBEDDINGS]
+        if np.ndim(vectors := own(arrays)) != 2 or len(vectors) != len(arrays[EMBEDDINGS]):
+            raise NnlmError(
+                f"word_vectors must give one row for each word; got {np.shape(vectors)}."
+            )
+        return vectors
+
+
+def _own_member(part: object, name: str, *described: str) -> Any:
+    """A member that speaks for other methods; None if a subclass has overridden those since."""
+    for owner in type(part).__mro__:
+        if name in vars(owner):
+            return getattr(part, name)
+        if any(method in vars(owner) for method in described):
+            break
+    return None
 
 
 def _in_dtype(arrays: Arrays, dtype: str) -> Arrays:

@@ -31,6 +31,7 @@ class NGram:
 
     defaults: ClassVar[Mapping[str, Any]] = {}
     output_bias: ClassVar[bool] = True
+    lazy_rows: ClassVar[tuple[str, ...]] = (EMBEDDINGS,)
     word_axes: ClassVar[Mapping[str, int | None]] = {"embed_to_hid_weights": None, "hid_bias": None}
 
     @property

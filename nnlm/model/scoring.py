@@ -1,6 +1,7 @@
 """Scoring a split. Each distinct context is evaluated once, and in chunks that fit the cache."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,8 +10,12 @@ from nnlm.model.maths import LOG_TINY
 from nnlm.model.network import Network
 from nnlm.model.protocols import EMBEDDINGS, Arrays
 
+T = TypeVar("T")
+
 _CHUNK_VALUES = 1 << 17
-_FEWEST_CHUNK_ROWS = 32  # matrix products are slow below this
+_FEWEST_CHUNK_ROWS = 96  # matrix products are slow below this
+_TARGET_CHUNK_ROWS = 256
+MANY_WORDS = 2000  # from here on, it pays to touch only some of them
 
 
 def context_keys(contexts: np.ndarray) -> np.ndarray:
@@ -34,36 +39,51 @@ class Split:
     def __len__(self) -> int:
         return len(self.targets)
 
-    def chunks(self, arrays: Arrays) -> list[slice]:
+    def chunks(self, arrays: Arrays, targets_only: bool = False) -> list[slice]:
         """Ranges of `contexts`, for `score`."""
         size = max(_CHUNK_VALUES // len(arrays[EMBEDDINGS]), _FEWEST_CHUNK_ROWS)
+        size = _TARGET_CHUNK_ROWS if targets_only else size
         return [slice(start, start + size) for start in range(0, len(self.contexts), size)]
 
     def score(self, arrays: Arrays, chunk: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Log probabilities of a chunk's contexts, then each of their cases' row and target."""
+        return self._network.log_probs(arrays, self.contexts[chunk]), *self._cases(chunk)
+
+    def _cases(self, chunk: slice) -> tuple[np.ndarray, np.ndarray]:
         cases = slice(*np.searchsorted(self.context_of, [chunk.start, chunk.stop]))
-        log_probs = self._network.log_probs(arrays, self.contexts[chunk])
-        return log_probs, self.context_of[cases] - chunk.start, self.targets[cases]
+        return self.context_of[cases] - chunk.start, self.targets[cases]
 
     def cross_entropy(
         self, arrays: Arrays, threads: int = 1, between_chunks: Callable[[], None] = lambda: None
     ) -> float:
         """Chunks are summed in order, so the result does not depend on `threads`."""
-        from concurrent.futures import ThreadPoolExecutor
+        scorer = self._network.target_scorer if len(arrays[EMBEDDINGS]) >= MANY_WORDS else None
 
         @np.errstate(all="ignore")  # the caller checks that the result is finite
         def loss(chunk: slice) -> float:
-            log_probs, rows, targets = self.score(arrays, chunk)
-            return float(case_losses(log_probs[rows, targets]).sum())
+            if scorer is None:
+                log_probs, rows, targets = self.score(arrays, chunk)
+                return float(case_losses(log_probs[rows, targets]).sum())
+            hidden, _ = self._network.architecture.forward(arrays, self.contexts[chunk])
+            rows, targets = self._cases(chunk)
+            return float(case_losses(scorer(arrays, hidden[rows], targets)).sum())
 
-        pool, total = ThreadPoolExecutor(threads), 0.0
-        try:
-            for value in pool.map(loss, self.chunks(arrays)):
-                total += value
-                between_chunks()
-        finally:
-            pool.shutdown(cancel_futures=True)
+        total = 0.0
+        for value in in_parallel(loss, self.chunks(arrays, scorer is not None), threads):
+            total += value
+            between_chunks()
         return total / len(self)
+
+
+def in_parallel(score: Callable[[slice], T], chunks: list[slice], threads: int) -> Iterator[T]:
+    """Each chunk's result, in order. Those not yet begun are dropped if the caller stops."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield from pool.map(score, chunks)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def case_losses(log_probs: np.ndarray) -> np.ndarray:

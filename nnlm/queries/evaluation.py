@@ -10,9 +10,10 @@ from nnlm.data.corpus import Corpus
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
-from nnlm.model.scoring import Split, case_losses, context_keys
+from nnlm.model.scoring import Split, case_losses, context_keys, in_parallel
 from nnlm.options import checked
 from nnlm.queries.held_out import scoring_material
+from nnlm.training.threads import MOST_SCORING_THREADS, Threads, usable_cores
 
 
 class Score(NamedTuple):
@@ -47,11 +48,13 @@ def evaluate(
     *,
     encoding: str | None = None,
     column: str | None = None,
+    progress: bool = False,
 ) -> Evaluation:
     """Cross entropy, perplexity and top-k accuracy: `evaluate(model)["test"]["all"].ce`.
 
     The data that the model was trained on gives "validation" and "test". There, a context is
     "seen" if the training split has it. Any other data is scored whole, under its own name.
+    `progress` shows a bar.
     """
     network = model.next_word_network()
     ks = [checked("k", k, "int", at_least=1) for k in ks]
@@ -63,7 +66,7 @@ def evaluate(
             result.skipped[name] = skipped
         if not split:
             continue
-        losses, ranks = _losses_and_ranks(model, split)
+        losses, ranks = _losses_and_ranks(model, split, name if progress else None)
         groups = {"all": np.ones(len(split), bool)}
         if material.train:
             seen = _seen_in(material.train, split, model)
@@ -81,21 +84,41 @@ def evaluate(
     return result
 
 
-def _losses_and_ranks(model: Model, split: Split) -> tuple[np.ndarray, np.ndarray]:
+def _losses_and_ranks(model: Model, split: Split, bar: str | None) -> tuple[np.ndarray, np.ndarray]:
     """For each case: its loss, and how many words `predict` would list before its target."""
-    losses, ranks = [], []
-    words, piece = np.arange(len(model.vocab)), max(1, 2**20 // len(model.vocab))
-    for chunk in split.chunks(model.arrays):
+
+    def score(chunk: slice) -> tuple[np.ndarray, np.ndarray]:
         log_probs, rows, targets = split.score(model.arrays, chunk)
         chosen = log_probs[rows, targets]
-        losses.append(case_losses(chosen))
-        for start in range(0, len(rows), piece):
-            at = slice(start, start + piece)
-            rivals, own = log_probs[rows[at]], chosen[at, None]
-            ranks.append(
-                ((rivals > own) | (rivals == own) & (words < targets[at, None])).sum(axis=1)
+        return case_losses(chosen), _ranks(np.ascontiguousarray(log_probs), rows, targets)
+
+    chunks, threads = (
+        split.chunks(model.arrays),
+        Threads(1, min(usable_cores(), MOST_SCORING_THREADS)),
+    )
+    with threads.limit():
+        results = in_parallel(score, chunks, threads.scoring)
+        if bar is not None:
+            from tqdm import tqdm
+
+            results = tqdm(
+                results, bar, len(chunks), leave=False, bar_format="{l_bar}{bar}| {remaining} left"
             )
-    return np.concatenate(losses), np.concatenate(ranks)
+        losses, ranks = map(np.concatenate, zip(*results, strict=True))
+    return losses, ranks
+
+
+def _ranks(log_probs: np.ndarray, rows: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Ties go in index order. A few cases at a time, so that their rivals stay in the cache."""
+    ranks, piece = np.empty(len(rows), int), max(1, 2**16 // log_probs.shape[1])
+    for start in range(0, len(rows), piece):
+        at = slice(start, start + piece)
+        rivals, own = log_probs[rows[at]], log_probs[rows[at], targets[at], None]
+        is_before = rivals > own
+        if np.count_nonzero(ties := rivals == own) > len(own):
+            is_before |= ties & (np.arange(rivals.shape[1]) < targets[at, None])
+        ranks[at] = np.add.reduce(is_before.view(np.uint8), axis=1, dtype=np.int32)
+    return ranks
 
 
 def _seen_in(train: Corpus, split: Split, model: Model) -> np.ndarray:

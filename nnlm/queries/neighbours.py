@@ -6,6 +6,7 @@ import numpy as np
 
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
+from nnlm.model.search import distances_from, smallest
 from nnlm.options import checked, one_of
 
 METRIC_NAMES = {"euclidean": "Euclidean distance", "cosine": "cosine similarity"}
@@ -32,9 +33,8 @@ def nearest(
     k = checked("k", min(10, others) if k is None else k, "int", at_least=1, at_most=others)
     if chosen_metric(model, metric) == "cosine":
         return model.vectors.most_similar(word, topn=k)
-    index = model.vocabulary.index(word)
-    distances = _distances_from(model, index)
-    return _best(model, distances, distances, [index], k)
+    vectors, row = model.vectors, model.vocabulary.index(word)
+    return vectors.ranking(*vectors.search().by_distance(vectors.matrix[row], k + 1), {row}, k)
 
 
 def distance(model: Model, word1: str, word2: str) -> float:
@@ -58,19 +58,7 @@ def analogy(
     k = checked("k", k, "int", at_least=1, at_most=len(model.vocab) - len(set(ids)))
     if rule == "offset":
         return Analogy(words, model.vectors.most_similar([b, c], [a], k), rule)
-    distances = _distances_from(model, ids[2])
-    mismatch = np.abs(distances - distance(model, a, b))
-    return Analogy(words, _best(model, mismatch, distances, ids, k), rule)
-
-
-def _distances_from(model: Model, index: int) -> np.ndarray:
-    matrix = model.vectors.matrix
-    offsets = matrix - matrix[index]  # (V, d)
-    return np.sqrt(np.einsum("vd,vd->v", offsets, offsets))
-
-
-def _best(
-    model: Model, costs: np.ndarray, shown: np.ndarray, left_out: list[int], k: int
-) -> list[tuple[str, float]]:
-    order = np.argsort(costs, kind="stable")[: k + len(left_out)].tolist()
-    return [(model.vocab[i], float(shown[i])) for i in order if i not in left_out][:k]
+    vectors = model.vectors
+    distances = distances_from(vectors[c], vectors.matrix)
+    best = smallest(np.abs(distances - distance(model, a, b)), k + len(ids))
+    return Analogy(words, vectors.ranking(best, distances[best], set(ids), k), rule)

@@ -7,6 +7,7 @@ import numpy as np
 
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
+from nnlm.model.search import smallest
 from nnlm.options import checked
 from nnlm.rng import MAX_SEED, fresh_seed, octave_rand
 
@@ -24,7 +25,7 @@ def predict(
     size = len(model.vocab)
     k = checked("k", min(10, size) if k is None else k, "int", at_least=1, at_most=size)
     p = _probabilities(model, context_ids(model, words))
-    return [(model.vocab[i], float(p[i])) for i in np.argsort(-p, kind="stable")[:k]]
+    return [(model.vocab[i], float(p[i])) for i in smallest(-p, k)]
 
 
 def generate(
@@ -48,7 +49,7 @@ def generate(
     rand = octave_rand(seed)
     while len(ids) < max_words and not (len(ids) >= min_words and model.vocab[ids[-1]] == "."):
         p = _probabilities(model, ids[-context_size:])
-        ids.append(int(np.argsort(-p, kind="stable")[int(k * rand.random())]))
+        ids.append(int(smallest(-p, k)[int(k * rand.random())]))
         probabilities.append(float(p[ids[-1]]))
     return GeneratedText([model.vocab[i] for i in ids], probabilities, seed)
 

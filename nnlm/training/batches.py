@@ -1,6 +1,7 @@
 """Mini-batch training, short of the update rule."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,10 @@ from nnlm.model.gradients import Gradients
 from nnlm.model.network import Network
 from nnlm.model.protocols import Arrays
 from nnlm.training.protocol import Job, Step
+from nnlm.training.threads import products
+
+# Limits on a stretch, so that Ctrl-C never waits long.
+_STRETCH_PRODUCTS, _STRETCH_CASES = 1_000_000_000, 20_000
 
 
 class BatchTrainer:
@@ -51,6 +56,31 @@ class BatchTrainer:
                 arrays = job.arrays | decoys if decoys else job.arrays
                 self.update(arrays, gradients, job.state, job.progress(epoch, fraction))
                 yield Step(loss, self.batchsize, fraction, number)
+
+
+class Batch(NamedTuple):
+    examples: Examples
+    fraction: float  # of the epoch done after it
+    number: int  # from 1
+
+
+Stretch = list[Batch]
+
+
+def stretches(job: Job, epoch: int, cursor: int, size: int) -> Iterator[Stretch]:
+    """The batches after `cursor`, in runs during which nobody needs to see the weights."""
+    most = max(
+        1, min(_STRETCH_PRODUCTS // (1 + products(job.network, job.arrays)), _STRETCH_CASES) // size
+    )
+    stretch: Stretch = []
+    for number, (examples, fraction) in enumerate(batches(job, epoch, size), 1):
+        if number > cursor:
+            stretch.append(Batch(examples, fraction, number))
+            if number % job.pause_every % most == 0:
+                yield stretch
+                stretch = []
+    if stretch:
+        yield stretch
 
 
 def batches(job: Job, epoch: int, size: int) -> Iterator[tuple[Examples, float]]:

@@ -89,6 +89,8 @@ def keep_if_unfinished(path: PathLike) -> None:
 class Checkpointer(Listener):
     """Saves after each epoch, and whenever `interval` seconds have passed."""
 
+    each_step = False
+
     def __init__(
         self, path: PathLike, interval: float, data_path: DataPath, overwrite: bool
     ) -> None:

@@ -11,6 +11,8 @@ from nnlm.training.run import RECORD_EVERY, Listener, Run
 class Console(Listener):
     """The lines that the course's `train` leaves on the screen, less the timing line."""
 
+    each_step = False
+
     def __init__(self) -> None:
         self._bar: Any = None
         self._began = self._first_word = 0.0

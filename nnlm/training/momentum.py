@@ -1,13 +1,17 @@
 """The course's trainer."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from nnlm.model import maths
 from nnlm.model.gradients import Gradients, add_gradient
 from nnlm.model.protocols import Arrays
 from nnlm.options import option
 from nnlm.training.batches import BatchTrainer
+from nnlm.training.protocol import Job, Step
+from nnlm.training.shortcuts import compiled_course, lazy_tables
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,31 @@ class Momentum(BatchTrainer):
                 continue
             if name not in state:
                 state[name] = np.zeros_like(arrays[name])
-            velocity = state[name]  # the course's delta times batchsize, which saves a pass
-            velocity *= self.momentum
-            add_gradient(velocity, gradient)
-            arrays[name] -= rate * velocity
+            maths.momentum_step(arrays[name], state[name], gradient, self.momentum, rate)
+
+    def prepare(self, job: Job) -> None:
+        super().prepare(job)
+        if type(self) is Momentum and (course := compiled_course(job, self.batchsize)):
+            course.prepare(job)
+        elif type(self) is Momentum and (names := lazy_tables(job)):
+            from nnlm.training.compiled import lazy_rows
+
+            lazy_rows.prepare(job, self.batchsize, names)
+
+    def epoch(self, job: Job, epoch: int, cursor: int) -> Iterator[Step]:
+        """`update` after each batch, or a faster way to the same result. A subclass gets none."""
+        plan = (
+            job,
+            epoch,
+            cursor,
+            self.batchsize,
+            self.momentum,
+            self.learning_rate / self.batchsize,
+        )
+        if type(self) is Momentum and (course := compiled_course(job, self.batchsize)):
+            return course.epoch(*plan)
+        if type(self) is Momentum and (names := lazy_tables(job)):
+            from nnlm.training.compiled import lazy_rows
+
+            return lazy_rows.epoch(*plan, names, self.update)
+        return super().epoch(job, epoch, cursor)

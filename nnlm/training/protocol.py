@@ -26,6 +26,8 @@ class Job:
     corpus: Corpus
     counts: np.ndarray  # (V,) of the words
     settings: Settings
+    pause_every: int = 1  # every step whose number this divides must be settled
+    shortcuts: bool | None = None  # True or False overrides whether compiled code repays loading
 
     @property
     def threads(self) -> int:
@@ -51,6 +53,7 @@ class Step(NamedTuple):
     examples: int
     fraction: float  # of the epoch done
     cursor: int  # the trainer's own bookmark, handed back to `epoch` on resuming
+    settled: bool = True  # False if the arrays are not yet, or no longer, those after this step
 
 
 class Trainer(Protocol):
@@ -73,7 +76,7 @@ class Trainer(Protocol):
         """Check the job and do any slow set-up. Ctrl-C is not held back during this."""
 
     def epoch(self, job: Job, epoch: int, cursor: int) -> Iterator[Step]:
-        """Train from `cursor` (0 at first). The run may stop or checkpoint at any yield."""
+        """Train from `cursor` (0 at first). The run may stop or checkpoint at any settled step."""
 
 
 def repeats_on_threads(trainer: Trainer) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,6 +28,8 @@ RECORD_EVERY = 100  # batches, as in the course's log
 class Listener:
     """Told of each event of a run. Override what you need."""
 
+    each_step = True  # False lets `stepped` skip to every 100th step or so, which is faster
+
     def started(self, run: Run) -> None: ...
     def epoch_started(self, run: Run) -> None: ...
     def stepped(self, run: Run) -> None: ...
@@ -35,6 +37,11 @@ class Listener:
     def epoch_ended(self, run: Run) -> None: ...
     def finished(self, run: Run) -> None: ...
     def closed(self, run: Run) -> None: ...  # last, however the run ended
+
+
+def _watches_each_step(listener: Listener) -> bool:
+    is_own = getattr(listener.stepped, "__func__", None) is not Listener.stepped
+    return is_own and getattr(listener, "each_step", True)
 
 
 class Interrupted(KeyboardInterrupt):
@@ -102,7 +109,7 @@ class Run:
         guarded = [] if getattr(trainer, "leaves_frozen", False) else self.job.frozen
         self._frozen = {name: model.arrays[name].copy() for name in guarded}
         self._threads = share_cores(
-            model.arrays, getattr(trainer, "batchsize", 1), settings.threads
+            model.network, model.arrays, getattr(trainer, "batchsize", 1), settings.threads
         )
         self._listeners: Sequence[Listener] = ()
         self._signals: list[int] = []
@@ -110,6 +117,9 @@ class Run:
 
     def train(self, listeners: Sequence[Listener] = ()) -> Model:
         self._listeners = listeners
+        if not any(map(_watches_each_step, listeners)):
+            pause_every = math.gcd(RECORD_EVERY, self.settings.validate_every)
+            self.job = replace(self.job, pause_every=pause_every)
         self.trainer.prepare(self.job)
         # Overflow is expected at large learning rates; what matters is checked after each step.
         with deferred_signals() as self._signals, self._threads.limit(), np.errstate(all="ignore"):
@@ -141,9 +151,10 @@ class Run:
             position.advance(step)
             if position.batch % RECORD_EVERY == 0:
                 self._record_recent_loss()
-            self._tell("stepped")
-            self._stop_if_asked()
-            self._validate_if_due()
+            if step.settled:
+                self._tell("stepped")
+                self._stop_if_asked()
+                self._validate_if_due()
 
         self.check_finite()
         self._validate()

@@ -15,6 +15,7 @@ class ClassSoftmax:
 
     class_size: int | None = nnlm.option(None, "words in a class; None is sqrt(V)", at_least=1)
     loss_is_cross_entropy = True
+    lazy_rows = ("words",)  # a step reads only its targets' classes, so only those need to move
 
     def initialise(self, spec: OutputSpec) -> Arrays:
         words, size = len(spec.counts), self.class_size or math.isqrt(len(spec.counts))
@@ -29,6 +30,18 @@ class ClassSoftmax:
     def forward(
         self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray, rng: np.random.Generator
     ) -> tuple[float, OutputBackward]:
+        log_p, backward = self._targets(arrays, hidden, targets)
+        return -float(log_p.sum()), backward
+
+    def target_log_probs(
+        self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray
+    ) -> np.ndarray:
+        """Validation needs only these, and so can skip the other classes."""
+        return self._targets(arrays, hidden, targets)[0]
+
+    def _targets(
+        self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray
+    ) -> tuple[np.ndarray, OutputBackward]:
         case = np.arange(len(targets))
         group, seat = np.divmod(arrays["seat"][targets], arrays["words"].shape[1])  # (B,) each
         rivals = arrays["words"][group]  # (B, S, H): the target's class
@@ -43,7 +56,7 @@ class ClassSoftmax:
             d_rivals = Rows(group, d_word[:, :, None] * hidden[:, None])  # repeated classes add
             return d_hidden, {"classes": d_class.T @ hidden, "words": d_rivals}
 
-        return -float((log_class[case, group] + log_word[case, seat]).sum()), backward
+        return log_class[case, group] + log_word[case, seat], backward  # (B,)
 
     def log_probs(self, arrays: Arrays, hidden: np.ndarray) -> np.ndarray:
         scores = np.tensordot(hidden, arrays["words"], (1, 2)) + arrays["empty"]  # (B, C, S)

@@ -19,6 +19,7 @@ class CBOW(Windowed):
     pooling: str = option("mean", "the textbook uses sum, word2vec.c mean", choices=("mean", "sum"))
 
     defaults: ClassVar[Mapping[str, Any]] = {**Windowed.defaults, "sgd.learning_rate": 0.05}
+    lazy_rows: ClassVar[tuple[str, ...]] = (EMBEDDINGS,)
 
     def examples(self, corpus: Corpus, counts: np.ndarray, rng: np.random.Generator) -> Examples:
         centres, around = self.windows(corpus, counts, rng)

@@ -9,8 +9,16 @@ import numpy as np
 
 from nnlm import Arrays, NnlmError, OutputBackward, OutputSpec, option
 from nnlm_plugins.clustering import learned_children
-from nnlm_plugins.labelled_rows import all_scores, log_logistic, logistic_losses, new_table
+from nnlm_plugins.labelled_rows import (
+    BIAS,
+    TABLE,
+    log_logistic,
+    logistic_losses,
+    new_table,
+)
 from nnlm_plugins.trees import huffman_children, levels, paths_and_codes, random_children
+
+_BLOCK_NODES = 1024  # at a time, so that they stay in the cache
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,7 @@ class HierarchicalSoftmax:
     )
 
     loss_is_cross_entropy: ClassVar[bool] = True
+    lazy_rows: ClassVar[tuple[str, ...]] = (TABLE, BIAS)
 
     def build_tree(self, spec: OutputSpec) -> np.ndarray:
         """(V - 1, 2): each inner node's two children. Override this to bring your own tree.
@@ -41,28 +50,43 @@ class HierarchicalSoftmax:
         return learned_children(spec.init_vectors, spec.counts, spec.rng)
 
     def initialise(self, spec: OutputSpec) -> Arrays:
-        children = np.asarray(self.build_tree(spec)).astype(np.int32)
+        children = np.asarray(self.build_tree(spec))
         if children.shape != (len(spec.counts) - 1, 2):
             raise NnlmError(f"build_tree must give shape (V - 1, 2); got {children.shape}.")
-        paths, codes = paths_and_codes(children)
+        paths, codes = paths_and_codes(children := children.astype(np.int32))
         tree = {"tree_children": children, "tree_paths": paths, "tree_codes": codes}
         return new_table(len(children), spec) | tree
 
     def forward(
         self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray, rng: np.random.Generator
     ) -> tuple[float, OutputBackward]:
-        labels = arrays["tree_codes"][targets] == 0  # (B, depth): 1 - code bit
-        return logistic_losses(arrays, hidden, arrays["tree_paths"][targets], labels)
+        losses, backward = _path_losses(arrays, hidden, targets)
+        return float(losses.sum()), backward
+
+    def target_log_probs(
+        self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray
+    ) -> np.ndarray:
+        return -_path_losses(arrays, hidden, targets)[0]  # (B,)
 
     def log_probs(self, arrays: Arrays, hidden: np.ndarray) -> np.ndarray:
         """Hand each node's probability down to its children, a level at a time."""
         children = arrays["tree_children"]
         words = len(children) + 1
-        scores = np.ascontiguousarray(all_scores(arrays, hidden).T)  # (V - 1, B)
-        log_light = log_logistic(scores)
-        log_heavy = log_light - scores  # log s(-z) = log s(z) - z
-        reached = np.zeros((2 * words - 1, len(hidden)), hidden.dtype)  # log p of each node
-        for inner in levels(children):
-            reached[children[inner, 0]] = reached[words + inner] + log_light[inner]
-            reached[children[inner, 1]] = reached[words + inner] + log_heavy[inner]
+        reached = np.empty((2 * words - 1, len(hidden)), hidden.dtype)  # log p of each node
+        reached[-1] = 0
+        scores = arrays[TABLE] @ hidden.T  # (V - 1, B)
+        for level in levels(children):
+            for start in range(0, len(level), _BLOCK_NODES):
+                inner = level[start : start + _BLOCK_NODES]
+                z = scores[inner] + arrays[BIAS][inner, None] if BIAS in arrays else scores[inner]
+                light = reached[words + inner] + log_logistic(z)
+                reached[children[inner, 0]] = light
+                reached[children[inner, 1]] = light - z  # log s(-z) = log s(z) - z
         return reached[:words].T  # (B, V)
+
+
+def _path_losses(
+    arrays: Arrays, hidden: np.ndarray, targets: np.ndarray
+) -> tuple[np.ndarray, OutputBackward]:
+    labels = arrays["tree_codes"][targets] == 0  # (B, depth): 1 - code bit
+    return logistic_losses(arrays, hidden, arrays["tree_paths"][targets], labels)

@@ -1,5 +1,7 @@
 """What HS and NS share: logistic losses on a few labelled rows of an output table."""
 
+from typing import Any
+
 import numpy as np
 
 from nnlm import Arrays, Gradients, OutputBackward, OutputSpec, Rows, logistic
@@ -23,23 +25,49 @@ def log_logistic(z: np.ndarray) -> np.ndarray:
 
 def logistic_losses(
     arrays: Arrays, hidden: np.ndarray, rows: np.ndarray, labels: np.ndarray
-) -> tuple[float, OutputBackward]:
-    """`rows` is (B, K), and `labels` is true where a row's score should be high."""
-    used = rows != SKIP  # (B, K)
-    vectors = arrays[TABLE][rows]  # (B, K, H)
-    scores = (vectors @ hidden[:, :, None])[:, :, 0]  # (B, K)
+) -> tuple[np.ndarray, OutputBackward]:
+    """Each case's loss. `rows` is (B, K), and `labels` is true where a score should be high."""
+    used = rows != SKIP  # (B, K); each of the N used is a pair of a case and a row
+    cases, labels = used.nonzero()[0], np.broadcast_to(labels, rows.shape)[used]  # (N,) each
+    distinct, row = np.unique(rows[used], return_inverse=True)  # (U,), and (N,) into it
+    vectors = arrays[TABLE][distinct]  # (U, H)
+    pairs = _pairs(arrays[TABLE])
+    scores = pairs.dots(hidden, cases, vectors, row)  # (N,)
     if BIAS in arrays:
-        scores += arrays[BIAS][rows]
-    loss = -log_logistic(np.where(labels, scores, -scores)[used]).sum(dtype=np.float64)
+        scores += arrays[BIAS][distinct][row]
+    losses = np.bincount(cases, -log_logistic(np.where(labels, scores, -scores)), len(hidden))
 
     def backward() -> tuple[np.ndarray, Gradients]:
-        d_scores = (logistic(scores) - labels) * used  # (B, K)
-        d_hidden = (d_scores[:, None, :] @ vectors)[:, 0]  # (B, H)
-        d_vectors = hidden[used.nonzero()[0]]  # (N, H), for the N rows in use
-        d_vectors *= d_scores[used][:, None]
-        gradients: Gradients = {TABLE: Rows(rows[used], d_vectors)}
+        d_scores = logistic(scores) - labels  # (N,)
+        d_hidden = pairs.sums(len(hidden), cases, d_scores, vectors, row)  # (B, H)
+        d_vectors = pairs.sums(len(distinct), row, d_scores, hidden, cases)  # (U, H)
+        gradients: Gradients = {TABLE: Rows(distinct, d_vectors)}
         if BIAS in arrays:
-            gradients[BIAS] = Rows(rows[used], d_scores[used])
+            gradients[BIAS] = Rows(distinct, np.bincount(row, d_scores).astype(hidden.dtype))
         return d_hidden, gradients
 
-    return float(loss), backward
+    return losses, backward
+
+
+class _NumPyPairs:
+    @staticmethod
+    def dots(first: np.ndarray, i: np.ndarray, second: np.ndarray, j: np.ndarray) -> np.ndarray:
+        """(N,): first[i[n]] . second[j[n]]"""
+        return np.vecdot(first[i], second[j])
+
+    @staticmethod
+    def sums(
+        rows: int, i: np.ndarray, scales: np.ndarray, source: np.ndarray, j: np.ndarray
+    ) -> np.ndarray:
+        """(rows, H): row i[n] gets scales[n] * source[j[n]], for each n."""
+        weights = np.bincount(i * len(source) + j, scales, rows * len(source))
+        return weights.reshape(rows, -1).astype(source.dtype) @ source
+
+
+def _pairs(table: np.ndarray) -> Any:
+    """A table with lazy rows is large, and its trainer has loaded Numba already."""
+    if isinstance(table, np.ndarray):
+        return _NumPyPairs
+    from nnlm_plugins import row_pairs
+
+    return row_pairs

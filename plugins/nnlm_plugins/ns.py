@@ -11,6 +11,8 @@ import numpy as np
 from nnlm import Arrays, OutputBackward, OutputSpec, log_softmax, option
 from nnlm_plugins.labelled_rows import BIAS, SKIP, TABLE, all_scores, logistic_losses, new_table
 
+_BLOCK_WORDS = 256
+
 
 @dataclass(frozen=True)
 class NegativeSampling:
@@ -19,6 +21,7 @@ class NegativeSampling:
     negatives: int = option(5, "noise words for each example", at_least=1, at_most=1000)
     power: float = option(0.75, "noise follows count to this power", at_least=-1, at_most=2)
 
+    lazy_rows: ClassVar[tuple[str, ...]] = (TABLE, BIAS)
     word_axes: ClassVar[Mapping[str, int | None]] = {TABLE: 0, BIAS: 0}
 
     def initialise(self, spec: OutputSpec) -> Arrays:
@@ -39,12 +42,28 @@ class NegativeSampling:
         noise = self.draw_noise(arrays, len(targets), rng)
         rows = np.column_stack([targets, np.where(noise == targets[:, None], SKIP, noise)])
         labels = np.arange(1 + self.negatives) == 0  # the target, then the noise
-        return logistic_losses(arrays, hidden, rows, labels)
+        losses, backward = logistic_losses(arrays, hidden, rows, labels)
+        return float(losses.sum()), backward
 
     def log_probs(self, arrays: Arrays, hidden: np.ndarray) -> np.ndarray:
         """Scores estimate log p - log q, so put log q back before normalising."""
         log_q = np.log(noise_distribution(arrays)).astype(hidden.dtype)
         return log_softmax(all_scores(arrays, hidden) + log_q)
+
+    def target_log_probs(
+        self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray
+    ) -> np.ndarray:
+        """This still takes every word's score, but in blocks that stay in the cache."""
+        table = arrays[TABLE]
+        offsets = (np.log(noise_distribution(arrays)) + arrays.get(BIAS, 0)).astype(hidden.dtype)
+        chosen = np.vecdot(hidden, table[targets]) + offsets[targets]  # (B,)
+        totals = np.zeros(len(hidden))  # of exp(score - chosen), which is 1 / p
+        for start in range(0, len(table), _BLOCK_WORDS):
+            scores = table[start : start + _BLOCK_WORDS] @ hidden.T  # (words, B)
+            scores += offsets[start : start + _BLOCK_WORDS, None]
+            scores -= chosen
+            totals += np.exp(scores, out=scores).sum(axis=0)
+        return -np.log(totals)
 
 
 def noise_distribution(arrays: Arrays) -> np.ndarray:

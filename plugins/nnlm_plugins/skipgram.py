@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from nnlm_plugins.windows import NO_WORD, Windowed
 @dataclass(frozen=True)
 class SkipGram(Windowed):
     """Skip-gram: a word predicts each of the words around it."""
+
+    lazy_rows: ClassVar[tuple[str, ...]] = (EMBEDDINGS,)
 
     def examples(self, corpus: Corpus, counts: np.ndarray, rng: np.random.Generator) -> Examples:
         centres, around = self.windows(corpus, counts, rng)

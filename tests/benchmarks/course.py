@@ -1,52 +1,63 @@
-"""One epoch on the course's data beside Octave and PyTorch, and the start-up time of queries.
+"""The course's network beside JAX, Octave and PyTorch: whole processes, with default settings.
 
 python -m tests.benchmarks.course DATA.mat
 """
 
 import re
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks.measure import NNLM, OCTAVE_EPOCH, medians
+from tests.benchmarks.measure import NNLM, OCTAVE_EPOCH, measure, medians
+
+TRAIN = [*NNLM, "train", "--seed", "42", "--save", "model.h5"]
+DTYPES = ("float64", "float32")
 
 
-def main(data):
-    train = [*NNLM, "train", "--seed", "42", "--save", "model.h5"]
-    peer = [sys.executable, Path(__file__).with_name("torch_peer.py"), "data.mat"]
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "data.mat").symlink_to(Path(data).resolve())
-        commands = {
-            "Octave": OCTAVE_EPOCH,
-            "PyTorch float64": [*peer, "float64"],
-            "PyTorch float32": [*peer, "float32"],
-            "nnlm float32": [*train, "--dtype", "float32"],
-            "nnlm float64": train,
-            "  float32, 2 BLAS": [*train, "--dtype", "float32", "--threads", 2],
-            "  float64, 2 BLAS": [*train, "--threads", 2],
-        }
-        results = medians(commands, 5, folder)
-        for name, run in results.items():
-            ratio = results["Octave"].seconds / run.seconds
-            ce = re.search(r"Final Validation CE (\S+)", run.output)[1]
-            print(f"{name:18} {run.seconds:6.2f} s {ratio:5.1f}x {run.peak_mb:5.0f} MB  CE {ce}")
+def peer(name):
+    return [sys.executable, Path(__file__).with_name(f"{name}_peer.py"), "data.mat"]
 
-        queries = [
-            "predict life in new",
-            "nearest day",
-            "distance he she",
-            "analogy he his they",
-            "generate life in new",
-        ]
-        commands = {"imports": [sys.executable, "-c", "import numpy, h5py"]}
-        commands |= {
-            name: [*NNLM, name, "model.h5", *words] for name, *words in map(str.split, queries)
-        }
-        results = medians(commands, 15, folder)
-        for name, run in results.items():
-            ratio = run.seconds / results["imports"].seconds
-            print(f"{name:16} {run.seconds:6.3f} s {ratio:5.2f}x importing NumPy and h5py")
+
+def compare(title, commands, folder, repeats=3):
+    """Each command's speed over the first one's."""
+    print(title)
+    results = medians(commands, repeats, folder)
+    for name, run in results.items():
+        ratio = next(iter(results.values())).seconds / run.seconds
+        ce = re.search(r"Final Validation CE (\S+)", run.output)[1]
+        print(
+            f"  {name:18} {run.seconds:6.2f} s {ratio:5.2f}x {run.peak_mb:5.0f} MB  CE {ce}",
+            flush=True,
+        )
+
+
+def main(folder):
+    for dtype in DTYPES:
+        train = [*TRAIN, "--dtype", dtype]
+        cold = measure(train, folder, {"NUMBA_CACHE_DIR": str(folder / dtype)})
+        print(f"First run, {dtype}, with compiling: {cold.seconds:.1f} s, {cold.peak_mb:.0f} MB")
+        measure(train, folder)
+        commands = {"JAX": [*peer("jax"), dtype, 10], "nnlm": [*train, "--epochs", 10]}
+        compare(f"Ten epochs, {dtype}", commands, folder)
+
+    commands = {"Octave": OCTAVE_EPOCH}
+    for dtype in DTYPES:
+        commands[f"PyTorch {dtype}"] = [*peer("torch"), dtype]
+        commands[f"JAX {dtype}"] = [*peer("jax"), dtype, 1]
+        commands[f"nnlm {dtype}"] = [*TRAIN, "--dtype", dtype]
+    compare("One epoch", commands, folder)
+
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as hog:
+        try:
+            train = [*TRAIN, "--epochs", 2]
+            commands = {"--threads 1": [*train, "--threads", 1], "default": train}
+            compare("Two epochs, while another program holds a core", commands, folder)
+        finally:
+            hog.kill()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "data.mat").symlink_to(Path(sys.argv[1]).resolve())
+        main(Path(scratch))

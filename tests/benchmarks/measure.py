@@ -65,3 +65,9 @@ def medians(commands, repeats, cwd=None):
         for name, command in commands.items():
             runs[name].append(measure(command, cwd))
     return {name: sorted(results)[repeats // 2] for name, results in runs.items()}
+
+
+def timed(function, *arguments, **keywords):
+    began = time.perf_counter()
+    function(*arguments, **keywords)
+    return time.perf_counter() - began

@@ -1,53 +1,76 @@
-"""The three output layers: a step's cost by vocabulary size, then ten epochs on the course's data.
+"""The output layers: a batch's cost on a large vocabulary, and results on the course's data.
 
-python -m tests.benchmarks.output_layers DATA.mat
+python -m tests.benchmarks.output_layers DATA.mat CORPUS.txt
 """
 
-import itertools
 import sys
-import time
+import tempfile
+from pathlib import Path
 from statistics import median
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 import nnlm
 from nnlm.api.training import Training
-
-LAYERS = ("softmax", "hs", "ns")
-
-
-def step_milliseconds(layer, vocab_size):
-    """The course's network at momentum 0, on words that follow Zipf's law."""
-    zipf = 1 / np.arange(1, vocab_size + 1)
-    ngrams = (
-        np.random.default_rng(0)
-        .choice(vocab_size, (400_000, 4), p=zipf / zipf.sum())
-        .astype(np.int32)
-    )
-    data = nnlm.Dataset.of_ngrams(
-        "zipf", list(map(str, range(vocab_size))), [ngrams, ngrams[:0], ngrams[:0]]
-    )
-    run = Training(data, {"output_layer": layer, "momentum": 0, "seed": 0}).start()
-    steps = itertools.islice(run.trainer.epoch(run.job, 1, 0), 20 if layer == "softmax" else 1000)
-    with threadpool_limits(1):
-        return 1000 * median(np.diff([time.perf_counter() for _ in steps]))
+from nnlm.model.scoring import Split
+from tests.benchmarks.measure import NNLM, measure, timed
 
 
-def main(data):
-    for layer in LAYERS:
-        costs = [step_milliseconds(layer, size) for size in (1_000, 10_000, 100_000)]
+def batch_costs(data, corpus, out):
+    """Whole processes. The peer is a batch of the course's own data, in plain NumPy."""
+    runs = {
+        "the course's data in NumPy": ([data], {"NUMBA_DISABLE_JIT": "1"}),
+        "hs on the corpus": ([corpus, "--output-layer", "hs"], {}),
+        "ns on the corpus": ([corpus, "--output-layer", "ns"], {}),
+    }
+    for name, (options, env) in runs.items():
+        results = [
+            measure([*NNLM, "train", "--save", out, "--data", *options], env=env) for _ in range(3)
+        ]
+        seconds, model = median(run.seconds for run in results), nnlm.load(out)
+        history, split = model.history, Split(model.network, nnlm.load_dataset(options[0]).valid)
+        with threadpool_limits(1):  # as in a run, which scores on two threads of its own
+            validating = timed(split.cross_entropy, model.arrays, 2) * len(history.validation)
         print(
-            "{:8} ms a step at 1,000 / 10,000 / 100,000 words: {:.2f} / {:.2f} / {:.2f}".format(
-                layer, *costs
-            ),
-            f"({costs[2] / costs[0]:.1f}x)",
+            f"{name:28} {1000 * seconds / history.epochs[0].batch:.2f} ms a batch, "
+            f"{seconds:.1f} s, "
+            f"{results[-1].peak_mb:.0f} MB, validation {validating / seconds:.0%}, "
+            f"CE {history.valid_ce:.3f}",
+            flush=True,
         )
-    for layer in LAYERS:
-        history = nnlm.train(data, epochs=10, seed=42, output_layer=layer).history
-        ces = f"validation CE {history.valid_ce:.3f}, test CE {history.test_ce:.3f}"
-        print(f"{layer:8} {ces}, {history.seconds:.0f} s")
+    run = Training(corpus, {}).start()
+    steps = run.trainer.epoch(run.job, 1, 0)
+    step = median(timed(next, steps) for _ in range(20))
+    print(f"softmax on the corpus: {1000 * step:.0f} ms a step")
+
+
+def results(data):
+    def train(name, **options):
+        model = nnlm.train(data, seed=42, **options)
+        history = model.history
+        print(
+            f"{name:36} {history.valid_ce:.3f} {history.test_ce:.3f} {history.seconds:.0f} s",
+            flush=True,
+        )
+        return model
+
+    softmax, *_ = (
+        train(f"{layer}, 10 epochs", output_layer=layer, epochs=10)
+        for layer in ("softmax", "hs", "ns")
+    )
+    for layer in ("hs", "ns"):
+        train(f"{layer} from the softmax, 1 epoch", init=softmax, output_layer=layer)
+    for tree in ("huffman", "random", "learned"):
+        train(
+            f"{tree} tree from the softmax, 5 epochs",
+            init=softmax,
+            output_layer="hs",
+            tree=tree,
+            epochs=5,
+        )
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    with tempfile.TemporaryDirectory() as folder:
+        batch_costs(*sys.argv[1:], Path(folder, "model.h5"))
+    results(sys.argv[1])

@@ -10,8 +10,8 @@ from nnlm.checks.conformance import run_checks
 from nnlm.model.softmax import Softmax
 from nnlm.testing import check_plugin
 from nnlm.training.momentum import Momentum
-from nnlm_plugins.hs import HierarchicalSoftmax
 from nnlm_plugins.ns import NegativeSampling
+from tests.plugins.research.nce import NCE
 from tests.plugins.research.subword import Subword
 from tests.support import PAIRS
 
@@ -30,7 +30,7 @@ def test_other_gradients(options):
 
 @pytest.mark.parametrize("name", ["ngram", "skipgram", "momentum", "adam", "sgd"])
 def test_the_command_checks_any_kind(name, cli):
-    assert cli("plugins", "check", name).out.count("ok ") == 11
+    assert cli("plugins", "check", name).out.count("ok ") == 12
 
 
 def altered(layer, change):
@@ -45,9 +45,9 @@ def altered(layer, change):
 
 
 def dropping_repeats(d_hidden, gradients):
-    rows, values = gradients["output_rows"]
+    rows, values = gradients["table"]
     unique, first = np.unique(rows, return_index=True)
-    return d_hidden, gradients | {"output_rows": Rows(unique, values[first])}
+    return d_hidden, gradients | {"table": Rows(unique, values[first])}
 
 
 class Unnormalised(NegativeSampling):
@@ -126,10 +126,13 @@ BROKEN = [
     ("word vectors", SilentSubword()),
     ("word vectors", Sideways()),
     ("starting from a model", ByPosition()),
+    ("starting from a model", type("Typo", (Softmax,), {"word_axes": {"output_biass": 0}})()),
+    ("lazy rows", type("Eager", (Softmax,), {"lazy_rows": ("output_bias",)})()),
+    ("normalisation", type("Off", (Softmax,), {"target_log_probs": lambda s, a, h, t: 0.0 * t})()),
     ("freezing", Thawing()),
     ("gradients", altered(Softmax, lambda d_hidden, gradients: (2 * d_hidden, gradients))),
     ("gradients", altered(Softmax, lambda d_hidden, gradients: (np.nan * d_hidden, gradients))),
-    ("gradients", altered(HierarchicalSoftmax, dropping_repeats)),
+    ("gradients", altered(NCE, dropping_repeats)),
     ("gradients", altered(Softmax, lambda d_hidden, gradients: (d_hidden, {}))),
     ("normalisation", Unnormalised()),
     ("dtype", altered(Softmax, lambda d_hidden, gradients: (d_hidden.astype(float), gradients))),

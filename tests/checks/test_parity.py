@@ -11,6 +11,8 @@ from nnlm.data.vocabulary import Vocabulary
 from nnlm.files.bundled import bundled
 from nnlm.model import gradients, maths
 from nnlm.model.gradients import Rows
+from nnlm.training.compiled import course as compiled_course
+from nnlm.training.compiled import lazy_rows
 
 DUMPS = dumps.Dumps()
 affine_backward, load_data, find = maths.affine_backward, course.load_data, Vocabulary.find
@@ -128,8 +130,18 @@ FAULTS = {
 }
 
 
+def test_the_suite_runs_the_compiled_paths(monkeypatch):
+    train, push = compiled_course.train_halves, lazy_rows._push
+    monkeypatch.setattr(compiled_course, "train_halves", lambda *a: train(*a[:-1], 1.001 * a[-1]))
+    monkeypatch.setattr(lazy_rows, "_push", lambda *a: push(*a[:-1], 1.001 * a[-1]))
+    for case, path in [("typical", "compiled "), ("ngram_hs", "lazy ")]:
+        missed = [result.name for result in parity.replay(DUMPS[case]) if not result.passed]
+        assert missed and all(name.startswith(path) for name in missed)
+
+
 @pytest.mark.parametrize("fault", FAULTS)
 def test_the_suite_catches(fault, monkeypatch):
+    list(parity.replay(DUMPS["one_unit_layers"]))  # compile before anything is replaced
     owner, name, broken, stage = FAULTS[fault]
     monkeypatch.setattr(owner, name, broken)
     with np.errstate(all="ignore"):

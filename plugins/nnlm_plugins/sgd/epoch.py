@@ -1,5 +1,6 @@
 """One epoch of the compiled trainer: chunks of the corpus, shared out among lock-free threads."""
 
+import itertools
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from nnlm_plugins.cbow import CBOW
 from nnlm_plugins.labelled_rows import TABLE
 from nnlm_plugins.ns import noise_distribution
 from nnlm_plugins.sgd import sampling, simd, update
+from nnlm_plugins.sgd.lanes import Lanes
 from nnlm_plugins.windows import Windowed
 
 _CHUNK_WORK = 30_000_000  # tokens x window x rows x dimensions: a few milliseconds
@@ -24,7 +26,6 @@ class Epoch:
     def __init__(self, job: Job, number: int, rate: Callable[[float], float]) -> None:
         self._job, self._number, self._rate = job, number, rate
         self._arch = arch = cast(Windowed, job.network.architecture)
-        self._inputs, self._outputs = (self._table(name) for name in (EMBEDDINGS, TABLE))
         self._keep = sampling.as_thresholds(arch.keep_probabilities(job.counts))
         self._negatives = getattr(job.network.output_layer, "negatives", 0)
         self._alias = sampling.alias_table(
@@ -33,6 +34,10 @@ class Epoch:
         self._paths = job.arrays.get("tree_paths", np.empty((0, 0), np.int32))
         self._codes = job.arrays.get("tree_codes", np.empty((0, 0), np.int8))
         self._most_rows = max(1 + self._negatives, self._paths.shape[1])
+
+        self._lanes = Lanes(self._paths, job.counts, 1 if TABLE in job.frozen else job.threads)
+        self._inputs = self._padded(EMBEDDINGS)
+        self._outputs = self._padded(TABLE, self._lanes.spare_rows)
 
         rng = job.stream(number)
         self._window_key, self._noise_key = rng.integers(2**64, size=2, dtype=np.uint64)
@@ -50,9 +55,11 @@ class Epoch:
         with ThreadPoolExecutor(threads) as pool:
             for first in range(cursor, len(self._chunks), step_size):
                 stop = min(first + step_size, len(self._chunks))
-                loss, examples = map(
-                    sum, zip(*pool.map(self._train_chunk, range(first, stop)), strict=True)
-                )
+                self._lanes.hand_out(self._outputs)
+                waiting = itertools.repeat(iter(range(first, stop)))  # one queue for all threads
+                done = pool.map(self._train_chunks, range(threads), waiting)
+                loss, examples = map(sum, zip(*itertools.chain(*done), strict=True))
+                self._lanes.average(self._outputs)
                 if not loss <= _DIVERGED_LOSS * self._most_rows * examples:
                     raise DivergedError(
                         "Training diverged: the loss blew up. Lower the learning rate."
@@ -78,14 +85,15 @@ class Epoch:
     def noise(self, start: int, count: int) -> np.ndarray:
         return sampling.draw_noise(self._alias, start, count, self._negatives, self._noise_key)
 
-    def train(self, windows: sampling.Windows, noise: np.ndarray, rate: float) -> tuple[float, int]:
+    def train(
+        self, windows: sampling.Windows, noise: np.ndarray, rate: float, lane: int = 0
+    ) -> tuple[float, int]:
         is_cbow = isinstance(self._arch, CBOW)
         is_mean = getattr(self._arch, "pooling", None) == "mean"
-        room = np.zeros((2 * self._most_rows, self._arch.numhid1), self._job.settings.dtype)
         return update.train_windows(
-            self._inputs,
-            self._outputs,
-            simd.as_table(simd.padded(room)),
+            simd.as_table(self._inputs),
+            simd.as_table(self._outputs),
+            self._lanes.places[lane % len(self._lanes.places)],
             *windows,
             noise,
             self._paths,
@@ -97,15 +105,18 @@ class Epoch:
             rate,
         )
 
-    def _train_chunk(self, index: int) -> tuple[float, int]:
-        start, stop = self._chunks[index]
-        windows = self.windows(start, stop)
-        rate = self._rate(self._job.progress(self._number, index / len(self._chunks)))
-        return self.train(windows, self.noise(start, len(windows.centre)), rate)
+    def _train_chunks(self, lane: int, waiting: Iterator[int]) -> list[tuple[float, int]]:
+        results = []
+        for index in waiting:
+            start, stop = self._chunks[index]
+            windows = self.windows(start, stop)
+            rate = self._rate(self._job.progress(self._number, index / len(self._chunks)))
+            results.append(self.train(windows, self.noise(start, len(windows.centre)), rate, lane))
+        return results
 
-    def _table(self, name: str) -> np.ndarray:
+    def _padded(self, name: str, spare_rows: int = 0) -> np.ndarray:
         """Move an array into padded rows. The model keeps a view, so it is always up to date."""
         arrays = self._job.arrays
-        rows = simd.padded(arrays[name])
-        arrays[name] = rows[:, : arrays[name].shape[1]]
-        return simd.as_table(rows)
+        rows = simd.padded(arrays[name], spare_rows)
+        arrays[name] = rows[: len(arrays[name]), : arrays[name].shape[1]]
+        return rows

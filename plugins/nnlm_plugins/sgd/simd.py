@@ -19,13 +19,13 @@ _CACHE_LINE = 64
 _INT32 = ir.IntType(32)
 
 
-def padded(matrix: np.ndarray) -> np.ndarray:
+def padded(matrix: np.ndarray, spare_rows: int = 0) -> np.ndarray:
     """A copy whose rows start on cache lines and end in zeros, which training leaves zero."""
-    rows, width = len(matrix), -(-matrix.shape[1] // LANES) * LANES
+    rows, width = len(matrix) + spare_rows, -(-matrix.shape[1] // LANES) * LANES
     memory = np.zeros(rows * width + _CACHE_LINE, matrix.dtype)
     start = -memory.ctypes.data % _CACHE_LINE // matrix.itemsize
     result = memory[start : start + rows * width].reshape(rows, width)
-    result[:, : matrix.shape[1]] = matrix
+    result[: len(matrix), : matrix.shape[1]] = matrix
     return result
 
 

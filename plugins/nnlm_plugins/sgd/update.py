@@ -20,7 +20,7 @@ _LOOK_AHEAD = 2  # windows
 def train_windows(
     inputs: np.ndarray,
     outputs: np.ndarray,
-    private: np.ndarray,
+    places: np.ndarray,
     words: np.ndarray,
     centre: np.ndarray,
     first: np.ndarray,
@@ -36,19 +36,14 @@ def train_windows(
 ) -> tuple[float, int]:
     """Update both tables in place. Returns the summed loss and the number of examples.
 
-    HS has `paths` and `codes`, and `noise` with no columns; NS has the reverse. `private` is
-    room for two paths: one as it is, and one as it was.
+    HS has `paths` and `codes`, and `noise` with no columns; NS has the reverse. `places` has
+    this thread's row of `outputs` for each node of the tree.
     """
     is_hs = noise.shape[1] == 0
     most_rows = max(paths.shape[1], 1 + noise.shape[1])
     rows = np.empty(most_rows, np.uint32)
     signs, steps = np.zeros((2, most_rows + LANES), inputs["row"].dtype)  # sign: +1 for label 1
     loss, odds, examples = 0.0, 1.0, 0
-
-    # Every path starts at the root, so threads would fight over it at every example. A skip-gram
-    # window works on a private copy of its path instead, and adds the change back at its end.
-    is_private = is_hs and not is_cbow and learns_outputs
-    table, at = (private, np.arange(most_rows).astype(np.uint32)) if is_private else (outputs, rows)
 
     for i in range(len(centre)):
         if i + _LOOK_AHEAD < len(centre):
@@ -57,7 +52,7 @@ def train_windows(
             if is_hs:
                 for depth in range(8, paths.shape[1]):  # the top of the tree is in the cache
                     if paths[words[ahead], depth] >= 0:
-                        prefetch(outputs, paths[words[ahead], depth])
+                        prefetch(outputs, places[paths[words[ahead], depth]])
             else:
                 prefetch(outputs, words[ahead])
                 for k in range(noise.shape[1]):
@@ -66,17 +61,14 @@ def train_windows(
         target, count = words[centre[i]], 0
         if is_hs:
             while count < paths.shape[1] and paths[target, count] >= 0:
-                rows[count], signs[count] = paths[target, count], 1 - 2 * codes[target, count]
+                rows[count] = places[paths[target, count]]
+                signs[count] = 1 - 2 * codes[target, count]
                 count += 1
         else:
             rows[0], signs[0], count = target, 1, 1
             for k in range(noise.shape[1]):
                 rows[count], signs[count] = noise[i, k], -1
                 count += noise[i, k] != target
-        for k in range(count if is_private else 0):
-            row = load(outputs, rows[k])
-            store(private, k, row)
-            store(private, most_rows + k, row)
 
         size = stop[i] - first[i] - 1  # words around the centre
         for example in range(1 if is_cbow else size):
@@ -89,25 +81,27 @@ def train_windows(
 
             # All scores come first: a noise word can repeat, and must not see its own update.
             for k in range(count):
-                steps[k] = dot(x, load(table, at[k]))
+                steps[k] = dot(x, load(outputs, rows[k]))
             for k in range(0, count, LANES):
                 linear, factor = scores_to_steps(steps, signs, k, count, rate)
                 loss, odds = loss + linear, odds * factor
                 if odds > 1e200:  # one logarithm serves hundreds of examples
                     loss, odds = loss + math.log(odds), 1.0
             g = zero_row(inputs)
-            for k in range(count):
-                g = add_scaled(g, steps[k], load(table, at[k]))
-            for k in range(count if learns_outputs else 0):
-                store(table, at[k], add_scaled(load(table, at[k]), steps[k], x))
+            if is_hs and learns_outputs:  # a path repeats no row, so one pass does both
+                for k in range(count):
+                    row = load(outputs, rows[k])
+                    g = add_scaled(g, steps[k], row)
+                    store(outputs, rows[k], add_scaled(row, steps[k], x))
+            else:
+                for k in range(count):
+                    g = add_scaled(g, steps[k], load(outputs, rows[k]))
+                for k in range(count if learns_outputs else 0):
+                    store(outputs, rows[k], add_scaled(load(outputs, rows[k]), steps[k], x))
 
             # Under the mean each word takes all of g, as in word2vec.c: a larger step, no more.
             for j in range(first[i] + low, first[i] + (high if learns_inputs else low)):
                 word = words[j + (j >= centre[i])]
                 store(inputs, word, add_scaled(load(inputs, word), 1, g))
             examples += 1
-
-        for k in range(count if is_private else 0):
-            change = add_scaled(load(private, k), -1, load(private, most_rows + k))
-            store(outputs, rows[k], add_scaled(load(outputs, rows[k]), 1, change))
     return loss + math.log(odds), examples

@@ -1,0 +1,32 @@
+"""Products of chosen pairs of rows, as loops. NumPy would spend its time copying the rows."""
+
+import numpy as np
+
+from nnlm import compiled
+
+_FAST = {"contract", "reassoc"}
+
+
+@compiled(nogil=True, fastmath=_FAST)
+def dots(first: np.ndarray, i: np.ndarray, second: np.ndarray, j: np.ndarray) -> np.ndarray:
+    """(N,): first[i[n]] . second[j[n]]"""
+    result = np.empty(len(i), first.dtype)
+    for n in range(len(i)):
+        a, b, total = first[i[n]], second[j[n]], first.dtype.type(0)
+        for k in range(len(a)):
+            total += a[k] * b[k]
+        result[n] = total
+    return result
+
+
+@compiled(nogil=True, fastmath=_FAST)
+def sums(
+    rows: int, i: np.ndarray, scales: np.ndarray, source: np.ndarray, j: np.ndarray
+) -> np.ndarray:
+    """(rows, H): row i[n] gets scales[n] * source[j[n]], for each n."""
+    result = np.zeros((rows, source.shape[1]), source.dtype)
+    for n in range(len(i)):
+        target, row, scale = result[i[n]], source[j[n]], scales[n]
+        for k in range(len(row)):
+            target[k] += scale * row[k]
+    return result

@@ -1,0 +1,189 @@
+"""The compiled paths give the plain path's result, the same bits every time, and bypass nobody."""
+
+import logging
+import signal
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pytest
+
+import nnlm
+from nnlm.api.training import Training
+from nnlm.model import primitives
+from nnlm.model.scoring import Split
+from nnlm.training import pace, shortcuts
+from nnlm.training.momentum import Momentum
+from nnlm.training.threads import ThreadChoice, share_cores
+from nnlm_plugins.hs import HierarchicalSoftmax
+from tests.support import worst_difference
+
+
+@pytest.fixture
+def compiled(monkeypatch):
+    """Even a tiny job counts as worth compiling."""
+    monkeypatch.setattr(shortcuts, "_WORTH_LOADING", 0)
+
+
+@pytest.fixture(scope="module")
+def zipf():
+    """3,000 words, most of them rare."""
+    ngrams = (3000 * np.random.default_rng(0).random((16_000, 4)) ** 4).astype(np.int32)
+    return nnlm.Dataset.of_ngrams(
+        "zipf", list(map(str, range(3000))), np.split(ngrams, [15_000, 15_500])
+    )
+
+
+def plainly(data, **options):
+    run = Training(data, options).start()
+    run.job = replace(run.job, shortcuts=False)
+    return run.train()
+
+
+def path_of(data, **options):
+    run = Training(data, options).start()
+    return run.trainer.epoch(run.job, 1, 0).gi_code.co_filename.rpartition("training")[2][1:-3]
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float64", 1e-12), ("float32", 1e-4)])
+def test_the_compiled_network_equals_numpy(dtype, tolerance, tiny, compiled):
+    options = {
+        "seed": 1,
+        "epochs": 2,
+        "numhid2": 33,
+        "batchsize": 17,
+        "init_wt": 0.3,
+        "dtype": dtype,
+    }
+    fast, plain = nnlm.train(tiny, **options), plainly(tiny, **options)
+    assert 0 < worst_difference(fast, plain) < tolerance
+    assert fast.history.train_loss == pytest.approx(plain.history.train_loss, abs=tolerance)
+    assert all(array.dtype == dtype for array in fast.arrays.values())
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_the_compiled_exp_is_libms(dtype):
+    from numba import njit
+
+    from nnlm.training.compiled import forms  # noqa: F401
+
+    exp, bound = njit(lambda z: primitives.exp(z)), 0.97 * np.log(np.finfo(dtype).max)
+    z = np.random.default_rng(0).uniform(-bound, bound, 100_000).astype(dtype)
+    assert np.abs(exp(z) / np.exp(z.astype(float)) - 1).max() < 3 * np.finfo(dtype).eps
+    edges = np.array([-np.inf, -1e30, -1000, 0, 1000, 1e30, np.inf, np.nan], dtype)
+    assert np.array_equal(exp(edges), primitives.exp(edges), equal_nan=True)
+
+
+class EachStep(nnlm.Listener):
+    def __init__(self):
+        self.seen = []
+
+    def stepped(self, run):
+        self.seen.append(run.model.arrays["output_bias"].tobytes())
+
+
+def test_the_bits_depend_on_neither_threads_nor_listeners(tiny, compiled):
+    options, watcher = {"seed": 1, "batchsize": 10}, EachStep()
+    runs = [nnlm.train(tiny, threads=threads, **options) for threads in (1, 2, None)]
+    runs.append(nnlm.train(tiny, listeners=[watcher], **options))
+    assert [worst_difference(runs[0], run) for run in runs] == [0] * 4
+    assert all(run.history.training == runs[0].history.training for run in runs)
+    assert len(set(watcher.seen)) == 305
+
+
+@pytest.mark.parametrize("layer", ["softmax", "hs", "ns"])
+def test_a_resumed_run_is_bit_identical(layer, zipf, compiled, here):
+    class CtrlC(nnlm.Listener):
+        each_step = False
+
+        def stepped(self, run):
+            if run.position.batch >= 150:
+                signal.raise_signal(signal.SIGTERM)
+
+    options = {"seed": 1, "output_layer": layer, "numhid1": 5, "numhid2": 6, "batchsize": 30}
+    with pytest.raises(nnlm.Interrupted) as stopped:
+        nnlm.train(zipf, checkpoint="run.h5", listeners=[CtrlC()], **options)
+    assert stopped.value.run.position.batch == 200
+    assert worst_difference(nnlm.train(zipf, resume="run.h5"), nnlm.train(zipf, **options)) == 0
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"output_layer": "hs"},
+        {"output_layer": "ns", "momentum": 0.99},
+        {"output_layer": "ns", "momentum": 0, "freeze": ["output_rows"]},
+        {"output_layer": "hs", "arch": "cbow", "trainer": "momentum", "dtype": "float64"},
+    ],
+)
+def test_lazy_rows_equal_the_dense_update(options, zipf):
+    options = {"seed": 1, "numhid1": 5, "batchsize": 20, "epochs": 1, **options}
+    options |= {} if "arch" in options else {"numhid2": 6}
+    assert path_of(zipf, **options).endswith("lazy_rows")
+    assert worst_difference(nnlm.train(zipf, **options), plainly(zipf, **options)) < 1e-10
+
+
+@pytest.mark.parametrize("layer", ["hs", "ns"])
+def test_scoring_the_targets_alone_gives_the_same_cross_entropy(layer, zipf):
+    model = nnlm.train(zipf, output_layer=layer, numhid2=6, init_wt=0.5)
+    whole = nnlm.evaluate(model, zipf)["validation"]["all"].ce
+    assert Split(model.network, zipf.valid).cross_entropy(model.arrays) == pytest.approx(
+        whole, 1e-12
+    )
+    assert share_cores(model.network, model.arrays, 100_000, None).blas == 1
+
+
+def test_nobodys_own_code_is_bypassed(tiny, zipf, compiled):
+    class Arch(nnlm.NGram): ...
+
+    class Layer(nnlm.Softmax): ...
+
+    @dataclass(frozen=True)
+    class Trainer(Momentum): ...
+
+    class OwnForward(HierarchicalSoftmax):
+        def forward(self, *given):
+            return super().forward(*given)
+
+    class OwnScores(HierarchicalSoftmax):
+        def log_probs(self, arrays, hidden):
+            return np.full((len(hidden), 3000), -2.0)
+
+    assert path_of(tiny).endswith("course")
+    for options in [
+        {"arch": Arch},
+        {"output_layer": Layer},
+        {"trainer": Trainer},
+        {"dropout": 0.1},
+    ]:
+        assert path_of(tiny, **options) == "batches"
+    assert path_of(zipf, output_layer=OwnForward) == "batches"
+    assert nnlm.train(zipf, output_layer=OwnScores, numhid2=2).history.valid_ce == pytest.approx(2)
+
+
+def test_the_slower_number_of_threads_is_soon_given_up():
+    choice = ThreadChoice(may_use_two=True)
+    for two_threads in (0.6, 3.0, 0.6):  # seconds against one thread's 1: idle, busy, idle again
+        total = 0
+        for _ in range(1000):
+            choice.record(seconds := two_threads if choice.uses_two else 1.0, 100)
+            total += seconds
+        assert total < 1.1 * 1000 * min(two_threads, 1)
+
+
+def test_costly_validation_on_text_is_rarer():
+    words = np.random.default_rng(0).integers(30_000, size=(4000, 100)).astype(str).tolist()
+    text = nnlm.load_dataset(words)
+    intervals = [
+        Training(text, {"output_layer": layer, "numhid2": 2}).start().settings.validate_every
+        for layer in ("softmax", "hs", "ns")
+    ]
+    assert intervals[0] == intervals[1] == 1000 and intervals[2] > 30_000
+
+
+@pytest.mark.parametrize(("layer", "lines"), [("softmax", 1), ("hs", 0)])
+def test_a_long_softmax_run_says_so_once(layer, lines, tiny, monkeypatch, caplog):
+    monkeypatch.setattr(pace, "_WATCHED_SECONDS", 0)
+    monkeypatch.setattr(pace, "_LONG_SECONDS", 0)
+    with caplog.at_level(logging.WARNING):
+        nnlm.train(tiny, output_layer=layer)
+    assert caplog.text.count("--output-layer hs") == lines

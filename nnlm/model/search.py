@@ -1,9 +1,14 @@
 """Finding the rows of a large matrix that are nearest to a vector, in one pass over it."""
 
+import itertools
+
 import numpy as np
 
+from nnlm.errors import NnlmError
+
 _FEW_VALUES = 1 << 18  # below this, measuring every row again costs nothing
-_BLOCK_ROWS = 1024
+_BLOCK_ROWS, _CHECKED_ROWS = 1024, 256
+_TILT = 0.01
 _MOST_QUERIES = 1024  # in one matrix product
 
 
@@ -16,8 +21,8 @@ def lengths_of(matrix: np.ndarray) -> np.ndarray:
 
 def smallest(costs: np.ndarray, k: int) -> np.ndarray:
     """The indices of the k smallest, in order; ties in index order. It sorts only those."""
-    if k >= len(costs):
-        return np.argsort(costs, kind="stable")
+    if len(costs) <= max(k, 256):
+        return costs.argsort(kind="stable")[:k]
     chosen = np.flatnonzero(~(costs > np.partition(costs, k - 1)[k - 1]))  # ~> keeps NaN, as last
     return chosen[np.argsort(costs[chosen], kind="stable")[:k]]
 
@@ -25,69 +30,75 @@ def smallest(costs: np.ndarray, k: int) -> np.ndarray:
 class Search:
     """Remembers the rows' lengths, and notices when the matrix has been changed in place.
 
-    Measuring them again would double a query's time. Instead, a random weighted sum of the rows
-    is kept. Its product with the query must equal the same sum of the rows' products, which the
-    query computes anyway. The rows that are returned are also measured again.
+    Measuring them again would double a query's time. Instead, a random weighted sum of each block
+    of rows is kept. Its product with the query must equal the same sum of the rows' products, which
+    the query computes anyway. The query is first tilted a little at random, so that a change across
+    it shows too. So this pass only picks out candidates, and those are then measured exactly.
     """
 
     def __init__(self, matrix: np.ndarray) -> None:
-        self._matrix = matrix
-        self._measure()
+        self._matrix, self._is_small = matrix, matrix.size < _FEW_VALUES
+        if not self._is_small:
+            self._starts = np.arange(0, len(matrix), _CHECKED_ROWS)
+            tilts = np.random.default_rng(0).standard_normal((64, matrix.shape[1]))
+            self._tilts = itertools.cycle(
+                (_TILT * tilts / lengths_of(tilts)[:, None]).astype(matrix.dtype)
+            )
+            self._rounding = 8 * float(np.finfo(matrix.dtype).eps) * _CHECKED_ROWS**0.5
+            self._measure()
 
     def _measure(self) -> None:
         matrix = self._matrix
-        self._lengths = lengths_of(matrix)
-        if matrix.size >= _FEW_VALUES:
-            signs = np.random.default_rng(0).uniform(1, 2, len(matrix)).astype(matrix.dtype)
-            signs[::2] *= -1
-            self._weights, self._checksum = signs / self._lengths, np.zeros(matrix.shape[1])
-            for at in range(0, len(matrix), _BLOCK_ROWS):
-                self._checksum += (
-                    self._weights[at : at + _BLOCK_ROWS] @ matrix[at : at + _BLOCK_ROWS]
-                )
-            self._rounding = 4 * float(np.finfo(matrix.dtype).eps) * len(matrix) ** 0.5
+        self._squares = np.vecdot(matrix, matrix)
+        self._lengths = np.sqrt(self._squares)
+        self._inverse = 1 / np.where(self._lengths > 0, self._lengths, 1)
+        signs = np.random.default_rng(1).uniform(1, 2, len(matrix)).astype(matrix.dtype)
+        signs[::2] *= -1
+        self._weights = signs * self._inverse
+        blocks = (slice(start, start + _CHECKED_ROWS) for start in self._starts.tolist())
+        self._checksums = np.array([self._weights[block] @ matrix[block] for block in blocks])
 
     def _products(self, unit: np.ndarray) -> np.ndarray:
-        products = self._matrix @ unit
-        if self._matrix.size < _FEW_VALUES or not (
-            abs(self._weights @ products - self._checksum @ unit) <= self._rounding
-        ):
+        """(V,): each is off by at most _TILT times its row's length."""
+        tilted = unit + next(self._tilts)
+        products = self._matrix @ tilted
+        sums = np.add.reduceat(self._weights * products, self._starts)
+        if not abs(sums - self._checksums @ tilted).max() <= self._rounding:
             self._measure()
         return products
 
-    def _have_changed(self, rows: np.ndarray) -> bool:
-        return bool((abs(lengths_of(self._matrix[rows]) / self._lengths[rows] - 1) > 1e-5).any())
-
     def by_cosine(self, unit: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """The k rows with the largest cosines, and those."""
-        products = self._products(unit)
-        best = smallest(costs := products / -self._lengths, k)
-        if self._have_changed(best):
-            self._measure()
-            best = smallest(costs := products / -self._lengths, k)
-        return best, -costs[best]
+        near, rows = np.arange(len(self._matrix) * self._takes_all(k)), self._matrix
+        if not self._takes_all(k):
+            rough = self._products(unit) * self._inverse
+            near = _among_largest(rough, k, 2.1 * _TILT)
+            rows = self._matrix[near]
+        costs = np.vecdot(rows, -unit) / lengths_of(rows)
+        best = smallest(costs, k)
+        return near[best], -costs[best]
 
     def by_distance(self, vector: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """The k rows at the smallest Euclidean distances, and those."""
-        near = np.arange(len(self._matrix))
-        if self._matrix.size >= _FEW_VALUES and k < len(near):
-            products = (
-                self._products(vector / (length := float(np.linalg.norm(vector)) or 1)) * length
-            )
-            if self._have_changed(near := self._near(products, length, k)):
-                self._measure()
-                near = self._near(products, length, k)
+        near = np.arange(len(self._matrix) * self._takes_all(k))
+        if not self._takes_all(k):
+            length = float(np.linalg.norm(vector))
+            # |a - b|^2 = |a|^2 - 2 a.b + |b|^2
+            rough = -2 * length * self._products(vector / (length or 1)) + self._squares
+            slack = (2.1 * _TILT * length + 1e-4 * self._lengths) * self._lengths
+            near = np.flatnonzero(rough - slack <= np.partition(rough + slack, k - 1)[k - 1])
         distances = distances_from(vector, self._matrix[near])
         best = smallest(distances, k)
         return near[best], distances[best]
 
-    def _near(self, products: np.ndarray, length: float, k: int) -> np.ndarray:
-        """|a - b|^2 = |a|^2 - 2 a.b + |b|^2 loses digits, so this only picks out candidates."""
-        is_zero = (self._lengths == 1) & (products == 0)  # or might be
-        squares = self._lengths**2
-        costs, rounding = squares - 2 * products, 1e-4 * (squares + length**2)
-        limit = np.partition(costs + rounding, k - 1)[k - 1]
-        return np.flatnonzero((costs - rounding <= limit) | is_zero)
+    def _takes_all(self, k: int) -> bool:
+        return self._is_small or k >= len(self._matrix)
+
+
+def _among_largest(values: np.ndarray, k: int, slack: float) -> np.ndarray:
+    """The indices of all that are within `slack` of the k largest. NaN is not among them."""
+    costs = -values
+    return (costs <= np.partition(costs, k - 1)[k - 1] + slack).nonzero()[0]
 
 
 def distances_from(vector: np.ndarray, matrix: np.ndarray) -> np.ndarray:
@@ -106,11 +117,15 @@ def all_by_cosine(matrix: np.ndarray, units: np.ndarray, k: int) -> tuple[np.nda
 
 def _some_by_cosine(matrix: np.ndarray, units: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """A block of rows at a time. Only a cosine above its query's k-th best so far is kept."""
+    if not np.isfinite(units).all():
+        raise NnlmError("The vectors hold NaN or Inf.")
     size, count = max(2 * _BLOCK_ROWS, 2 * k), len(units)
     found: list[tuple[np.ndarray, ...]] = []
     for number, at in enumerate(range(0, len(matrix), size)):
         block = matrix[at : at + size]
-        cosines = units @ (block / lengths_of(block)[:, None]).T  # (Q, size)
+        if not np.isfinite(lengths := lengths_of(block)).all():
+            raise NnlmError("The vectors hold NaN or Inf.")
+        cosines = units @ (block / lengths[:, None]).T  # (Q, size)
         if number == 0:
             floor = np.partition(cosines, -k, axis=1)[:, -k]  # (Q,)
         cells = np.flatnonzero(cosines >= floor[:, None])

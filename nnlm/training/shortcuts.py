@@ -10,7 +10,7 @@ from nnlm.model.network import Network
 from nnlm.model.protocols import EMBEDDINGS
 from nnlm.model.scoring import MANY_WORDS
 from nnlm.training.protocol import Job
-from nnlm.training.threads import LARGE_PRODUCT, products
+from nnlm.training.threads import products
 
 _WORTH_LOADING = 2e10  # multiplications in an epoch's forward passes; Numba takes a second to load
 _BATCH_OVERHEAD = 1.5e6  # what NumPy's calls for one batch cost, in the same unit
@@ -25,7 +25,7 @@ def compiled_course(job: Job, batchsize: int) -> ModuleType | None:
         return None
     work = batchsize * products(network, job.arrays)
     batches = job.corpus.count_ngrams(network.ngram_size) // batchsize
-    repays = work < LARGE_PRODUCT and batches * (work + _BATCH_OVERHEAD) >= _WORTH_LOADING
+    repays = batches * (work + _BATCH_OVERHEAD) >= _WORTH_LOADING
     if not (repays or job.shortcuts):
         return None
     from nnlm.training.compiled import course

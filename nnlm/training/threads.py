@@ -7,7 +7,7 @@ from typing import NamedTuple
 from nnlm.model.network import Network
 from nnlm.model.protocols import EMBEDDINGS, Arrays
 
-LARGE_PRODUCT = 500_000_000  # multiplications in one forward pass of a batch
+_LARGE_PRODUCT = 500_000_000  # multiplications in one forward pass of a batch
 MOST_SCORING_THREADS = 4  # more would queue for the interpreter, each holding a chunk
 _TRIAL_SECONDS = 0.03
 _MOST_TRIALS_APART = 64
@@ -39,10 +39,11 @@ def share_cores(network: Network, arrays: Arrays, batchsize: int, wanted: int | 
     """Small products get one BLAS thread, and validation the spare cores.
 
     BLAS threads wait for each other by spinning. On small products two gain a quarter at best,
-    and take three to forty times as long when another program wants a core.
+    and take three to forty times as long when another program wants a core. Their number also
+    changes the last bits, so the course's own network never gets more than one.
     """
     cores = min(wanted or usable_cores(), usable_cores())
-    if batchsize * products(network, arrays) >= LARGE_PRODUCT / (5 if wanted else 1):
+    if batchsize * products(network, arrays) >= _LARGE_PRODUCT and not network.is_the_courses:
         return Threads(blas=cores, scoring=1)
     return Threads(blas=1, scoring=min(cores, MOST_SCORING_THREADS))
 

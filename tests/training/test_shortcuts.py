@@ -2,6 +2,7 @@
 
 import logging
 import signal
+import time
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -187,3 +188,28 @@ def test_a_long_softmax_run_says_so_once(layer, lines, tiny, monkeypatch, caplog
     with caplog.at_level(logging.WARNING):
         nnlm.train(tiny, output_layer=layer)
     assert caplog.text.count("--output-layer hs") == lines
+
+
+def test_ctrl_c_in_a_finaliser_still_stops_a_compile(tiny):
+    class Finalised:
+        def __del__(self):
+            raise KeyboardInterrupt
+
+    class Slow(Momentum):
+        def prepare(self, job):
+            Finalised()
+            for _ in range(500):
+                time.sleep(0.01)
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            nnlm.train(tiny, trainer=Slow)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.parametrize("options", [{"preset": "best"}, {"numhid2": 2000, "batchsize": 1000}])
+def test_larger_networks_keep_their_bits_on_more_threads(options, tiny):
+    one, two = (nnlm.train(tiny, seed=1, epochs=1, threads=n, **options) for n in (1, 2))
+    assert worst_difference(one, two) == 0

@@ -5,11 +5,11 @@ NNLM = $(VENV)/bin/nnlm
 .PHONY: demo test lint dumps
 
 demo: $(VENV)/installed
-	$(NNLM) train --data sample --epochs 3 --seed 42 --save $(VENV)/demo.h5
-	$(NNLM) predict $(VENV)/demo.h5 life in new -k 3
+	$(NNLM) train --data sample --epochs 3 --seed 42 --quiet --save $(VENV)/demo.h5
+	$(NNLM) predict $(VENV)/demo.h5 life in new -k 2
 	$(NNLM) nearest $(VENV)/demo.h5 could -k 3
 	$(NNLM) analogy $(VENV)/demo.h5 eat ate write --rule offset
-	$(NNLM) generate $(VENV)/demo.h5 the queen wrote -k 2 --seed 42
+	$(NNLM) generate $(VENV)/demo.h5 the queen wrote --rule sample --seed 42
 
 test: $(VENV)/installed
 	$(VENV)/bin/python -m pytest -n auto --maxprocesses 4 --dist worksteal

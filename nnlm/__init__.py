@@ -4,15 +4,18 @@ This is the ordinary Python API: 0-based, quiet, and it returns values. `nnlm.co
 names, `nnlm.plots` the pictures, and `nnlm.testing` the checks for plugin authors.
 """
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from nnlm.api.hooks import hookimpl
 from nnlm.api.loading import load
 from nnlm.api.training import train
 from nnlm.compiling import compiled
 from nnlm.data.corpus import Corpus, Examples
-from nnlm.data.course_file import fetch
 from nnlm.data.dataset import Dataset
+from nnlm.data.fetching import fetch
 from nnlm.data.preparation import prepare
-from nnlm.data.sources import load_dataset
+from nnlm.data.sources import DataSource, load_dataset
 from nnlm.data.vocabulary import Vocabulary
 from nnlm.errors import DivergedError, NnlmError, UnknownWordError
 from nnlm.model.gradients import Gradients, Rows
@@ -37,11 +40,16 @@ from nnlm.options import option
 from nnlm.queries.evaluation import evaluate
 from nnlm.queries.neighbours import analogy, distance, nearest
 from nnlm.queries.next_word import generate, predict
-from nnlm.queries.quality import evaluate_analogies, evaluate_pairs
+from nnlm.queries.vector_scores import evaluate_analogies, evaluate_pairs
 from nnlm.training.batches import BatchTrainer
 from nnlm.training.protocol import Job, Step, Trainer
 from nnlm.training.run import Interrupted, Listener, Run
 from nnlm.training.settings import Settings
+
+if TYPE_CHECKING:
+    from nnlm import assignment, course, experiments, loop, plots, testing  # noqa: F401
+
+_SUBMODULES = ("assignment", "course", "experiments", "loop", "plots", "testing")
 
 __all__ = [
     "EMBEDDINGS",
@@ -50,6 +58,7 @@ __all__ = [
     "Arrays",
     "BatchTrainer",
     "Corpus",
+    "DataSource",
     "Dataset",
     "DivergedError",
     "Draw",
@@ -95,3 +104,14 @@ __all__ = [
     "softmax",
     "train",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """`nnlm.plots` and the like are imported on first use, so that `import nnlm` stays quick."""
+    if name in _SUBMODULES:
+        return importlib.import_module(f"nnlm.{name}")
+    raise AttributeError(f"module 'nnlm' has no attribute '{name}'")
+
+
+def __dir__() -> list[str]:
+    return sorted({*__all__, *_SUBMODULES})

@@ -3,6 +3,8 @@
 One case is a column here. The maths itself is in `nnlm.model.maths`, where a case is a row.
 """
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,9 +14,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnlm.api import training
+from nnlm.api.keywords import options_among, with_option_help
+from nnlm.api.loading import course_model
 from nnlm.data.sources import DataSource, load_dataset
 from nnlm.errors import NnlmError, UnknownWordError
-from nnlm.files.course_structs import (
+from nnlm.files.course_structs import SavedModel
+from nnlm.files.octave_arrays import (
     WEIGHTS,
     as_matrix,
     check_shape,
@@ -26,7 +31,7 @@ from nnlm.model import maths
 from nnlm.model.gradients import dense
 from nnlm.model.model import Model
 from nnlm.options import checked
-from nnlm.queries import neighbours, next_word, text
+from nnlm.queries import neighbours, next_word, printing
 from nnlm.training.console import Console
 
 __all__ = [
@@ -43,10 +48,15 @@ __all__ = [
 
 
 def load_data(N: int, data: DataSource = None) -> tuple[Any, ...]:
-    """train_input (3, N, M), train_target (1, N, M), valid_input (3, cases), valid_target
-    (1, cases), test_input, test_target, vocab. Cases left over from M batches are dropped.
+    """Load the data, and cut its training cases into M batches of N. Any left over are dropped.
 
-    `vocab` is a list, so the word with index i is `vocab[i - 1]`.
+    `data` is None for the course's data, "sample" for the bundled made-up data, or a path.
+
+    Returns:
+    train_input (3, N, M) and train_target (1, N, M): word indices, from 1.
+    valid_input (3, cases) and valid_target (1, cases).
+    test_input and test_target, likewise.
+    vocab: a list, so the word with index i is `vocab[i - 1]`.
     """
     N = checked("N", N, "int", at_least=1)
     dataset = load_dataset(data)
@@ -75,7 +85,22 @@ def fprop(
     hid_bias: ArrayLike,
     output_bias: ArrayLike,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The embedding (3 numhid1, B), hidden (numhid2, B) and output (V, B) layer states."""
+    """Propagate a batch forward, and return the state of each of the three layers.
+
+    One case is a column. B is the number of cases, and V the number of words.
+
+    input_batch: (3, B) word indices, from 1.
+    word_embedding_weights: (V, numhid1), one row a word.
+    embed_to_hid_weights: (3 * numhid1, numhid2).
+    hid_to_output_weights: (numhid2, V).
+    hid_bias: (numhid2, 1).
+    output_bias: (V, 1).
+
+    Returns:
+    embedding_layer_state: (3 * numhid1, B), the three words' vectors with the first on top.
+    hidden_layer_state: (numhid2, B), the logistic units.
+    output_layer_state: (V, B), each word's probability of coming next.
+    """
     E, W1, W2, b1, b2 = _weights(
         word_embedding_weights, embed_to_hid_weights, hid_to_output_weights, hid_bias, output_bias
     )
@@ -95,7 +120,11 @@ def backprop(
     embed_to_hid_weights: ArrayLike,
     hid_to_output_weights: ArrayLike,
 ) -> tuple[np.ndarray, ...]:
-    """The five gradients, summed over the batch, in the order and shapes of `fprop`'s weights."""
+    """Propagate the error back, and return the gradient of the cross entropy by each weight.
+
+    `target_batch` is (1, B) word indices, from 1. The three states are those that `fprop` returned.
+    The five gradients are sums over the batch, in the order and the shapes of `fprop`'s weights.
+    """
     E, W1, W2 = _weights(word_embedding_weights, embed_to_hid_weights, hid_to_output_weights)
     contexts = _contexts(input_batch, E, W1)
     B = len(contexts)
@@ -111,27 +140,59 @@ def backprop(
     return dE, dW1, dW2, as_matrix(db1), as_matrix(db2)
 
 
-def train(epochs: int, data: DataSource = None, **options: Any) -> Model:
-    """Train, printing the course's log. `seed=S` is Octave's `randn('state', S)`.
+@with_option_help
+def train(
+    epochs: int,
+    data: DataSource = None,
+    *,
+    seed: int | None = None,
+    numhid1: int | None = None,
+    numhid2: int | None = None,
+    batchsize: int | None = None,
+    learning_rate: float | None = None,
+    momentum: float | None = None,
+    init_wt: float | None = None,
+    progress: bool | None = None,
+    **options: Any,
+) -> Model:
+    """Train the course's network, print the course's log, and return the model.
 
-    Hyperparameters go by their course names; every keyword of `nnlm.train` works too.
+    To see how it works, read `nnlm.loop.train`, which computes the same in 25 lines.
+
+    data: None for the course's data, "sample" for the bundled made-up data, or a path.
+    {options}
+    progress: Whether to show a progress bar too. By default a terminal gets one.
+    options: Any other keyword of `nnlm.train`.
     """
-    listeners = [Console(), *options.pop("listeners", ())]
-    model = training.train(data, epochs=epochs, listeners=listeners, **options)
+    options |= options_among(locals())
+    listeners = [Console(progress), *options.pop("listeners", ())]
+    model = training.train(data, listeners=listeners, **options)
     print(f"Training took {model.history.seconds:.2f} seconds")
     return model
+
+
+def as_model(vocab: Sequence[str], *weights: ArrayLike) -> Model:
+    """A model for the queries, from the words and the five weights in `fprop`'s order."""
+    if len(weights) != len(WEIGHTS):
+        raise NnlmError(f"as_model takes vocab, and then {', '.join(WEIGHTS)}.")
+    arrays = {name: array.copy() for name, array in zip(WEIGHTS, _weights(*weights), strict=True)}
+    if len(vocab) != len(arrays["output_bias"]):
+        raise NnlmError(
+            f"There are {len(vocab)} words, but weights for {len(arrays['output_bias'])}."
+        )
+    return course_model(SavedModel(list(vocab), arrays))
 
 
 def predict_next_word(word1: str, word2: str, word3: str, model: Model, k: int) -> None:
     """Print the k likeliest fourth words."""
     with _query(model):
-        print(text.prediction_text(model, [word1, word2, word3], k))
+        print(printing.prediction_text(model, [word1, word2, word3], k))
 
 
 def display_nearest_words(word: str, model: Model, k: int) -> None:
     """Print the k nearest words by Euclidean distance."""
     with _query(model):
-        print(text.neighbours_text(neighbours.nearest(model, word, k, metric="euclidean")))
+        print(printing.neighbours_text(neighbours.nearest(model, word, k, metric="euclidean")))
 
 
 def word_distance(word1: str, word2: str, model: Model) -> float | None:
@@ -144,16 +205,30 @@ def word_distance(word1: str, word2: str, model: Model) -> float | None:
 def analogy(word1: str, word2: str, word3: str, model: Model, rule: str = "distance") -> None:
     """Print the word4 that is as far from word3 as word2 is from word1 (or use rule="offset")."""
     with _query(model):
-        print(text.analogy_text(model, neighbours.analogy(model, word1, word2, word3, rule=rule)))
+        print(
+            printing.analogy_text(model, neighbours.analogy(model, word1, word2, word3, rule=rule))
+        )
 
 
 def gen_rand_text(
-    words: Sequence[str], model: Model, k: int = 3, *, seed: int | None = None, max_words: int = 200
+    words: Sequence[str],
+    model: Model,
+    k: int | None = None,
+    *,
+    seed: int | None = None,
+    max_words: int = 200,
+    rule: str = "article",
+    temperature: float | None = None,
 ) -> None:
-    """Print random text from three words on. `seed=S` is Octave's `rand('state', S)`."""
+    """Print random text from three words on, and then each added word's probability.
+
+    `seed=S` is Octave's `rand('state', S)`. `nnlm.generate` explains the other arguments.
+    """
     with _query(model):
-        result = next_word.generate(model, words, k, seed=seed, max_words=max_words)
-        print(text.generated_text(result))
+        result = next_word.generate(
+            model, words, k, seed=seed, max_words=max_words, rule=rule, temperature=temperature
+        )
+        print(printing.generated_text(result))
         if seed is None:
             print(f"Seed {result.seed}.", file=sys.stderr)
 

@@ -77,7 +77,7 @@ def configured(factory: type[T], values: Mapping[str, Any]) -> T:
 
 def checked(name: str, value: Any, kind: str, **bounds: float) -> Any:
     """`value` as an "int", "float", "bool" or "str" within bounds, or an error that names it."""
-    result = _converted(value, kind)
+    result = value if type(value) is int and kind == "int" else _converted(value, kind)
     if result is None or not all(_BOUNDS[key](result, limit) for key, limit in bounds.items()):
         limits = " and ".join(f"{key.replace('_', ' ')} {limit:,}" for key, limit in bounds.items())
         raise NnlmError(f"{name} must be {_KINDS[kind]}{limits and ', ' + limits}; got {value}.")

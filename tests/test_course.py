@@ -5,7 +5,7 @@ import pytest
 
 import nnlm
 from nnlm import course
-from nnlm.files.course_structs import WEIGHTS
+from nnlm.files.octave_arrays import WEIGHTS
 from tests.support import shared, worst_difference
 
 
@@ -120,3 +120,10 @@ def test_plugins_work_through_the_courses_names(tiny, capsys):
     course.predict_next_word("Life", "in", "new", model, 2)
     assert capsys.readouterr().out.count("life in new") == 2
     assert not hasattr(model, "hid_to_output_weights")
+
+
+def test_the_visible_loop_gives_the_oracles_weights(course_data, capsys):
+    model = nnlm.loop.train(1, course_data)
+    assert worst_difference(model, nnlm.load(shared("oracle/seed42-1epoch.mat"))) < 1e-10
+    closing = re.search(r"Final Training CE (.*)", shared("oracle/seed42-1epoch.log").read_text())
+    assert capsys.readouterr().out == f"Epoch 1: training cross entropy {closing[1]}\n"

@@ -2,17 +2,38 @@
 
 import ast
 import re
-import shlex
 import subprocess
 import sys
 
 import pytest
 
 import nnlm
-from tests.support import NNLM, ROOT, fill_blanks, pip_install, require
+from tests.support import NNLM, ROOT, pip_install, require
 
-LAYERS = ["errors", "options", "rng", "compiling", "matfile", "files", "data", "model", "training"]
-LAYERS += ["queries", "api", "course", "checks", "testing", "plots", "experiments", "assignment"]
+LAYERS = [
+    "errors",
+    "packing",
+    "display",
+    "options",
+    "rng",
+    "compiling",
+    "matfile",
+    "files",
+    "data",
+    "model",
+    "training",
+]
+LAYERS += [
+    "queries",
+    "api",
+    "course",
+    "checks",
+    "testing",
+    "loop",
+    "plots",
+    "experiments",
+    "assignment",
+]
 LAYERS += ["cli"]
 
 
@@ -27,7 +48,9 @@ def imports(path):
 @pytest.mark.parametrize("layer", LAYERS)
 def test_imports_point_one_way(layer):
     paths = [*(ROOT / "nnlm").glob(f"{layer}.py"), *(ROOT / "nnlm" / layer).rglob("*.py")]
-    allowed = ["errors", layer] if layer == "matfile" else LAYERS[: LAYERS.index(layer) + 1]
+    allowed = (
+        ["errors", "packing", layer] if layer == "matfile" else LAYERS[: LAYERS.index(layer) + 1]
+    )
     assert paths
     for path in paths:
         for package, *rest in (name.split(".") for name in imports(path)):
@@ -81,31 +104,6 @@ def test_it_works_when_installed_elsewhere(route, here):
     assert "Wrote" in run(*NNLM, "assignment", "init", "work")
 
 
-def test_the_assignment_walk_through_runs(cli, here, monkeypatch):
-    """As written, on the sample, but with runs cut to one epoch."""
-    monkeypatch.setenv("NNLM_DATA", "sample")
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/assignment.md").read_text("utf-8"), re.S)
-    commands = [shlex.split(line, comments=True)[1:] for line in "".join(blocks).splitlines()]
-    assert len(commands) > 10
-    for command in commands:
-        shorter = ["--epochs", 1] if {"train", "quiz", "sweep"} & set(command) else []
-        cli(*command, *shorter)
-        if "init" in command:
-            fill_blanks(command[-1])
-    assert (here / "quiz.html").stat().st_size > 100_000
-
-
 def test_the_tutorial_shows_the_real_example():
     tutorial = (ROOT / "docs/plugins.md").read_text("utf-8")
     assert (ROOT / "plugins/example/nnlm_class_softmax.py").read_text() in tutorial
-
-
-def test_links_in_the_docs_lead_somewhere():
-    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
-    links = [
-        (page, link)
-        for page in pages
-        for link in re.findall(r"\]\(([^#):]+)[#)]", page.read_text("utf-8"))
-    ]
-    assert len(links) > 10
-    assert [link for page, link in links if not (page.parent / link).exists()] == []

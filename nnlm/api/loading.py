@@ -10,27 +10,33 @@ from nnlm.api.recipe import plan
 from nnlm.api.registry import KINDS, Plugin, registry
 from nnlm.data.vocabulary import Vocabulary
 from nnlm.errors import NnlmError
-from nnlm.files import course_structs, vector_files
+from nnlm.files import course_structs, octave_arrays, vector_files
 from nnlm.files.archive import Archive, read_archive, well_formed
 from nnlm.files.reading import PathLike, first_bytes, split_variable
 from nnlm.model.model import Model, PluginRecord
 from nnlm.model.network import Network
 from nnlm.model.protocols import EMBEDDINGS
-from nnlm.options import configured
+from nnlm.options import checked, configured
 
 
-def load(path: PathLike, plugins: Sequence[object] = ()) -> Model:
+def load(path: PathLike, plugins: Sequence[object] = (), *, limit: int | None = None) -> Model:
     """Open our own file, any that Octave or MATLAB saved, or word vectors. Content decides.
 
     `plugins` are classes that the model was trained with but that no package provides.
+    `limit` reads only the first so many words of a file of word vectors.
     """
     file, _ = split_variable(path)
     head = first_bytes(file)
     plugins = plugins if isinstance(plugins, Sequence) else [plugins]
+    is_vectors = not matfile.recognises(head) and vector_files.looks_like_vectors(head)
+    if limit is not None:
+        limit = checked("limit", limit, "int", at_least=1)
+        if not is_vectors:
+            raise NnlmError(f"{path}: limit applies only to files of word vectors.")
     if archive := read_archive(file):
         return model_from_archive(archive, file, plugins)
-    if not matfile.recognises(head) and vector_files.looks_like_vectors(head):
-        words, matrix = vector_files.read_vectors(file)
+    if is_vectors:
+        words, matrix = vector_files.read_vectors(file, limit)
         return Model(Vocabulary(words), {EMBEDDINGS: matrix})
     if not (matfile.recognises(head) or matfile.impostor(head) or file.suffix.lower() == ".mat"):
         raise NnlmError(
@@ -88,7 +94,7 @@ def _network(records: dict[str, PluginRecord], extra: Sequence[object]) -> Netwo
 def _check_arrays(model: Model) -> None:
     embeddings = model.arrays[EMBEDDINGS]
     if embeddings.ndim != 2 or len(embeddings) != len(model.vocab) or not embeddings.size:
-        size = course_structs.size_text(embeddings)
+        size = octave_arrays.size_text(embeddings)
         raise NnlmError(f"{EMBEDDINGS} is {size}, but there are {len(model.vocab)} words.")
     if name := model.non_finite_array():
         raise NnlmError(f"{name} holds NaN or Inf.")

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from nnlm.api.keywords import GENSIM_NAMES
 from nnlm.api.presets import preset_options
 from nnlm.api.registry import KINDS, Plugin, check_members, registry
 from nnlm.data.dataset import Dataset
@@ -89,6 +90,8 @@ class Recipe:
         return usual * max(1, math.ceil(10 * batches / usual))
 
     def refuse_unused(self, name: str) -> None:
+        if name in GENSIM_NAMES:
+            raise NnlmError(f"'{name}' is gensim's name for it. Here it is {GENSIM_NAMES[name]}.")
         plugins = [part.plugin for part in self.parts.values()]
         valid = [f"{p.name}.{option}" for p in plugins for option in options_of(p.factory)]
         owners = [plugin.name for plugin in registry().plugins if _has(plugin, name)]

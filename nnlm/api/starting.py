@@ -15,7 +15,7 @@ from nnlm.api.registry import registry
 from nnlm.data.dataset import Dataset
 from nnlm.data.sources import SAMPLE, DataSource
 from nnlm.errors import NnlmError
-from nnlm.files.course_structs import size_text
+from nnlm.files.octave_arrays import size_text
 from nnlm.files.reading import PathLike
 from nnlm.model.model import Model
 from nnlm.model.protocols import EMBEDDINGS, Arrays, word_axes

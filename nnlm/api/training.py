@@ -1,5 +1,7 @@
 """`nnlm.train`: data and keywords in, a trained model out."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -7,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nnlm.api.keywords import options_among, with_option_help
 from nnlm.api.recipe import Options, Recipe, plan
 from nnlm.api.registry import plugin_objects
 from nnlm.api.resuming import Resumption
@@ -20,11 +23,13 @@ from nnlm.files.writing import check_output, is_same_file
 from nnlm.model.history import History
 from nnlm.model.model import Model
 from nnlm.model.network import Network
+from nnlm.model.protocols import Architecture, OutputLayer
 from nnlm.options import checked, option_values
 from nnlm.rng import fresh_seed
 from nnlm.training.checkpoint import Checkpointer, DataPath, keep_if_unfinished, try_checkpoint
 from nnlm.training.pace import PaceWarning
-from nnlm.training.protocol import repeats_on_threads
+from nnlm.training.progress import ProgressBar
+from nnlm.training.protocol import Trainer, repeats_on_threads
 from nnlm.training.run import Interrupted, Listener, Run
 from nnlm.training.settings import Settings
 from nnlm.training.signals import deferred_signals
@@ -32,10 +37,34 @@ from nnlm.training.signals import deferred_signals
 CHECKPOINT_SECONDS = 60.0
 
 
+@with_option_help
 def train(
     data: DataSource = None,
     *,
+    epochs: int | None = None,
+    seed: int | None = None,
+    numhid1: int | None = None,
+    numhid2: int | None = None,
+    batchsize: int | None = None,
+    learning_rate: float | None = None,
+    momentum: float | None = None,
+    init_wt: float | None = None,
+    arch: str | type | Architecture | None = None,
+    output_layer: str | type | OutputLayer | None = None,
+    trainer: str | type | Trainer | None = None,
+    preset: str | None = None,
     init: PathLike | Model | None = None,
+    freeze: str | Sequence[str] | None = None,
+    context: int | None = None,
+    activation: str | None = None,
+    dropout: float | None = None,
+    dtype: Any = None,
+    threads: int | None = None,
+    shuffle: bool | None = None,
+    early_stop: bool | None = None,
+    snapshots: bool | None = None,
+    min_count: int | None = None,
+    progress: bool = False,
     checkpoint: PathLike | None = None,
     checkpoint_every: float = CHECKPOINT_SECONDS,
     resume: PathLike | None = None,
@@ -43,19 +72,25 @@ def train(
     overwrite: bool = False,
     **options: Any,
 ) -> Model:
-    """Train a model, quietly. Its `history` has the curves and the closing CEs.
+    """Train a model and return it. Its `history` has the curves and the closing cross entropies.
 
-    data: None for the course's, "sample", a file of Octave's, text, or lists of tokens.
-    options: `arch`, `output_layer` and `trainer` (each a name or an object), `preset`, any field
-        of `Settings`, and any option of the chosen plugins: `numhid1=8`, `negatives=10`.
-    init: a model, or any file that `load` opens, whose weights the run starts from.
-    checkpoint: a file kept up to date after each epoch and every `checkpoint_every` seconds.
-    resume: a checkpoint to carry on from; `epochs` is then the total.
-    overwrite: let the checkpoint replace a file that is not a model.
+    An option that is left as None takes its default, or that of the preset or the `init` model.
+
+    data: None for the course's data, "sample" for the bundled made-up data, the path of a data.mat,
+        of text or of a folder, lists of tokens, or a `Dataset`.
+    {options}
+    progress: Show a progress bar, in a notebook or a terminal.
+    checkpoint: A file to keep the whole run in. It is written after each epoch, and every
+        `checkpoint_every` seconds.
+    resume: A checkpoint to carry on from. `epochs` is then the total.
+    listeners: Objects that are told of each event; see `Listener`.
+    overwrite: Let the checkpoint replace a file that is not a model.
+    options: Any other field of `Settings`, or option of the plugins in use, such as `window=8` or
+        `negatives=10`. The command `nnlm plugins` lists them.
     """
-    return Training(data, {**options, "init": init}, resume).train(
-        listeners, checkpoint, checkpoint_every, overwrite
-    )
+    options |= options_among(locals())
+    listeners = [*listeners, *[ProgressBar()] * bool(progress)]
+    return Training(data, options, resume).train(listeners, checkpoint, checkpoint_every, overwrite)
 
 
 class OwnCode(NamedTuple):

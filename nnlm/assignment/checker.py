@@ -7,10 +7,10 @@ import numpy as np
 
 from nnlm.assignment.workspace import Exercises, StudentError
 from nnlm.checks.blame import python_fault
-from nnlm.checks.diagnosis import CHECK_SHAPES
+from nnlm.checks.diagnosis import CHECK_SHAPES, UNFILLED
 from nnlm.checks.ports import Layout, PortError, check_backprop, check_fprop
 from nnlm.checks.stages import Case, judge, octave_cases
-from nnlm.files.course_structs import WEIGHTS
+from nnlm.files.octave_arrays import WEIGHTS
 from nnlm.model import maths
 
 _DERIV_1 = "back_propagated_deriv_1"
@@ -37,6 +37,48 @@ BLANKS = [
     Blank("hid_bias_gradient", "hid_bias_gradient", (_DERIV_1,)),
     Blank("embedding_deriv", "back_propagated_deriv_2", ("embed_to_hid_weights", _DERIV_1)),
 ]
+
+
+RIGHT, WRONG, EMPTY, NOT_CHECKED = "right", "wrong", "unfilled", "not checked"
+_LABELS = {RIGHT: "ok", NOT_CHECKED: "-"}
+
+
+class Mark(NamedTuple):
+    outcome: str
+    problem: str | None = None
+
+    @classmethod
+    def of(cls, problem: str | None) -> "Mark":
+        return cls(RIGHT if problem is None else EMPTY if UNFILLED in problem else WRONG, problem)
+
+
+class Marks(NamedTuple):
+    blanks: list[Mark]
+    rest: Mark  # everything outside the blanks
+
+    @property
+    def right(self) -> int:
+        return sum(mark.outcome == RIGHT for mark in self.blanks)
+
+    @classmethod
+    def of_failure(cls, problem: str) -> "Marks":
+        return cls([Mark(NOT_CHECKED)] * len(BLANKS), Mark(WRONG, problem))
+
+    def lines(self) -> list[str]:
+        """A line or two for each blank, and last the total or the fault outside the blanks."""
+        names = [f"{number}. {blank.function}" for number, blank in enumerate(BLANKS, 1)]
+        lines = []
+        for name, mark in zip([*names, "the rest"], [*self.blanks, self.rest], strict=True):
+            lines.append(f"{_LABELS.get(mark.outcome, 'FAIL'):<6}{name}")
+            lines += [f"         {mark.problem}"] * bool(mark.problem)
+        if self.rest.outcome == RIGHT:
+            return [*lines, f"{self.right} of {len(BLANKS)} blanks are right."]
+        return [*lines, f"There is a fault outside the blanks: {self.rest.problem}"]
+
+
+def marks_of(exercises: Exercises) -> Marks:
+    blanks = [Mark.of(blank_problem(exercises, blank)) for blank in BLANKS]
+    return Marks(blanks, Mark.of(supplied_code_problem(exercises)))
 
 
 def blank_problem(exercises: Exercises, blank: Blank) -> str | None:

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from nnlm.assignment.checker import BLANKS
-from nnlm.assignment.marking import Marks, mark_apart
+from nnlm.assignment.checker import BLANKS, Marks
+from nnlm.assignment.marking import mark_apart
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike
 from nnlm.files.tables import table_of, write_csv

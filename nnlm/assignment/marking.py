@@ -4,39 +4,14 @@ import json
 import sys
 import tempfile
 from pathlib import Path
-from typing import NamedTuple
 
-from nnlm.assignment import checker
-from nnlm.assignment.workspace import EXERCISES, Exercises
-from nnlm.checks.diagnosis import UNEXPLAINED, UNFILLED, Finding
+from nnlm.assignment.checker import BLANKS, NOT_CHECKED, RIGHT, Mark, Marks, marks_of
+from nnlm.assignment.workspace import EXERCISES, NOTEBOOK, Exercises
+from nnlm.checks.diagnosis import UNEXPLAINED, Finding
 from nnlm.checks.processes import TIME_LIMIT, NoOctaveError, ends_in_time
 from nnlm.checks.solutions.verdict import BLANK_QUANTITIES, check_solution, has_blank
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike
-
-RIGHT, WRONG, EMPTY, NOT_CHECKED = "right", "wrong", "unfilled", "not checked"
-
-
-class Mark(NamedTuple):
-    outcome: str
-    problem: str | None = None
-
-    @classmethod
-    def of(cls, problem: str | None) -> "Mark":
-        return cls(RIGHT if problem is None else EMPTY if UNFILLED in problem else WRONG, problem)
-
-
-class Marks(NamedTuple):
-    blanks: list[Mark]
-    rest: Mark  # everything outside the blanks
-
-    @property
-    def right(self) -> int:
-        return sum(mark.outcome == RIGHT for mark in self.blanks)
-
-    @classmethod
-    def of_failure(cls, problem: str) -> "Marks":
-        return cls([Mark(NOT_CHECKED)] * len(checker.BLANKS), Mark(WRONG, problem))
 
 
 def find_work(folder: PathLike) -> Path:
@@ -44,7 +19,7 @@ def find_work(folder: PathLike) -> Path:
     folder = Path(folder)
     if folder.is_file():
         return folder
-    for patterns in [(EXERCISES, "fprop.m", "train.m"), ("*.py",)]:
+    for patterns in [(EXERCISES, NOTEBOOK, "fprop.m", "train.m"), ("*.py", "*.ipynb")]:
         found = [
             path
             for pattern in patterns
@@ -52,6 +27,7 @@ def find_work(folder: PathLike) -> Path:
             if not any(part.startswith((".", "__")) for part in path.relative_to(folder).parts)
         ]
         top = [path for path in found if len(path.parts) == min(len(p.parts) for p in found)]
+        top = [path for path in top if not _is_untouched(path)] or top[:1]
         if len({path.with_name("fprop.m") if path.suffix == ".m" else path for path in top}) > 1:
             names = " and ".join(str(path.relative_to(folder)) for path in top[:2])
             raise NnlmError(f"{folder} has both {names}. Name the one to check.")
@@ -63,9 +39,17 @@ def find_work(folder: PathLike) -> Path:
     )
 
 
+def _is_untouched(path: Path) -> bool:
+    return (
+        path.read_bytes().count(b"    raise NotImplementedError") == len(BLANKS)
+        and b"hidden_state(" in path.read_bytes()
+    )
+
+
 def is_exercises(work: Path) -> bool:
-    return work.suffix == ".py" and (
-        work.name == EXERCISES or b"def hidden_state(" in work.read_bytes()
+    return work.suffix == ".ipynb" or (
+        work.suffix == ".py"
+        and (work.name == EXERCISES or b"def hidden_state(" in work.read_bytes())
     )
 
 
@@ -73,9 +57,7 @@ def mark(work: Path, timeout: float = TIME_LIMIT) -> Marks:
     """The exercises run in this process, so that their prints and breakpoints work."""
     if not is_exercises(work):
         return _of_solution(work, timeout)
-    exercises = Exercises(work)
-    blanks = [Mark.of(checker.blank_problem(exercises, blank)) for blank in checker.BLANKS]
-    return Marks(blanks, Mark.of(checker.supplied_code_problem(exercises)))
+    return marks_of(Exercises(work))
 
 
 def mark_apart(folder: Path, timeout: float) -> Marks:

@@ -9,8 +9,7 @@ import numpy as np
 from nnlm.api.training import OwnCode
 from nnlm.assignment.workspace import EXERCISES, Exercises, StudentError
 from nnlm.data.corpus import Examples
-from nnlm.files.course_structs import as_matrix
-from nnlm.files.reading import PathLike
+from nnlm.files.octave_arrays import as_matrix
 from nnlm.model import maths
 from nnlm.model.gradients import Gradients
 from nnlm.model.network import Network
@@ -44,12 +43,11 @@ class _StudentNetwork(Network):
         if value.shape != shape:
             raise StudentError(
                 f"{self.exercises.path}: {what} has shape {value.shape}, not {shape}. "
-                "`nnlm assignment check` will say which blank is at fault."
+                "The check will say which blank is at fault."
             )
 
 
-def student_code(folder: PathLike) -> OwnCode:
-    exercises = Exercises(folder)
+def student_code(exercises: Exercises) -> OwnCode:
     return OwnCode(EXERCISES, lambda n: _StudentNetwork(n.architecture, n.output_layer, exercises))
 
 

@@ -8,47 +8,59 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from nnlm.assignment import notebook
 from nnlm.checks.blame import python_fault
 from nnlm.checks.diagnosis import UNFILLED
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike, not_utf8
 
-EXERCISES = "exercises.py"
-_STARTER = Path(__file__).with_name("starter")
+EXERCISES, NOTEBOOK = "exercises.py", "exercises.ipynb"
+_FUNCTIONS = {
+    *("hidden_state", "softmax_inputs", "embed_to_hid_gradient", "hid_bias_gradient"),
+    *("embedding_deriv", "fprop", "backprop"),
+}
 
 
 class StudentError(NnlmError):
     """The student's code raised an exception; `__cause__` is that exception."""
 
 
-def create(folder: PathLike) -> dict[Path, bool]:
+def create(folder: PathLike, as_notebook: bool = False) -> dict[Path, bool]:
     """Write the starter's files that are not there yet. Says of each whether it was written."""
     Path(folder).mkdir(parents=True, exist_ok=True)
+    files = {name: (notebook.STARTER / name).read_bytes() for name in (EXERCISES, "README.md")}
     written = {}
-    for name in (EXERCISES, "README.md"):
+    for name, content in (
+        {NOTEBOOK: notebook.notebook_text().encode()} if as_notebook else files
+    ).items():
         target = Path(folder, name)
         written[target] = False
         with suppress(FileExistsError), open(target, "xb") as file:
-            file.write((_STARTER / name).read_bytes())
+            file.write(content)
             written[target] = True
     return written
 
 
 class Exercises:
-    """The student's own file, which they have asked us to run."""
+    """The student's own functions, which they have asked us to run."""
 
-    def __init__(self, folder: PathLike) -> None:
-        self.path = Path(folder) if Path(folder).is_file() else Path(folder, EXERCISES)
-        if not self.path.is_file():
-            raise NnlmError(
-                f"There is no {self.path}. Create it with `nnlm assignment init {folder}`."
+    def __init__(self, work: Path | dict[str, Any]) -> None:
+        """From exercises.py or a saved notebook, or from the names of a running one."""
+        self.path = "This notebook" if isinstance(work, dict) else work
+        if isinstance(work, dict):
+            self._names = work
+            return
+        with self._blamed(), _importing_from(work.resolve().parent):
+            is_notebook = work.suffix == ".ipynb"
+            self._names = (
+                notebook.run_definitions(work, _FUNCTIONS)
+                if is_notebook
+                else runpy.run_path(str(work))
             )
-        with self._blamed(), _importing_from(self.path.resolve().parent):
-            self._names = runpy.run_path(str(self.path))
 
     def call(self, function: str, *arguments: Any) -> Any:
         if function not in self._names:
-            raise StudentError(f"{self.path} no longer has a function named {function}.")
+            raise StudentError(f"{self.path} has no function named {function}.")
         with self._blamed():
             return self._names[function](*arguments)
 
@@ -56,11 +68,13 @@ class Exercises:
     def replacing(self, functions: Mapping[str, Callable[..., Any]]) -> Iterator[None]:
         """Their `fprop` and `backprop` call these in place of their own."""
         names = getattr(self._names.get("fprop"), "__globals__", {})
-        own = dict(names)
+        own = {name: names[name] for name in functions if name in names}
         names.update(functions)
         try:
             yield
         finally:
+            for name in functions:
+                del names[name]
             names.update(own)
 
     @contextmanager
@@ -70,6 +84,8 @@ class Exercises:
         except (Exception, SystemExit) as error:
             if isinstance(error, SyntaxError) and error.lineno is None:
                 raise not_utf8(self.path) from error
+            if type(error) is NnlmError and str(error).startswith(str(self.path)):
+                raise
             fault = python_fault(error)
             if isinstance(error, NotImplementedError):
                 raise StudentError(f"{fault.place}: {UNFILLED}") from error

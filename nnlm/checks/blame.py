@@ -43,4 +43,5 @@ def python_fault(error: BaseException) -> Fault:
     if not frames:
         return Fault(message)
     frame = frames[-1]
-    return Fault(message, Path(frame.filename).name, frame.lineno or 0, frame.line or "")
+    name = "your cell" if "ipykernel" in frame.filename else Path(frame.filename).name
+    return Fault(message, name, frame.lineno or 0, frame.line or "")

@@ -13,7 +13,7 @@ from nnlm import matfile
 from nnlm.checks.processes import octave_command
 from nnlm.errors import NnlmError
 from nnlm.files.bundled import bundled
-from nnlm.files.course_structs import as_matrix
+from nnlm.files.octave_arrays import as_matrix
 from nnlm.files.reading import PathLike
 
 ONE_PASS = 1e-12

@@ -23,7 +23,8 @@ from nnlm.checks.dumps import (
 )
 from nnlm.checks.stages import STATES
 from nnlm.data.dataset import Dataset
-from nnlm.files.course_structs import WEIGHTS, SavedModel, checked_weights, data_from_struct
+from nnlm.files.course_structs import SavedModel, data_from_struct
+from nnlm.files.octave_arrays import WEIGHTS, checked_weights
 from nnlm.model import maths
 from nnlm.model.model import Model
 from nnlm.training.console import Console

@@ -13,7 +13,8 @@ from nnlm.checks.network_parity import replay_network
 from nnlm.checks.plugin_parity import replay_plugins
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
-from nnlm.files.course_structs import WEIGHTS, SavedModel, read_bare_weights
+from nnlm.files.course_structs import SavedModel, read_bare_weights
+from nnlm.files.octave_arrays import WEIGHTS
 from nnlm.files.reading import PathLike, first_bytes, split_variable
 from nnlm.model.model import Model
 from nnlm.rng import OctaveRandn, octave_rand

@@ -19,7 +19,7 @@ from nnlm.checks.stages import (
     octave_cases,
 )
 from nnlm.errors import NnlmError
-from nnlm.files.course_structs import WEIGHTS
+from nnlm.files.octave_arrays import WEIGHTS
 
 Function = Callable[..., Any]
 

@@ -19,7 +19,7 @@ from nnlm.checks.diagnosis import (
     tolerance_for,
 )
 from nnlm.checks.dumps import Dumps
-from nnlm.files.course_structs import WEIGHTS
+from nnlm.files.octave_arrays import WEIGHTS
 from nnlm.model import maths
 from nnlm.model.gradients import Rows, dense
 

@@ -12,7 +12,7 @@ from nnlm.checks.solutions.octave_runner import call_octave
 from nnlm.checks.solutions.records import fault_in
 from nnlm.checks.trial import Trial
 from nnlm.errors import NnlmError
-from nnlm.files.course_structs import as_matrix
+from nnlm.files.octave_arrays import as_matrix
 from nnlm.files.reading import PathLike
 from nnlm.model.gradients import dense
 from nnlm.options import option_values

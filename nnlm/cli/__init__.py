@@ -10,6 +10,7 @@ from typing import NoReturn
 
 import click
 
+from nnlm.api.keywords import GENSIM_NAMES
 from nnlm.api.registry import registry
 from nnlm.cli.common import note, printable
 from nnlm.errors import NnlmError
@@ -91,6 +92,8 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
 
 def _set_hint(flag: str) -> str:
     name = flag.lstrip("-").replace("-", "_")
+    if name in GENSIM_NAMES:
+        return f" That is gensim's name; here it is {GENSIM_NAMES[name]}."
     is_option = any(name in options_of(plugin.factory) for plugin in registry().plugins)
     return f" A plugin's option is given as --set {name}=VALUE." if is_option else ""
 

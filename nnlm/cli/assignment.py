@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from nnlm.api.training import Training
-from nnlm.assignment import grading, marking, workspace
+from nnlm.assignment import checker, grading, marking, workspace
 from nnlm.assignment.training import student_code
 from nnlm.cli.common import force_flag, note, printable
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
@@ -14,6 +14,7 @@ from nnlm.cli.shell import command_line
 from nnlm.cli.train import resume_flag, save_flag, train_and_save
 from nnlm.cli.verdicts import print_marks, timeout_flag
 from nnlm.data.sources import DataSource
+from nnlm.errors import NnlmError
 from nnlm.files.writing import Output
 
 _folder = click.argument("folder", metavar="DIR")
@@ -26,11 +27,20 @@ def assignment() -> None:
 
 @assignment.command()
 @_folder
-def init(folder: str) -> None:
-    """Write the starter and its instructions. Never overwrites."""
-    for path, written in workspace.create(folder).items():
+@click.option("--notebook", is_flag=True, help="Write a Jupyter notebook of the whole assignment.")
+def init(folder: str, notebook: bool) -> None:
+    """Write the exercises, with five blanks to fill in, into DIR.
+
+    A file that is already there is never replaced.
+    """
+    for path, written in workspace.create(folder, notebook).items():
         click.echo(f"Wrote {path}" if written else f"Kept your {path}, which already exists")
-    click.echo(f"Fill in the five blanks, then run: nnlm assignment check {command_line([folder])}")
+    if notebook:
+        click.echo(f"Open it with: {command_line(['jupyter', 'lab', str(path)])}")
+    else:
+        click.echo(
+            f"Fill in the five blanks, then run: nnlm assignment check {command_line([folder])}"
+        )
 
 
 @assignment.command()
@@ -39,8 +49,8 @@ def init(folder: str) -> None:
 def check(folder: str, timeout: float) -> None:
     """Test each blank on its own against Octave's numbers.
 
-    DIR holds the Python exercises, or a solution in Octave. The code around the blanks is checked
-    too.
+    DIR holds the Python exercises, their notebook, or a solution in Octave. The code around the
+    blanks is checked too.
     """
     sys.exit(print_marks(marking.mark(marking.find_work(folder), timeout)))
 
@@ -61,7 +71,7 @@ def grade(submissions: str, csv: str | None, timeout: float, jobs: int | None, f
     note("Running the students' code with your own rights. This is no sandbox.")
     for name, marks in grading.grade(submissions, timeout, jobs):
         students[name] = marks
-        fault = " (a fault outside the blanks)" * (marks.rest.outcome != marking.RIGHT)
+        fault = " (a fault outside the blanks)" * (marks.rest.outcome != checker.RIGHT)
         click.echo(printable(f"{name}: {marks.right} of {len(marks.blanks)}{fault}"))
     note(f"Saved {output.write(lambda path: grading.write_marks(path, students, force))}")
 
@@ -75,6 +85,8 @@ def grade(submissions: str, csv: str | None, timeout: float, jobs: int | None, f
 def train(
     folder: str, data: DataSource, save: str | None, force: bool, resume: str | None, **flags: Any
 ) -> None:
-    """Train with your own functions."""
-    training = Training(data, given_options(flags), resume, student_code(folder))
+    """Train with your own functions. With right answers, this prints the course's log."""
+    if not marking.is_exercises(work := marking.find_work(folder)):
+        raise NnlmError(f"{work} is not the Python exercises, so run its own train.")
+    training = Training(data, given_options(flags), resume, student_code(workspace.Exercises(work)))
     train_and_save(training, save, force, command=["assignment", "train", folder])

@@ -25,24 +25,6 @@ def printable(message: str) -> str:
     return "".join(c if c.isprintable() else " " for c in message)
 
 
-def print_table(
-    header: Sequence[str], rows: Sequence[Sequence[object]], text_columns: int = 1
-) -> None:
-    """The first columns are text and go left; the rest go right."""
-    cells = [[_cell(value) for value in row] for row in [header, *rows]]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        aligned = (
-            cell.ljust(width) if column < text_columns else cell.rjust(width)
-            for column, (cell, width) in enumerate(zip(row, widths, strict=True))
-        )
-        click.echo("  ".join(aligned).rstrip())
-
-
-def _cell(value: object) -> str:
-    return "-" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
-
-
 class WordsCommand(click.Command):
     """A command whose arguments may be words such as `--` or `-lrb-`."""
 

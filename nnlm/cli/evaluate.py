@@ -6,12 +6,11 @@ from collections.abc import Sequence
 import click
 
 from nnlm.api.loading import load
-from nnlm.cli.common import print_table
 from nnlm.cli.flags import data_flag, option_flags
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
-from nnlm.queries import evaluation, quality
+from nnlm.queries import evaluation, vector_scores
 
 
 @click.command()
@@ -38,7 +37,7 @@ from nnlm.queries import evaluation, quality
 )
 @click.option(
     "--top",
-    default=quality.TOP_WORDS,
+    default=vector_scores.TOP_WORDS,
     show_default=True,
     help="Analogies and pairs use this many of the commonest words.",
 )
@@ -62,7 +61,7 @@ def evaluate(
     if data is not None or column is not None or not (analogies or pairs):
         _predictions(model, data, ks, encoding, column)
     for file in analogies:
-        score = quality.evaluate_analogies(model, file, top, encoding=encoding)
+        score = vector_scores.evaluate_analogies(model, file, top, encoding=encoding)
         click.echo(
             f"{file}: analogy accuracy {score.accuracy:.4f} by cosine ({score.correct} of "
             f"{score.asked}; {score.skipped} skipped for an unknown word)"
@@ -71,7 +70,7 @@ def evaluate(
             if name and asked:
                 click.echo(f"  {name}: {correct / asked:.4f} ({correct} of {asked})")
     for file in pairs:
-        spearman, pearson, asked, skipped = quality.evaluate_pairs(
+        spearman, pearson, asked, skipped = vector_scores.evaluate_pairs(
             model, file, top, encoding=encoding
         )
         click.echo(
@@ -90,18 +89,4 @@ def _predictions(
     result = evaluation.evaluate(
         model, data, ks, encoding=encoding, column=column, progress=sys.stderr.isatty()
     )
-    rows = [
-        [split, contexts, score.cases, score.ce, score.perplexity, *(score.top_k[k] for k in ks)]
-        for split, groups in result.items()
-        for contexts, score in groups.items()
-    ]
-    header = [
-        "split" if result.held_out else "data",
-        "contexts",
-        "cases",
-        "CE",
-        "perplexity",
-        *(f"top-{k}" for k in ks),
-    ]
-    print_table(header, rows, text_columns=2)
-    click.echo("\n".join(result.remarks()))
+    click.echo(result)

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from nnlm.cli.common import force_flag, note, print_table
+from nnlm.cli.common import force_flag, note
 from nnlm.cli.flags import (
     assignment,
     data_flag,
@@ -138,12 +138,7 @@ def sweep(
 
 
 def _print_ranking(done: Sweep) -> None:
-    if len(tables := done.tables()) > 1:
-        click.echo("These runs were scored on different cases, so each group is ranked apart.")
-    for title, (header, rows) in tables.items():
-        if title:
-            click.echo(f"\n{title}:")
-        print_table(header, rows, text_columns=header.index("seeds"))
+    click.echo(done)
     for run, result in zip(done.figures, done.results, strict=True):
         if run.error and result.model:
             note(f"Could not score a run: {run.error}")

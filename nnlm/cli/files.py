@@ -8,7 +8,7 @@ import click
 from nnlm.api.loading import load
 from nnlm.cli.common import force_flag, note
 from nnlm.cli.flags import option_flags
-from nnlm.data import course_file, preparation
+from nnlm.data import fetching, preparation
 from nnlm.data.sources import file_of
 from nnlm.data.tokenisers import TOKENISERS
 from nnlm.errors import NnlmError
@@ -93,4 +93,4 @@ def fetch() -> None:
     It is checked against its SHA-256 and kept in the user's cache folder, or in NNLM_CACHE,
     where every command finds it. Prints its path.
     """
-    click.echo(course_file.fetch())
+    click.echo(fetching.fetch())

@@ -5,20 +5,17 @@ from typing import Any
 
 import click
 
+from nnlm.api.keywords import OWNERS, meaning
 from nnlm.api.presets import PRESETS
 from nnlm.data.sources import DataSource
 from nnlm.data.text import Paths
 from nnlm.errors import NnlmError
-from nnlm.model.ngram import NGram
 from nnlm.options import option_kind, options_of
-from nnlm.training.momentum import Momentum
 from nnlm.training.settings import Settings
 
 Decorator = Callable[[Any], Any]
 
-_OWNERS = {name: owner for owner in (NGram, Momentum, Settings) for name in options_of(owner)}
 _METAVARS: dict[str | None, str] = {"int": "N", "float": "X", "str": "NAME"}
-_WORD2VEC_DIFFERS = {"epochs", "dtype", "numhid1", "learning_rate", "init_wt"}
 COURSE = [
     "epochs",
     "seed",
@@ -44,7 +41,7 @@ set_flag = click.option(
     "assignments",
     multiple=True,
     metavar="PLUGIN.OPTION=VALUE",
-    help="Any option that `nnlm plugins` lists, such as ns.negatives=10. Repeatable.",
+    help="Set any option that `nnlm plugins` lists, such as ns.negatives=10. You can repeat it.",
 )
 
 
@@ -66,14 +63,10 @@ def option_flags(names: Sequence[str]) -> Decorator:
 
 
 def _flag(name: str) -> Decorator:
-    owner = _OWNERS[name]
+    owner, text = OWNERS[name], meaning(name)
     field, flag = options_of(owner)[name], "--" + name.replace("_", "-")
-    text = field.metadata["help"]
-    text = f"{text[0].upper()}{text[1:]}."
     if isinstance(field.default, bool):
         return click.option(f"{flag}/--no-{flag[2:]}", name, default=None, help=text)
-    if field.default is not None:
-        text += f"  [{'for ngram' if name in _WORD2VEC_DIFFERS else 'default'}: {field.default}]"
     metavar = "|".join(field.metadata["choices"]) or _METAVARS[option_kind(owner, name)]
     return click.option(flag, name, metavar=metavar, help=text)
 
@@ -81,29 +74,17 @@ def _flag(name: str) -> Decorator:
 training_flags = stacked(
     data_flag,
     option_flags(COURSE),
-    click.option("--arch", metavar="NAME", help="ngram (default), cbow, skipgram, or a plugin."),
-    click.option(
-        "--output-layer",
-        metavar="NAME",
-        help="softmax (for ngram), ns (for word2vec), hs, or a plugin.",
-    ),
-    click.option(
-        "--trainer", metavar="NAME", help="momentum, adam, or sgd (for word2vec with hs or ns)."
-    ),
-    click.option(
-        "--preset", metavar="|".join(PRESETS), help="A set of options; `best` beats the course."
-    ),
-    click.option(
-        "--init",
-        metavar="MODEL",
-        help="Start from the weights of this model or these word vectors, matched word by word.",
-    ),
+    click.option("--arch", metavar="NAME", help=meaning("arch")),
+    click.option("--output-layer", metavar="NAME", help=meaning("output_layer")),
+    click.option("--trainer", metavar="NAME", help=meaning("trainer")),
+    click.option("--preset", metavar="|".join(PRESETS), help=meaning("preset")),
+    click.option("--init", metavar="MODEL", help=meaning("init")),
     click.option(
         "--freeze",
         metavar="ARRAY",
         multiple=True,
         callback=lambda _context, _option, names: list(names) or None,
-        help="Leave this array as it starts, such as word_embedding_weights. Repeatable.",
+        help=f"{meaning('freeze')} Repeat the flag for each.",
     ),
     set_flag,
     option_flags(["context", "activation", "dropout"]),

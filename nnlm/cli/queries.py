@@ -1,6 +1,7 @@
 """Commands that ask a model about words."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
@@ -8,7 +9,7 @@ from nnlm.api.loading import load
 from nnlm.cli.common import WordsCommand, force_flag, note, typed_words
 from nnlm.files.tables import table_of, write_csv
 from nnlm.files.writing import check_output
-from nnlm.queries import neighbours, next_word, text
+from nnlm.queries import neighbours, next_word, printing
 
 _PREDICTIONS = table_of("predict", "word,probability")
 _NEIGHBOURS = table_of("nearest", f"word,({'|'.join(neighbours.METRIC_NAMES.values())})")
@@ -19,7 +20,8 @@ _csv = click.option("--csv", metavar="FILE", help="Also write the list as CSV.")
 _metric = click.option(
     "--metric",
     metavar="|".join(neighbours.METRIC_NAMES),
-    help="Default: euclidean for ngram models, as in the course, and cosine for word2vec.",
+    help="How to compare two vectors. Default: euclidean for ngram models, as in the course, "
+    "and cosine for word2vec.",
 )
 
 
@@ -30,12 +32,16 @@ _metric = click.option(
 @_csv
 @force_flag
 def predict(path: str, words: Sequence[str], k: int | None, csv: str | None, force: bool) -> None:
-    """List the likeliest next words."""
+    """List the words likeliest to follow W1 W2 W3.
+
+    \b
+      nnlm predict model.h5 life in new
+    """
     if csv is not None:
         check_output(csv, _PREDICTIONS, force, path)
     model = load(path)
     words = typed_words(words, model.context_size)
-    click.echo(text.prediction_text(model, words, k))
+    click.echo(printing.prediction_text(model, words, k))
     if csv is not None:
         rows = [("word", "probability"), *next_word.predict(model, words, k)]
         write_csv(csv, rows, _PREDICTIONS, force)
@@ -58,7 +64,7 @@ def nearest(
     metric = neighbours.chosen_metric(model, metric)
     found = neighbours.nearest(model, word, k, metric=metric)
     note(f"By {neighbours.METRIC_NAMES[metric]}:")
-    click.echo(text.neighbours_text(found))
+    click.echo(printing.neighbours_text(found))
     if csv is not None:
         write_csv(csv, [("word", neighbours.METRIC_NAMES[metric]), *found], _NEIGHBOURS, force)
 
@@ -70,11 +76,11 @@ def nearest(
 def distance(path: str, words: Sequence[str], metric: str | None) -> None:
     """Measure how far apart two words are."""
     model, (a, b) = load(path), typed_words(words, 2)
-    if neighbours.chosen_metric(model, metric) == "cosine":
-        name, value = "Cosine distance (1 - cosine similarity)", 1 - model.vectors.similarity(a, b)
-    else:
-        name, value = "Euclidean distance", neighbours.distance(model, a, b)
-    note(f"{name}:")
+    metric = neighbours.chosen_metric(model, metric)
+    value = neighbours.distance(model, a, b, metric=metric)
+    note(
+        "Cosine distance (1 - cosine similarity):" if metric == "cosine" else "Euclidean distance:"
+    )
     click.echo(f"{value:.15g}")
 
 
@@ -85,8 +91,9 @@ def distance(path: str, words: Sequence[str], metric: str | None) -> None:
 @click.option(
     "--rule",
     metavar="|".join(neighbours.RULES),
-    help="distance (the article's, and the default for ngram models): as far from W3 as W2 is "
-    "from W1. offset (the default for word2vec): nearest by cosine to W2 - W1 + W3.",
+    help="offset, the default for word2vec, finds the word nearest by cosine to W2 - W1 + W3. "
+    "distance, the default for ngram, follows Sandipan Dey's 2018 article on the assignment: it "
+    "finds a word that is as far from W3 as W2 is from W1.",
 )
 def analogy(path: str, words: Sequence[str], k: int, rule: str | None) -> None:
     """W1 is to W2 as W3 is to what?"""
@@ -96,34 +103,48 @@ def analogy(path: str, words: Sequence[str], k: int, rule: str | None) -> None:
         note("By the article's distance rule, Euclidean (--rule offset is the usual word2vec one):")
     else:
         note("By the vector-offset rule, with cosine similarity:")
-    click.echo(text.analogy_text(model, result))
+    click.echo(printing.analogy_text(model, result))
 
 
 @click.command(cls=WordsCommand)
 @_model
 @click.argument("words", nargs=-1, metavar="W1 W2 W3")
 @click.option(
-    "-k", type=int, default=3, show_default=True, help="Choose among this many likeliest words."
+    "--rule",
+    metavar="|".join(next_word.RULES),
+    default="article",
+    help="sample draws each word by its probability, and stops at the end of the sentence. article "
+    "(the default) follows Sandipan Dey's 2018 article on the assignment: it takes one of the k "
+    "likeliest words with equal chances.",
 )
-@click.option("--seed", type=int, help="As in Octave's rand('state', SEED).")
 @click.option(
-    "--min-words",
-    default=19,
-    show_default=True,
-    help="A full stop ends the text from this length on.",
+    "--temperature",
+    type=float,
+    help="For the rule sample: below 1 favours likely words more, and above 1 less. Default: 1.",
 )
-@click.option("--max-words", default=200, show_default=True, help="Stop here in any case.")
-def generate(
-    path: str, words: Sequence[str], k: int, seed: int | None, min_words: int, max_words: int
-) -> None:
+@click.option(
+    "-k",
+    type=int,
+    help="Choose only among this many likeliest words. Default: 3, or all for sample.",
+)
+@click.option(
+    "--seed", type=int, help="Makes the text repeatable, as Octave's rand('state', SEED) does."
+)
+@click.option(
+    "--min-words", type=int, help="Go on until the text is this long. Default: 19, or 0 for sample."
+)
+@click.option(
+    "--max-words", default=200, show_default=True, help="Stop at this length in any case."
+)
+def generate(path: str, words: Sequence[str], **options: Any) -> None:
     """Continue some words at random.
 
-    Prints the text, then the probability of each added word.
+    Prints the text, and then the probability of each added word.
+
+    \b
+      nnlm generate model.h5 life in new --rule sample
     """
     model = load(path)
-    words = typed_words(words, model.context_size)
-    result = next_word.generate(
-        model, words, k, seed=seed, min_words=min_words, max_words=max_words
-    )
+    result = next_word.generate(model, typed_words(words, model.context_size), **options)
     note(f"Seed {result.seed}:")
-    click.echo(text.generated_text(result))
+    click.echo(printing.generated_text(result))

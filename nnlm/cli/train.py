@@ -57,6 +57,9 @@ resume_flag = click.option(
     help="Seconds between checkpoints within an epoch.",
 )
 @resume_flag
+@click.option(
+    "-q", "--quiet", is_flag=True, help="Print only the closing figures and the file's name."
+)
 def train(
     data: DataSource,
     save: str | None,
@@ -64,6 +67,7 @@ def train(
     checkpoint: str | None,
     checkpoint_every: float,
     resume: str | None,
+    quiet: bool,
     **flags: Any,
 ) -> None:
     """Train a model and save it.
@@ -76,7 +80,7 @@ def train(
       nnlm train --data corpus.txt --arch skipgram --save vectors.h5
     """
     training = Training(data, given_options(flags), resume)
-    train_and_save(training, save, force, checkpoint, checkpoint_every)
+    train_and_save(training, save, force, checkpoint, checkpoint_every, quiet=quiet)
 
 
 def train_and_save(
@@ -86,6 +90,7 @@ def train_and_save(
     checkpoint: str | None = None,
     every: float = CHECKPOINT_SECONDS,
     command: Sequence[str] = ("train",),
+    quiet: bool = False,
 ) -> None:
     is_checkpoint_too = is_same_file(save, checkpoint or training.resume)
     if save is None:
@@ -97,9 +102,9 @@ def train_and_save(
         if file_format == "projector" and is_same_file(labels_path(save), checkpoint):
             raise NnlmError(f"{checkpoint} cannot be both the checkpoint and the labels of {save}.")
         check_model_output(save, file_format, force, training.source, training.init)
-    announcer = _Announcer()
+    announcer = _Announcer(quiet)
     try:
-        model = training.train([announcer, Console()], checkpoint, every, force)
+        model = training.train([announcer, Console(quiet=quiet)], checkpoint, every, force)
     except Interrupted as stop:
         saving = ["--save", save, *["--force"] * force] if save else []
         _stop(stop, training.data_path, [*command, *saving])
@@ -112,7 +117,8 @@ def train_and_save(
 
     with deferred_signals():
         path = _saved_somewhere(write, save, "model.h5")
-    note(f"Training took {model.history.seconds:.2f} seconds")
+    if not quiet:
+        note(f"Training took {model.history.seconds:.2f} seconds")
     note(f"Saved {path}")
     if save is not None and path != Path(save):
         sys.exit(1)
@@ -121,8 +127,13 @@ def train_and_save(
 class _Announcer(Listener):
     """Says what was chosen, the seed included, so that the run can be repeated."""
 
+    def __init__(self, quiet: bool) -> None:
+        self._quiet = quiet
+
     def started(self, run: Run) -> None:
         self.run, data, settings = run, run.dataset, run.settings
+        if self._quiet:
+            return
         label = "sample (synthetic)" if data.name == "sample" else data.name
         amount = f"{len(data.train):,} tokens"
         if data.ngram_size:
@@ -130,10 +141,7 @@ class _Announcer(Listener):
         note(f"Data: {label}, {len(data.vocabulary):,} words, {amount} for training")
         order = ", shuffled" if settings.shuffle else ""
         for plugin in run.model.plugins.values():
-            options = (
-                f"{name}={value}" for name, value in plugin.options.items() if value is not None
-            )
-            note(f"Using {plugin.name} {' '.join(options)}".rstrip())
+            note(f"Using {plugin.summary()}")
         plan = f"{settings.epochs}, {settings.dtype}{order}"
         if run.job.threads > 1 and not repeats_on_threads(run.trainer):
             note(f"Epochs {plan}")

@@ -2,8 +2,7 @@
 
 import click
 
-from nnlm.assignment.checker import BLANKS
-from nnlm.assignment.marking import NOT_CHECKED, RIGHT, Marks
+from nnlm.assignment.checker import RIGHT, Marks
 from nnlm.checks.processes import TIME_LIMIT
 from nnlm.checks.solutions.training import COURSE_SETTINGS
 from nnlm.checks.solutions.verdict import Verdict
@@ -44,14 +43,5 @@ def print_verdict(verdict: Verdict) -> int:
 
 
 def print_marks(marks: Marks) -> int:
-    names = [f"{number}. {blank.function}" for number, blank in enumerate(BLANKS, 1)]
-    for name, mark in zip([*names, "the rest"], [*marks.blanks, marks.rest], strict=True):
-        label = {RIGHT: "ok", NOT_CHECKED: "-"}.get(mark.outcome, "FAIL")
-        click.echo(f"{label:<6}{name}")
-        if mark.problem:
-            click.echo(printable(f"         {mark.problem}"))
-    if marks.rest.outcome == RIGHT:
-        click.echo(f"{marks.right} of {len(BLANKS)} blanks are right.")
-        return int(marks.right < len(BLANKS))
-    click.echo(printable(f"There is a fault outside the blanks: {marks.rest.problem}"))
-    return 1
+    click.echo("\n".join(map(printable, marks.lines())))
+    return int(any(mark.outcome != RIGHT for mark in [*marks.blanks, marks.rest]))

@@ -10,6 +10,8 @@ import numpy as np
 
 
 class Examples(NamedTuple):
+    """Training cases: for each, a row of context words and the word to predict."""
+
     contexts: np.ndarray  # (N, words): word indices; -1 pads a short context
     targets: np.ndarray  # (N,)
 

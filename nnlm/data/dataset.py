@@ -10,12 +10,15 @@ import numpy as np
 
 from nnlm.data.corpus import Corpus
 from nnlm.data.vocabulary import Vocabulary
+from nnlm.display import Displayed, Table
 
 _MOST_HELD_OUT_TOKENS = 20_000  # a split: scoring one costs its length times the vocabulary
 
 
-@dataclass(frozen=True)
-class Dataset:
+@dataclass(frozen=True, repr=False)
+class Dataset(Displayed):
+    """A vocabulary with its training, validation and test text. `load_dataset` makes one."""
+
     name: str
     vocabulary: Vocabulary
     train: Corpus
@@ -38,6 +41,22 @@ class Dataset:
         train = corpus.part(0, end - 2 * held) if held else corpus
         valid, test = corpus.part(end - 2 * held, end - held), corpus.part(end - held, end)
         return cls(name, vocabulary, train, valid, test)
+
+    def __repr__(self) -> str:
+        words, tokens = len(self.vocabulary), len(self.train)
+        return f"<Dataset: {self.name}, {words:,} words, {tokens:,} training tokens>"
+
+    def _tables(self) -> list[Table]:
+        n, rows = self.ngram_size, []
+        for name, corpus in [
+            ("training", self.train),
+            ("validation", self.valid),
+            ("test", self.test),
+        ]:
+            first = " ".join(self.vocabulary.words[token] for token in corpus.tokens[: n or 8])
+            rows.append([name, first, f"{len(corpus) // (n or 1):,}"])
+        header = ["split", "starts with", f"{n}-grams" if n else "tokens"]
+        return [Table(header, rows, 2, f"{self.name}: {len(self.vocabulary):,} words")]
 
     def record(self) -> dict[str, str]:
         """What a model keeps, so that it can tell this data from any other."""

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from nnlm import matfile
-from nnlm.data.course_file import find_course_data
 from nnlm.data.dataset import Dataset
+from nnlm.data.fetching import find_course_data
 from nnlm.data.text import Paths, Text, TextSource
 from nnlm.errors import NnlmError
 from nnlm.files import course_structs

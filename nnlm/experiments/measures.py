@@ -11,7 +11,7 @@ from nnlm.experiments.runs import Result, Task
 from nnlm.files.reading import PathLike
 from nnlm.files.word_lists import read_analogies, read_pairs
 from nnlm.model.model import Model
-from nnlm.queries.quality import evaluate_analogies, evaluate_pairs
+from nnlm.queries.vector_scores import evaluate_analogies, evaluate_pairs
 
 _SAMPLE_TOKENS = 50_000
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nnlm.api.recipe import plain_name
 from nnlm.data.sources import DataSource
+from nnlm.display import Displayed, Table
 from nnlm.errors import NnlmError
 from nnlm.experiments.measures import Figures, Measure, cases_of
 from nnlm.experiments.questions import describe
@@ -41,8 +42,8 @@ class Ranked(NamedTuple):
     file: Path | None  # the first seed's model
 
 
-@dataclass(frozen=True)
-class Sweep:
+@dataclass(frozen=True, repr=False)
+class Sweep(Displayed):
     """The runs of a grid. `points`, `results` and `figures` have one item for each run."""
 
     points: list[dict[str, Any]]  # each run's values of the grid
@@ -59,23 +60,28 @@ class Sweep:
             rows, key=lambda r: (order.index(r.scored_on), bool(r.error), sign * (r.score or 0))
         )
 
-    def tables(self) -> dict[str, tuple[list[str], list[list[Any]]]]:
-        """The ranking as a header and rows, for each set of cases that runs were scored on."""
+    def __repr__(self) -> str:
+        return self._as_text()
+
+    def _tables(self) -> list[Table]:
+        """The ranking, with one table for each set of cases that runs were scored on."""
         ranking = self.ranking()
         is_split = len({row.scored_on for row in ranking} - {""}) > 1
-        header = [*ranking[0].options, "seeds", self.measure.name, "spread"]
-        header += ["seconds", "parameters", "file"]
-        tables: dict[str, tuple[list[str], list[list[Any]]]] = {}
+        names = list(ranking[0].options)
+        header = [*names, "seeds", self.measure.name, "spread", "seconds", "parameters", "file"]
+        groups = defaultdict(list)
         for row in ranking:
-            title = (f"On {row.scored_on}" if row.scored_on else "Not ranked") if is_split else ""
+            title = (f"On {row.scored_on}:" if row.scored_on else "Not ranked:") if is_split else ""
             cells = [*map(_as_typed, row.options.values()), row.seeds]
             cells += ["failed" if row.error else row.score, row.spread]
             cells += [
                 row.seconds and f"{row.seconds:.1f}",
                 row.parameters and f"{row.parameters:,}",
             ]
-            tables.setdefault(title, (header, []))[1].append([*cells, row.file])
-        return tables
+            groups[title].append([*cells, row.file])
+        apart = "These runs were scored on different cases, so each group is ranked apart."
+        tables = [Table(header, rows, len(names), title) for title, rows in groups.items()]
+        return [Table([], [], notes=[apart])] * is_split + tables
 
     def plot(self) -> "Figure":
         """The runs' curves against epochs and against seconds, labelled by what varies."""

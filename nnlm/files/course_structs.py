@@ -12,18 +12,20 @@ import numpy as np
 
 from nnlm import matfile
 from nnlm.errors import NnlmError
+from nnlm.files.octave_arrays import (
+    WEIGHTS,
+    as_cell,
+    as_matrix,
+    checked_weights,
+    numeric,
+    size_text,
+    zero_based,
+)
 from nnlm.files.reading import PathLike, first_bytes, split_variable
 from nnlm.files.writing import FileKind, atomic_write
 
 COURSE_SHA256 = "f2b61a9bd832206f51358c404cc0442c0e3add11fadc2bd8cdbfaece3406cf5c"  # its data.mat
 SPLITS = ("trainData", "validData", "testData")
-WEIGHTS = (
-    "word_embedding_weights",
-    "embed_to_hid_weights",
-    "hid_to_output_weights",
-    "hid_bias",
-    "output_bias",
-)
 
 
 class NothingFoundError(NnlmError):
@@ -119,11 +121,6 @@ def write_model(path: PathLike, model: SavedModel, overwrite: bool = False) -> N
         matfile.write(file, variables)
 
 
-def as_matrix(array: np.ndarray) -> np.ndarray:
-    """A view in Octave's shape, where a bias is a column."""
-    return array[:, None] if array.ndim == 1 else array
-
-
 def data_from_struct(struct: Mapping[str, Any]) -> tuple[list[str], list[np.ndarray]]:
     words = _words(struct["vocab"])
     matrices = [numeric(name, struct[name]) for name in SPLITS]
@@ -139,61 +136,6 @@ def data_from_struct(struct: Mapping[str, Any]) -> tuple[list[str], list[np.ndar
     return words, splits
 
 
-def zero_based(name: str, indices: np.ndarray, vocab_size: int) -> np.ndarray:
-    """Octave's word indices, checked, as ours."""
-    if indices.dtype.kind == "f" and (odd := indices[indices != np.floor(indices)]).size:
-        raise NnlmError(f"{name} holds {odd[0]}, but a word index is a whole number.")
-    if indices.size and indices.min() < 1:
-        raise NnlmError(f"{name} holds the index {indices.min():g}, but word indices start at 1.")
-    if indices.size and indices.max() > vocab_size:
-        raise NnlmError(
-            f"{name} holds the index {indices.max():g}, past the vocabulary of {vocab_size} words."
-        )
-    return np.ascontiguousarray(indices, np.int32) - 1
-
-
-def checked_weights(struct: Mapping[str, Any]) -> dict[str, np.ndarray]:
-    """Whichever of the five parameters are given, finite and fitting together; biases are flat."""
-    weights = {name: numeric(name, struct[name]) for name in WEIGHTS if name in struct}
-    vocab_size, numhid1 = weights["word_embedding_weights"].shape
-    inputs, numhid2 = weights["embed_to_hid_weights"].shape
-    for name, matrix in weights.items():
-        if not matrix.size or not np.isfinite(matrix).all():
-            raise NnlmError(f"{name} {'holds NaN or Inf' if matrix.size else 'is empty'}.")
-    if inputs % numhid1:
-        raise NnlmError(
-            f"embed_to_hid_weights has {inputs} rows, which is not a multiple of the {numhid1} "
-            "columns of word_embedding_weights."
-        )
-    check_shape("hid_to_output_weights", weights["hid_to_output_weights"], (numhid2, vocab_size))
-    for name, length in [("hid_bias", numhid2), ("output_bias", vocab_size)]:
-        if name in weights:
-            if weights[name].shape != (1, length):
-                check_shape(name, weights[name], (length, 1))
-            weights[name] = weights[name].ravel()
-    return {name: np.ascontiguousarray(array, np.float64) for name, array in weights.items()}
-
-
-def numeric(name: str, value: Any) -> np.ndarray:
-    """`value` as a real matrix; a flat list is a column."""
-    try:
-        array = np.asarray(value)
-    except ValueError as error:
-        raise NnlmError(f"{name} has rows of different lengths.") from error
-    if array.dtype.kind not in "iuf" or array.ndim > 2:
-        raise NnlmError(f"{name} must be a full matrix of real numbers.")
-    return as_matrix(np.atleast_1d(array))
-
-
-def check_shape(name: str, matrix: np.ndarray, shape: tuple[int, int]) -> None:
-    if matrix.shape != shape:
-        raise NnlmError(f"{name} is {size_text(matrix)}, but must be {shape[0]} x {shape[1]}.")
-
-
-def size_text(array: np.ndarray) -> str:
-    return " x ".join(map(str, array.shape))
-
-
 def _words(cell: Any) -> list[str]:
     is_vector = isinstance(cell, np.ndarray) and cell.size in cell.shape
     if not is_vector or not all(isinstance(word, str) for word in cell.flat):
@@ -202,11 +144,6 @@ def _words(cell: Any) -> list[str]:
     if len(set(words)) < len(words):
         raise NnlmError(f"vocab repeats the word {Counter(words).most_common(1)[0][0]!r}.")
     return words
-
-
-def as_cell(values: Sequence[Any]) -> np.ndarray:
-    """A 1 x N cell."""
-    return np.fromiter(values, object, len(values))[None]
 
 
 @contextmanager

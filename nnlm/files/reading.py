@@ -1,11 +1,8 @@
 """Opening users' files, compressed or not, with errors that name the file."""
 
 import codecs
-import importlib
 import io
 import os
-import re
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,13 +10,9 @@ from typing import BinaryIO, TextIO
 
 from nnlm.errors import NnlmError
 from nnlm.files.folders import belongs_to_corpus as belongs_to_corpus
+from nnlm.packing import DamagedPackingError, unpacked
 
 PathLike = str | os.PathLike[str]
-
-# Each group is named after the module that unpacks it.
-_PACKING = re.compile(
-    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<lzma>\xfd7zXZ\0)"
-)
 
 
 @contextmanager
@@ -27,19 +20,12 @@ def open_binary(path: PathLike) -> Iterator[BinaryIO]:
     """The bytes of a file, unpacked if its content is gzip, bzip2 or xz."""
     if not os.fspath(path):
         raise NnlmError("Cannot read a file whose name is empty.")
-    damage: tuple[type[Exception], ...] = (EOFError, zlib.error)
     try:
-        with open(path, "rb") as file:
-            if packing := _PACKING.match(file.peek(10)):
-                module = importlib.import_module(str(packing.lastgroup))
-                damage += (getattr(module, "LZMAError", OSError),)
-                with module.open(file) as unpacked:
-                    yield unpacked
-            else:
-                yield file
+        with open(path, "rb") as file, unpacked(file) as content:
+            yield content
     except UnicodeDecodeError as error:
         raise not_utf8(path) from error
-    except damage as error:
+    except DamagedPackingError as error:
         raise NnlmError(f"{path}: the compressed data is cut short or corrupt.") from error
     except OSError as error:
         raise NnlmError(f"{path}: {error.strerror or error}.") from error

@@ -6,7 +6,6 @@ import struct
 from enum import Enum
 
 HEAD_SIZE = 1024
-GZIP_MAGIC = b"\x1f\x8b"
 
 
 class Format(Enum):
@@ -26,7 +25,7 @@ def format_of(head: bytes) -> Format | None:
 
 
 def recognises(head: bytes) -> bool:
-    """Whether these first bytes of a file, already un-gzipped, start a format that `read` knows."""
+    """Whether these first bytes of a file, already unpacked, start a format that `read` knows."""
     return format_of(head) is not None
 
 

@@ -1,16 +1,17 @@
-"""Opens a file, unwraps gzip, and hands the content to the reader of its format."""
+"""Opens a file, unpacks it, and hands the content to the reader of its format."""
 
 import io
 import os
 from typing import BinaryIO
 
 from nnlm.matfile import mat5, octave_binary, octave_text
-from nnlm.matfile.detect import GZIP_MAGIC, HEAD_SIZE, Format, format_of, impostor
+from nnlm.matfile.detect import HEAD_SIZE, Format, format_of, impostor
 from nnlm.matfile.errors import Refusal, blaming, corrupt, cut_short
 from nnlm.matfile.limits import Budget, checked_size
 from nnlm.matfile.values import Value
+from nnlm.packing import DamagedPackingError, unpacked
 
-_GUNZIP_STEP = 1 << 20
+_UNPACKING_STEP = 1 << 20
 _IN_MEMORY_READERS = {
     Format.MAT5: mat5.read,
     Format.OCTAVE_BINARY: octave_binary.read,
@@ -28,20 +29,24 @@ def read(path: str | os.PathLike[str]) -> dict[str, Value]:
 
 def read_stream(file: BinaryIO, size: int) -> dict[str, Value]:
     budget = Budget(size)
-    head = file.read(HEAD_SIZE)
+    try:
+        with unpacked(buffered := io.BufferedReader(file)) as stream:  # type: ignore[type-var, arg-type]
+            found = _identify(head := stream.read(HEAD_SIZE))
+            content = None if stream is buffered else _expanded(head, stream, budget)
+    except DamagedPackingError as error:
+        is_cut = isinstance(error.__cause__, EOFError)
+        raise cut_short() if is_cut else corrupt("its compressed data is damaged") from error
+    finally:
+        buffered.detach()
     file.seek(0)
-    if head.startswith(GZIP_MAGIC):
-        found, content = _gunzip(file, budget)
-        if found in _IN_MEMORY_READERS:
-            variables = _IN_MEMORY_READERS[found](content, budget)
-        else:
-            variables = _read_hdf5(found, io.BytesIO(content), budget)
-    elif (found := _identify(head)) in _IN_MEMORY_READERS:
-        content = bytearray(size)  # writable, as the arrays will be views of it
-        del content[file.readinto(content) :]  # type: ignore[attr-defined]
-        variables = _IN_MEMORY_READERS[found](content, budget)
+    if found not in _IN_MEMORY_READERS:
+        source = getattr(file, "name", file) if content is None else io.BytesIO(content)
+        variables = _read_hdf5(found, source, budget)
     else:
-        variables = _read_hdf5(found, getattr(file, "name", file), budget)
+        if content is None:
+            content = bytearray(size)  # writable, as the arrays will be views of it
+            del content[file.readinto(content) :]  # type: ignore[attr-defined]
+        variables = _IN_MEMORY_READERS[found](content, budget)
     if not variables:
         raise Refusal("the file holds no variables; it may be cut short")
     return variables
@@ -55,22 +60,12 @@ def _identify(head: bytes) -> Format:
     )
 
 
-def _gunzip(file: BinaryIO, budget: Budget) -> tuple[Format, bytearray]:
-    import gzip
-    import zlib
-
-    try:
-        with gzip.GzipFile(fileobj=file) as stream:
-            content = bytearray(stream.read(HEAD_SIZE))
-            found = _identify(bytes(content))
-            while piece := stream.read(_GUNZIP_STEP):
-                budget.expand(len(piece))
-                content += piece
-    except EOFError as error:
-        raise cut_short() from error
-    except (gzip.BadGzipFile, zlib.error) as error:
-        raise corrupt("its gzip data is damaged") from error
-    return found, content
+def _expanded(head: bytes, stream: BinaryIO, budget: Budget) -> bytearray:
+    content = bytearray(head)
+    while piece := stream.read(_UNPACKING_STEP):
+        budget.expand(len(piece))
+        content += piece
+    return content
 
 
 def _read_hdf5(found: Format, source: str | BinaryIO, budget: Budget) -> dict[str, Value]:

@@ -5,6 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from nnlm.display import Displayed, Table
+
+_ROWS_AT_EACH_END = 10
+
 
 class Point(NamedTuple):
     epoch: int  # from 1
@@ -13,8 +17,10 @@ class Point(NamedTuple):
     value: float
 
 
-@dataclass
-class History:
+@dataclass(repr=False)
+class History(Displayed):
+    """The curves of a run, and its closing figures. CE is cross entropy."""
+
     loss_name: str = "CE"  # of the training loss; "loss" where that is not a next-word CE
     training: list[Point] = field(default_factory=list)  # the loss, every 100 batches
     epochs: list[Point] = field(default_factory=list)  # the loss, over each whole epoch
@@ -31,6 +37,20 @@ class History:
     def train_loss(self) -> float | None:
         """The last epoch's mean."""
         return self.epochs[-1].value if self.epochs else None
+
+    def __repr__(self) -> str:
+        return self._as_text()
+
+    def _tables(self) -> list[Table]:
+        if not self.epochs:
+            return [Table([], [], notes=["There is no training history."])]
+        valid = {point[:2]: point.value for point in self.validation}
+        rows: list[list[object]] = [[p.epoch, p.value, valid.get(p[:2])] for p in self.epochs]
+        if len(rows) > 2 * _ROWS_AT_EACH_END:
+            rows[_ROWS_AT_EACH_END:-_ROWS_AT_EACH_END] = [["..."] * 3]
+        test = "" if self.test_ce is None else f"Test CE is {self.test_ce:.3f}. "
+        header = ["epoch", f"training {self.loss_name}", "validation CE"]
+        return [Table(header, rows, 0, notes=[f"{test}Training took {self.seconds:.1f} seconds."])]
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> History:

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnlm.data.vocabulary import Vocabulary
+from nnlm.display import Displayed, Table
 from nnlm.errors import NnlmError
-from nnlm.files import course_structs, vector_export
+from nnlm.files import course_structs, octave_arrays, vector_export
 from nnlm.files.archive import Archive, write_archive
 from nnlm.files.reading import PathLike
 from nnlm.model.formats import save_format
@@ -27,6 +28,10 @@ class PluginRecord(NamedTuple):
     package: str | None  # None for a class that was passed in from Python
     options: dict[str, Any]
 
+    def summary(self) -> str:
+        options = (f"{name}={value}" for name, value in self.options.items() if value is not None)
+        return " ".join([self.name, *options])
+
 
 class _CourseField:
     """One of the course's five parameters, in Octave's shape."""
@@ -37,17 +42,23 @@ class _CourseField:
     def __get__(self, model: Model, owner: type) -> np.ndarray:
         if model is None or self._name not in model.arrays:
             raise AttributeError(f"This model has no {self._name}; see model.arrays.")
-        return course_structs.as_matrix(model.arrays[self._name])
+        return octave_arrays.as_matrix(model.arrays[self._name])
 
     def __set__(self, model: Model, value: np.ndarray) -> None:
-        current, matrix = self.__get__(model, Model), course_structs.numeric(self._name, value)
-        course_structs.check_shape(self._name, matrix, current.shape)
+        current, matrix = self.__get__(model, Model), octave_arrays.numeric(self._name, value)
+        octave_arrays.check_shape(self._name, matrix, current.shape)
         old = model.arrays[self._name]
         model.arrays[self._name] = np.array(matrix, old.dtype, order="C").reshape(old.shape)
 
 
 @dataclass(eq=False, repr=False)
-class Model:
+class Model(Displayed):
+    """A trained model. `train` and `load` return one, and every query takes one.
+
+    `arrays` has its weights by name, `vocab` its words, `vectors` the words' vectors, and `history`
+    its curves. The course's five parameters are attributes too, in Octave's shapes.
+    """
+
     vocabulary: Vocabulary
     arrays: Arrays
     network: Network | None = None  # None for vectors from another tool
@@ -66,32 +77,56 @@ class Model:
 
     @property
     def vocab(self) -> list[str]:
+        """The words, in the order of the embeddings' rows."""
         return self.vocabulary.words
 
     @property
     def seed(self) -> int | None:
+        """The seed that it was trained with, if that is known."""
         return self.settings.get("seed")
 
     @property
     def vectors(self) -> Vectors:
+        """The words' vectors, with gensim's queries. `wv` is the same."""
         matrix = self.network.word_vectors(self.arrays) if self.network else self.arrays[EMBEDDINGS]
         kept = self._vectors  # with the lengths that its searches have measured
         if kept is None or kept.matrix is not matrix or kept.vocabulary is not self.vocabulary:
             kept = self._vectors = Vectors(self.vocabulary, matrix)
         return kept
 
+    wv = vectors
+
     @property
     def is_next_word(self) -> bool:
+        """Whether it learned to predict the next word. word2vec did not."""
         return self.network is not None and self.network.is_next_word
 
     @property
     def context_size(self) -> int | None:
+        """How many words it predicts the next one from."""
         return self.network.architecture.context_size if self.network else None
 
     def __repr__(self) -> str:
         made_by = " + ".join(plugin.name for plugin in self.plugins.values()) or "vectors"
         words, dimensions = self.arrays[EMBEDDINGS].shape
         return f"<Model: {made_by}, {words} words, {dimensions} dimensions>"
+
+    def _tables(self) -> list[Table]:
+        rows: list[list[object]] = [
+            [kind.replace("_", " "), plugin.summary()] for kind, plugin in self.plugins.items()
+        ]
+        history, (words, dimensions) = self.history, self.vectors.matrix.shape
+        facts = {
+            "words": f"{words:,}, in {dimensions} dimensions: {' '.join(self.vocab[:8])} ...",
+            "data": self.data.get("name"),
+            "started from": self.data.get("init"),
+            "seed": self.seed,
+            "epochs": len(history.epochs) or None,
+            "validation CE": history.valid_ce,
+            "test CE": history.test_ce,
+        }
+        rows += [[name, value] for name, value in facts.items() if value is not None]
+        return [Table([], rows, 2, "Model")]
 
     def next_word_network(self) -> Network:
         """The network, or the reason why this model cannot say what comes next."""

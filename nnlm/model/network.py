@@ -32,6 +32,8 @@ _WINDOW_INDICES = 16  # about what one token gives in word2vec
 
 @dataclass(frozen=True)
 class Network:
+    """An architecture with an output layer on top. It holds no weights; the model does."""
+
     architecture: Architecture
     output_layer: OutputLayer
 

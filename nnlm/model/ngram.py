@@ -19,12 +19,22 @@ from nnlm.options import option
 class NGram:
     """The course's network: predicts the next word from the few before it."""
 
-    numhid1: int = option(50, "size of a word's embedding", at_least=1, at_most=100_000)
-    numhid2: int = option(200, "number of hidden units", at_least=1, at_most=100_000)
-    init_wt: float = option(0.01, "standard deviation of the starting weights", at_least=0)
-    embedding_init_wt: float | None = option(None, "the same for the embeddings alone", at_least=0)
+    numhid1: int = option(
+        50, "the length of a word's vector (its embedding)", at_least=1, at_most=100_000
+    )
+    numhid2: int = option(200, "the number of hidden units", at_least=1, at_most=100_000)
+    init_wt: float = option(
+        0.01, "the standard deviation of the random starting weights", at_least=0
+    )
+    embedding_init_wt: float | None = option(
+        None, "another init_wt for the embeddings alone", at_least=0
+    )
     context: int = option(3, "how many words predict the next", at_least=1, at_most=100)
-    activation: str = option("logistic", "of the hidden units", choices=tuple(maths.ACTIVATIONS))
+    activation: str = option(
+        "logistic",
+        "the function that each hidden unit applies to its input",
+        choices=tuple(maths.ACTIVATIONS),
+    )
     dropout: float = option(
         0.0, "the share of hidden units that each training case switches off", at_least=0, below=1
     )

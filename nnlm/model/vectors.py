@@ -1,11 +1,14 @@
 """Word vectors compared by cosine, with the names that gensim's users know."""
 
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nnlm.data.vocabulary import Vocabulary
 from nnlm.errors import NnlmError
+from nnlm.files.octave_arrays import numeric, size_text
 from nnlm.model.search import Search, all_by_cosine, lengths_of
 from nnlm.options import checked
 
@@ -16,18 +19,47 @@ _MOST_SEARCHES = 4  # kept at a time, one for each `restrict_vocab`
 
 
 class Vectors:
-    def __init__(self, vocabulary: Vocabulary, matrix: np.ndarray) -> None:
-        self.vocabulary = vocabulary
-        self.matrix = matrix  # (V, d)
+    """Words with their vectors, like gensim's KeyedVectors: `Vectors(words, matrix)`.
+
+    `matrix` has one row for each word. `vectors[word]` is a copy of that row.
+    """
+
+    def __init__(self, words: Sequence[str] | Vocabulary, matrix: ArrayLike) -> None:
+        if not isinstance(words, Vocabulary):
+            if isinstance(words, str) or not all(isinstance(word, str) for word in words):
+                raise NnlmError("Vectors takes a list of words, and then a matrix.")
+            words, matrix = Vocabulary(words), numeric("matrix", matrix)
+            if len(matrix) != len(words) or not matrix.size or not np.isfinite(matrix).all():
+                raise NnlmError(
+                    f"The matrix needs a row of finite numbers for each of {len(words):,} words; "
+                    f"it is {size_text(matrix)}."
+                )
+            matrix = matrix if matrix.dtype == np.float64 else matrix.astype(np.float32, copy=False)
+        self.vocabulary = words
+        self.matrix = self._searched = np.asarray(matrix)  # (V, d)
         self._searches: dict[int | None, Search] = {}
-        self._searched = matrix
+
+    def __repr__(self) -> str:
+        return f"<Vectors: {len(self):,} words, {self.vector_size} dimensions>"
 
     @property
     def index_to_key(self) -> list[str]:
+        """The words, in the order of the rows."""
         return self.vocabulary.words
 
     @property
+    def key_to_index(self) -> dict[str, int]:
+        """Each word's row."""
+        return self.vocabulary.indices
+
+    @property
+    def vectors(self) -> np.ndarray:
+        """gensim's name for `matrix`."""
+        return self.matrix
+
+    @property
     def vector_size(self) -> int:
+        """The length of one vector."""
         return self.matrix.shape[1]
 
     def __len__(self) -> int:
@@ -51,7 +83,30 @@ class Vectors:
         """(V,) lengths; 1 for a zero vector, whose cosine with anything is then 0."""
         return lengths_of(self.matrix)
 
+    def get_vector(self, key: str, norm: bool = False) -> np.ndarray:
+        """A copy of a word's vector; with `norm`, scaled to length 1."""
+        return _unit(self[key]) if norm else self[key]
+
+    def doesnt_match(self, words: Iterable[str]) -> str:
+        """The word that is least like their mean. Unknown words are left out, with a warning."""
+        words = words.split() if isinstance(words, str) else list(words)
+        if not (known := [word for word in words if word in self]):
+            raise NnlmError("doesnt_match needs at least one word that the model knows.")
+        if unknown := [word for word in words if word not in known]:
+            warnings.warn(
+                f"Left out, as they are unknown: {', '.join(map(str, unknown))}", stacklevel=2
+            )
+        units = np.array([self.get_vector(word, norm=True) for word in known])
+        return min(zip(units @ units.mean(axis=0), known, strict=True))[1]
+
+    def similar_by_vector(
+        self, vector: ArrayLike, topn: int = 10, restrict_vocab: int | None = None
+    ) -> Ranking:
+        """The words nearest by cosine to a vector."""
+        return self.most_similar([np.asarray(vector)], None, topn, restrict_vocab)
+
     def similarity(self, word1: str, word2: str) -> float:
+        """The cosine of two words' vectors: 1 if they point the same way, and 0 at right angles."""
         return float(_unit(self[word1]) @ _unit(self[word2]))
 
     def most_similar(
@@ -84,9 +139,9 @@ class Vectors:
         rows = [
             self.vocabulary.index(word) for word in ([words] if isinstance(words, str) else words)
         ]
-        matrix, queries = self.matrix[:restrict_vocab], self.matrix[rows]
-        if not (rows and len(matrix)):
-            return [[] for _ in rows]
+        matrix, queries = self._first(restrict_vocab), self.matrix[rows]
+        if not rows:
+            return []
         found = all_by_cosine(
             matrix, queries / lengths_of(queries)[:, None], min(topn + 1, len(matrix))
         )
@@ -100,8 +155,15 @@ class Vectors:
         if self._searched is not self.matrix or len(self._searches) > _MOST_SEARCHES:
             self._searches, self._searched = {}, self.matrix
         if restrict_vocab not in self._searches:
-            self._searches[restrict_vocab] = Search(self.matrix[:restrict_vocab])
+            self._searches[restrict_vocab] = Search(self._first(restrict_vocab))
         return self._searches[restrict_vocab]
+
+    def _first(self, rows: int | None) -> np.ndarray:
+        return (
+            self.matrix
+            if rows is None
+            else self.matrix[: checked("restrict_vocab", rows, "int", at_least=1)]
+        )
 
     def ranking(self, rows: np.ndarray, values: np.ndarray, left_out: set[int], k: int) -> Ranking:
         """The first k of these rows that are not left out, as words with their values."""

@@ -1,1 +1,1 @@
-"""Questions for a trained model. Each returns values; `text` puts them in the course's words."""
+"""Questions for a trained model. Each returns values, and `printing` words them."""

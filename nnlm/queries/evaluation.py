@@ -8,11 +8,13 @@ import numpy as np
 
 from nnlm.data.corpus import Corpus
 from nnlm.data.sources import DataSource
+from nnlm.display import Displayed, Table
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
 from nnlm.model.scoring import Split, case_losses, context_keys, in_parallel
 from nnlm.options import checked
 from nnlm.queries.held_out import scoring_material
+from nnlm.training.progress import new_bar
 from nnlm.training.threads import MOST_SCORING_THREADS, Threads, usable_cores
 
 
@@ -23,15 +25,27 @@ class Score(NamedTuple):
     top_k: dict[int, float]  # the share of targets among the k likeliest words
 
 
-class Evaluation(dict[str, dict[str, Score]]):
+class Evaluation(Displayed, dict[str, dict[str, Score]]):
     """Scores by split, then by contexts ("all", "seen", "unseen")."""
 
     def __init__(self, held_out: bool) -> None:
         self.held_out = held_out  # whether the model is known not to have trained on these cases
         self.skipped: dict[str, int] = {}  # by split: cases with a word that the model lacks
 
-    def remarks(self) -> list[str]:
-        """What a reader must know beside the figures."""
+    def __repr__(self) -> str:
+        return self._as_text()
+
+    def _tables(self) -> list[Table]:
+        rows = [
+            [split, contexts, score.cases, score.ce, score.perplexity, *score.top_k.values()]
+            for split, groups in self.items()
+            for contexts, score in groups.items()
+        ]
+        header = ["split" if self.held_out else "data", "contexts", "cases", "CE", "perplexity"]
+        header += [f"top-{k}" for groups in list(self.values())[:1] for k in groups["all"].top_k]
+        return [Table(header, rows, text_columns=2, notes=self._remarks())]
+
+    def _remarks(self) -> list[str]:
         lines = []
         for name, skipped in self.skipped.items():
             total = skipped + (self[name]["all"].cases if name in self else 0)
@@ -99,10 +113,12 @@ def _losses_and_ranks(model: Model, split: Split, bar: str | None) -> tuple[np.n
     with threads.limit():
         results = in_parallel(score, chunks, threads.scoring)
         if bar is not None:
-            from tqdm import tqdm
-
-            results = tqdm(
-                results, bar, len(chunks), leave=False, bar_format="{l_bar}{bar}| {remaining} left"
+            results = new_bar(
+                iterable=results,
+                desc=bar,
+                total=len(chunks),
+                leave=False,
+                bar_format="{l_bar}{bar}| {remaining} left",
             )
         losses, ranks = map(np.concatenate, zip(*results, strict=True))
     return losses, ranks

@@ -37,8 +37,10 @@ def nearest(
     return vectors.ranking(*vectors.search().by_distance(vectors.matrix[row], k + 1), {row}, k)
 
 
-def distance(model: Model, word1: str, word2: str) -> float:
-    """The Euclidean distance between two embeddings."""
+def distance(model: Model, word1: str, word2: str, *, metric: str = "euclidean") -> float:
+    """How far apart two words are: "euclidean", or "cosine" (1 - their cosine similarity)."""
+    if chosen_metric(model, metric) == "cosine":
+        return 1 - model.vectors.similarity(word1, word2)
     return float(np.linalg.norm(model.vectors[word1] - model.vectors[word2]))
 
 
@@ -47,8 +49,9 @@ def analogy(
 ) -> Analogy:
     """word1 is to word2 as word3 is to what?
 
-    "distance", the article's rule and the default for ngram, wants a word as far from word3 as
-    word2 is from word1. "offset" wants the nearest by cosine to word2 - word1 + word3.
+    The rule "distance", from Sandipan Dey's 2018 article and the default for ngram, wants a word
+    as far from word3 as word2 is from word1.
+    "offset" wants the nearest by cosine to word2 - word1 + word3.
     """
     rule = one_of("rule", rule or ("distance" if model.is_next_word else "offset"), RULES)
     ids = [model.vocabulary.index(word) for word in (word1, word2, word3)]

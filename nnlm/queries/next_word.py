@@ -8,8 +8,11 @@ import numpy as np
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
 from nnlm.model.search import smallest
-from nnlm.options import checked
+from nnlm.options import checked, one_of
 from nnlm.rng import MAX_SEED, fresh_seed, octave_rand
+
+RULES = ("article", "sample")
+_SENTENCE_ENDS = {".", "?", "!"}
 
 
 class GeneratedText(NamedTuple):
@@ -31,27 +34,55 @@ def predict(
 def generate(
     model: Model,
     words: str | Sequence[str],
-    k: int = 3,
+    k: int | None = None,
     *,
+    rule: str = "article",
+    temperature: float | None = None,
     seed: int | None = None,
-    min_words: int = 19,
+    min_words: int | None = None,
     max_words: int = 200,
 ) -> GeneratedText:
-    """Append one of the k likeliest words, chosen uniformly, until a full stop ends the text."""
-    ids = context_ids(model, words)
+    """Continue some words at random. The result has the `words` and their `probabilities`.
+
+    rule: "sample" draws each word by its probability, and stops at the end of the sentence.
+        "article" follows Sandipan Dey's 2018 article on the assignment: it takes one of the k
+        likeliest words with equal chances, and stops at a full stop.
+    k: Only the k likeliest words can be chosen. Default: 3 for "article", and all for "sample".
+    temperature: For "sample". Below 1 favours likely words more, and above 1 less. Default: 1.
+    seed: Makes the text repeatable, as Octave's `rand('state', seed)` does.
+    min_words, max_words: Limits on the length. "article" makes at least 19 words by default.
+    """
+    ids, size = context_ids(model, words), len(model.vocab)
     context_size, probabilities = len(ids), []
-    k = checked("k", k, "int", at_least=1, at_most=len(model.vocab))
-    min_words = checked("min_words", min_words, "int", at_least=0)
+    is_sample = one_of("rule", rule, RULES) == "sample"
+    if temperature is not None and not is_sample:
+        raise NnlmError("temperature belongs to the rule `sample`, so choose that rule too.")
+    temperature = checked(
+        "temperature", 1 if temperature is None else temperature, "float", above=0
+    )
+    usual_k, usual_length, ends = (size, 0, _SENTENCE_ENDS) if is_sample else (3, 19, {"."})
+    k = checked("k", usual_k if k is None else k, "int", at_least=1, at_most=size)
+    min_words = checked(
+        "min_words", usual_length if min_words is None else min_words, "int", at_least=0
+    )
     max_words = checked("max_words", max_words, "int", above=context_size, at_most=1_000_000)
     seed = checked(
         "seed", fresh_seed() if seed is None else seed, "int", at_least=0, at_most=MAX_SEED
     )
-    rand = octave_rand(seed)
-    while len(ids) < max_words and not (len(ids) >= min_words and model.vocab[ids[-1]] == "."):
+    rand, shortest = octave_rand(seed), max(min_words, context_size + is_sample)
+    while len(ids) < max_words and not (len(ids) >= shortest and model.vocab[ids[-1]] in ends):
         p = _probabilities(model, ids[-context_size:])
-        ids.append(int(smallest(-p, k)[int(k * rand.random())]))
+        likeliest, u = smallest(-p, k), rand.random()
+        rank = _drawn(p[likeliest], temperature, u) if is_sample else int(k * u)
+        ids.append(int(likeliest[rank]))
         probabilities.append(float(p[ids[-1]]))
     return GeneratedText([model.vocab[i] for i in ids], probabilities, seed)
+
+
+def _drawn(p: np.ndarray, temperature: float, u: float) -> int:
+    """The index that a uniform u picks, with chances in proportion to p^(1 / temperature)."""
+    ends = np.cumsum((p.astype(float) / p.max()) ** (1 / temperature))
+    return int(np.searchsorted(ends[:-1], u * ends[-1], "right"))
 
 
 def context_ids(model: Model, words: str | Sequence[str]) -> list[int]:

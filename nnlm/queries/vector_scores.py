@@ -10,6 +10,7 @@ from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike
 from nnlm.files.word_lists import read_analogies, read_pairs
 from nnlm.model.model import Model
+from nnlm.model.vectors import Vectors
 from nnlm.options import checked
 
 TOP_WORDS = 300_000  # gensim's default too
@@ -31,7 +32,7 @@ class PairScore(NamedTuple):
 
 
 def evaluate_analogies(
-    model: Model, path: PathLike, top: int = TOP_WORDS, *, encoding: str | None = None
+    model: Model | Vectors, path: PathLike, top: int = TOP_WORDS, *, encoding: str | None = None
 ) -> AnalogyScore:
     """How often d is nearest by cosine to b - a + c, among the `top` first words, ignoring case."""
     index, canonical, unit = _folded(model, top)
@@ -60,7 +61,7 @@ def evaluate_analogies(
 
 
 def evaluate_pairs(
-    model: Model, path: PathLike, top: int = TOP_WORDS, *, encoding: str | None = None
+    model: Model | Vectors, path: PathLike, top: int = TOP_WORDS, *, encoding: str | None = None
 ) -> PairScore:
     """The correlation of cosine similarity with the file's scores, ignoring case."""
     from scipy import stats
@@ -83,12 +84,14 @@ def evaluate_pairs(
     return PairScore(float(spearman), float(pearson), len(known), len(pairs) - len(known))
 
 
-def _first_unknown(words: Iterable[str], index: dict[str, int], model: Model, top: int) -> str:
+def _first_unknown(
+    words: Iterable[str], index: dict[str, int], model: Model | Vectors, top: int
+) -> str:
     """A sentence with an example, which shows a cause such as the tag in `cat-n`."""
     word = next((word for word in words if _key(word) not in index), None)
     if word is None:
         return ""
-    among = f" among its first {top:,} words" if len(model.vocab) > top else ""
+    among = f" among its first {top:,} words" if len(_vectors_of(model)) > top else ""
     return f" For example, the model has no {word[:40]!r}{among}."
 
 
@@ -96,10 +99,16 @@ def _key(word: str) -> str:
     return unicodedata.normalize("NFC", word).upper()
 
 
-def _folded(model: Model, top: int) -> tuple[dict[str, int], np.ndarray, np.ndarray]:
+def _folded(model: Model | Vectors, top: int) -> tuple[dict[str, int], np.ndarray, np.ndarray]:
     """The first index of each upper-cased word, that index for every word, and unit vectors."""
     top = checked("top", top, "int", at_least=2)
+    vectors = _vectors_of(model)
     index: dict[str, int] = {}
-    canonical = [index.setdefault(_key(word), i) for i, word in enumerate(model.vocab[:top])]
-    vectors = model.vectors
+    canonical = [
+        index.setdefault(_key(word), i) for i, word in enumerate(vectors.index_to_key[:top])
+    ]
     return index, np.array(canonical), vectors.matrix[:top] / vectors.norms[:top, None]
+
+
+def _vectors_of(model: Model | Vectors) -> Vectors:
+    return model if isinstance(model, Vectors) else model.vectors

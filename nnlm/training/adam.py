@@ -15,10 +15,16 @@ from nnlm.training.batches import BatchTrainer
 class Adam(BatchTrainer):
     """Adam; with weight_decay, AdamW."""
 
-    batchsize: int = option(100, "examples in a batch", at_least=1)
-    learning_rate: float = option(0.001, "step size", above=0)
-    schedule: str = option("constant", "linear falls to zero", choices=("constant", "linear"))
-    weight_decay: float = option(0.0, "shrinks all weights by rate x this", at_least=0)
+    batchsize: int = option(100, "how many cases go into each step", at_least=1)
+    learning_rate: float = option(0.001, "how far each step moves the weights", above=0)
+    schedule: str = option(
+        "constant",
+        "how the rate changes; linear falls to zero over the run",
+        choices=("constant", "linear"),
+    )
+    weight_decay: float = option(
+        0.0, "each step shrinks the weights by the rate times this", at_least=0
+    )
     beta1: float = option(0.9, "memory of the mean gradient", at_least=0, below=1)
     beta2: float = option(0.999, "memory of the mean squared gradient", at_least=0, below=1)
     epsilon: float = option(1e-8, "keeps the divisor above zero", above=0)

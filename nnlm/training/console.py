@@ -2,9 +2,10 @@
 
 import os
 import sys
-import time
-from typing import Any, TextIO
+from contextlib import nullcontext
+from typing import TextIO
 
+from nnlm.training.progress import ProgressBar
 from nnlm.training.run import RECORD_EVERY, Listener, Run
 
 
@@ -13,37 +14,22 @@ class Console(Listener):
 
     each_step = False
 
-    def __init__(self) -> None:
-        self._bar: Any = None
-        self._began = self._first_word = 0.0
+    def __init__(self, bar: bool | None = None, quiet: bool = False) -> None:
+        """By default there is a bar on a terminal. `quiet` keeps only the closing figures."""
+        has_bar = sys.stderr.isatty() if bar is None else bar
+        self._bar, self._quiet = ProgressBar(leave=False) if has_bar else None, quiet
 
     def started(self, run: Run) -> None:
-        if not sys.stderr.isatty():
-            return
-        from tqdm import tqdm
-
-        self._began, self._first_word = time.perf_counter(), _words_done(run)
-        self._bar = tqdm(
-            total=len(run.job.corpus) * run.settings.epochs,
-            initial=self._first_word,
-            leave=False,
-            dynamic_ncols=True,
-            smoothing=0,
-            bar_format="{percentage:3.0f}%|{bar}| {desc}, {remaining} left",
-            desc="starting",
-        )
+        if self._bar:
+            self._bar.started(run)
 
     def epoch_started(self, run: Run) -> None:
         self._say(f"Epoch {run.position.epoch}")
 
     def stepped(self, run: Run) -> None:
         position, history = run.position, run.model.history
-        if self._bar is not None and position.examples:
-            done = min(_words_done(run), self._bar.total)
-            speed = (done - self._first_word) / (time.perf_counter() - self._began)
-            mean = position.loss / position.examples
-            self._bar.desc = f"{speed:,.0f} words/s, mean {history.loss_name} {mean:.3f}"
-            self._bar.update(done - self._bar.n)
+        if self._bar:
+            self._bar.stepped(run)
         if position.batch % RECORD_EVERY == 0 and run.model.is_next_word:
             mean = history.training[-1].value
             if position.batch == RECORD_EVERY and history.loss_name == "CE" and history.epochs:
@@ -74,15 +60,13 @@ class Console(Listener):
                 self._say(f"Final {name} CE {value:.3f}")
 
     def closed(self, run: Run) -> None:
-        if self._bar is not None:
-            self._bar.close()
+        if self._bar:
+            self._bar.closed(run)
 
     def _say(self, line: str) -> None:
-        if self._bar is not None:
-            self._bar.clear()
-        print_or_drop(line, sys.stdout)
-        if self._bar is not None:
-            self._bar.refresh()
+        if line.startswith("Final") or not self._quiet:
+            with self._bar.lifted() if self._bar else nullcontext():
+                print_or_drop(line, sys.stdout)
 
 
 def print_or_drop(line: str, stream: TextIO) -> None:
@@ -91,7 +75,3 @@ def print_or_drop(line: str, stream: TextIO) -> None:
         print(line, file=stream, flush=True)
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-
-
-def _words_done(run: Run) -> int:
-    return round((run.position.epoch - 1 + run.position.fraction) * len(run.job.corpus))

@@ -18,9 +18,11 @@ from nnlm.training.shortcuts import compiled_course, lazy_tables
 class Momentum(BatchTrainer):
     """Mini-batch gradient descent with momentum, as in the course."""
 
-    batchsize: int = option(100, "examples in a batch", at_least=1)
-    learning_rate: float = option(0.1, "step size", above=0)
-    momentum: float = option(0.9, "how much of the last step carries on", at_least=0, below=1)
+    batchsize: int = option(100, "how many cases go into each step", at_least=1)
+    learning_rate: float = option(0.1, "how far each step moves the weights", above=0)
+    momentum: float = option(
+        0.9, "the share of each step that carries on into the next", at_least=0, below=1
+    )
 
     def update(self, arrays: Arrays, gradients: Gradients, state: Arrays, progress: float) -> None:
         rate = self.learning_rate / self.batchsize

@@ -49,6 +49,8 @@ class Job:
 
 
 class Step(NamedTuple):
+    """What a trainer reports after each piece of its work."""
+
     loss: float  # summed over the examples
     examples: int
     fraction: float  # of the epoch done

@@ -19,7 +19,7 @@ from nnlm.model.scoring import Split
 from nnlm.rng import octave_rand
 from nnlm.training.protocol import Job, Step, Trainer
 from nnlm.training.settings import Settings
-from nnlm.training.signals import deferred_signals
+from nnlm.training.signals import deferred_signals, insistent_ctrl_c
 from nnlm.training.threads import share_cores
 
 RECORD_EVERY = 100  # batches, as in the course's log
@@ -81,6 +81,8 @@ class Position:
 
 
 class Run:
+    """A run in progress. A `Listener` reads its `model`, `dataset`, `settings` and `position`."""
+
     def __init__(
         self, model: Model, dataset: Dataset, trainer: Trainer, settings: Settings
     ) -> None:
@@ -120,7 +122,8 @@ class Run:
         if not any(map(_watches_each_step, listeners)):
             pause_every = math.gcd(RECORD_EVERY, self.settings.validate_every)
             self.job = replace(self.job, pause_every=pause_every)
-        self.trainer.prepare(self.job)
+        with insistent_ctrl_c():
+            self.trainer.prepare(self.job)
         # Overflow is expected at large learning rates; what matters is checked after each step.
         with deferred_signals() as self._signals, self._threads.limit(), np.errstate(all="ignore"):
             try:

@@ -12,28 +12,61 @@ from nnlm.rng import MAX_SEED
 
 @dataclass(frozen=True)
 class Settings:
-    epochs: int = option(1, "passes over the training data", at_least=1, at_most=1_000_000)
+    """The options of a run that belong to no plugin. Each is a keyword of `train`."""
+
+    epochs: int = option(
+        1, "how many passes to make over the training data", at_least=1, at_most=1_000_000
+    )
     seed: int | None = option(
-        None, "as in Octave's randn('state', SEED)", at_least=0, at_most=MAX_SEED
+        None,
+        "makes the run repeatable, as does Octave's randn('state', SEED). Without it, "
+        "a seed is drawn and saved",
+        at_least=0,
+        at_most=MAX_SEED,
     )
-    dtype: str = option("float64", "precision of the weights", choices=("float64", "float32"))
-    threads: int | None = option(None, "how many cores to use", at_least=1, at_most=1024)
+    dtype: str = option(
+        "float64",
+        "the precision of the weights. float32 is about twice as fast",
+        choices=("float64", "float32"),
+    )
+    threads: int | None = option(
+        None, "how many cores to use at most. By default, those that help", at_least=1, at_most=1024
+    )
     shuffle: bool = option(
-        False, "take the examples in a new order every epoch; the default for text"
+        False,
+        "take the examples in a new order every epoch. This is on for text, and off for a data.mat",
     )
-    early_stop: bool = option(False, "stop when validation CE rises, and keep the best weights")
+    early_stop: bool = option(
+        False, "stop when the validation cross entropy rises, and keep the best weights"
+    )
     patience: int | None = option(
         None, "stop early after this many validations with no gain", at_least=1
     )
-    validate_every: int = option(1000, "batches between validations", at_least=1)
-    snapshots: bool = option(False, "keep the embeddings of every epoch, for animations")
-    freeze: list[str] | None = option(None, "arrays that training leaves exactly as they start")
-    min_count: int | None = option(None, "text: leave out words seen fewer times", at_least=1)
-    tokeniser: str | None = option(
-        None, "text: how to cut it into words", choices=tuple(TOKENISERS)
+    validate_every: int = option(
+        1000,
+        "how many batches to train between validations; on text, more if they are costly",
+        at_least=1,
     )
-    encoding: str | None = option(None, "text: its encoding if not UTF-8, such as latin-1")
-    column: str | None = option(None, "text: the column of a CSV or JSON lines file that holds it")
+    snapshots: bool = option(False, "keep the embeddings of every epoch, for animations")
+    freeze: list[str] | None = option(
+        None, "arrays to leave exactly as they start, such as word_embedding_weights"
+    )
+    min_count: int | None = option(
+        None,
+        "for text, leave out the words that occur fewer times than this. Default: 5",
+        at_least=1,
+    )
+    tokeniser: str | None = option(
+        None,
+        "for text, how to cut it into words. Default: prose for ngram, and words for word2vec",
+        choices=tuple(TOKENISERS),
+    )
+    encoding: str | None = option(
+        None, "for text, its encoding if that is not UTF-8, such as latin-1"
+    )
+    column: str | None = option(
+        None, "for a CSV or JSON lines file, the column that holds the text"
+    )
 
     def __post_init__(self) -> None:
         names: Any = self.freeze.split(",") if isinstance(self.freeze, str) else self.freeze or ()

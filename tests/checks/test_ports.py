@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from nnlm import course, testing
-from nnlm.files.course_structs import WEIGHTS
+from nnlm.files.octave_arrays import WEIGHTS
 from nnlm.testing import check_plugin, check_port, octave_dumps
 from nnlm_plugins.ns import NegativeSampling
 from tests.support import ROOT, edit, octave

@@ -8,7 +8,7 @@ import pytest
 import scipy.io
 
 import nnlm
-from nnlm.files.course_structs import WEIGHTS
+from nnlm.files.octave_arrays import WEIGHTS
 from tests.support import ROOT, edit, octave_solution, python_port, require
 
 H, P = "hidden_layer_state", "output_layer_state"

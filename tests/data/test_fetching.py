@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import nnlm
-from nnlm.data.course_file import cached_path, find_course_data
+from nnlm.data.fetching import cached_path, find_course_data
 from nnlm.files.course_structs import COURSE_SHA256
 
 CONTENT = b"stands in for data.mat"

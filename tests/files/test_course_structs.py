@@ -5,7 +5,8 @@ import pytest
 import scipy.io
 
 import nnlm
-from nnlm.files.course_structs import SPLITS, WEIGHTS
+from nnlm.files.course_structs import SPLITS
+from nnlm.files.octave_arrays import WEIGHTS
 from tests.support import shared
 
 VOCAB = np.array([["a", "b", "c"]], object)

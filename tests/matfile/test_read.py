@@ -213,7 +213,7 @@ REFUSED = {
     "not in a known Octave or MATLAB format": b"1 2 3\n",
     "not in a known": gzip.compress(gzip.compress(MAT5_HEADER)),
     "no variables": b"# Created by Octave 7.3.0\n",
-    "gzip data is damaged": gzip.compress(MAT5_HEADER)[:-8] + bytes(8),
+    "compressed data is damaged": gzip.compress(MAT5_HEADER)[:-8] + bytes(8),
     "unknown element type 200": MAT5_HEADER + mat5_array(6, (1, 1), element(200, bytes(8))),
     "130,000,000 cells": MAT5_HEADER + mat5_array(1, (1, 130_000_000), b""),
     "impossible size": MAT5_HEADER + mat5_array(6, (-1, -1), element(9, bytes(8))),

@@ -67,9 +67,8 @@ def backprop(
     deriv_2 = embedding_deriv(weights["embed_to_hid_weights"], deriv_1)
 
     by_word = np.zeros_like(weights["word_embedding_weights"])  # (V, numhid1)
-    np.add.at(
-        by_word, input_batch.T.ravel(), deriv_2.T.reshape(input_batch.size, -1)
-    )  # repeats add
+    slices = deriv_2.T.reshape(input_batch.size, -1)  # one row for each word of each case
+    np.add.at(by_word, input_batch.T.ravel(), slices)  # a word that occurs twice gets both
     return {
         "word_embedding_weights": by_word,
         "embed_to_hid_weights": embed_to_hid_gradient(embedding, deriv_1),

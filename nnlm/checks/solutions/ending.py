@@ -8,7 +8,7 @@ from nnlm import course
 from nnlm.checks.diagnosis import Finding
 from nnlm.checks.solutions import material
 from nnlm.checks.solutions.records import Record, text_in
-from nnlm.files.course_structs import WEIGHTS
+from nnlm.files.octave_arrays import WEIGHTS
 from nnlm.model import maths
 
 

@@ -11,7 +11,8 @@ import numpy as np
 from nnlm import matfile
 from nnlm.checks.stages import fprop_cases
 from nnlm.data.dataset import Dataset
-from nnlm.files.course_structs import WEIGHTS, as_cell, write_data
+from nnlm.files.course_structs import write_data
+from nnlm.files.octave_arrays import WEIGHTS, as_cell
 
 WORDS = ["x" + "".join(pair) for pair in itertools.product(string.ascii_lowercase, repeat=2)][:250]
 BATCHSIZE = 7  # for `load_data` alone; it leaves a remainder

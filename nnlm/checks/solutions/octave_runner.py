@@ -14,7 +14,7 @@ from nnlm.checks.solutions.material import write_material
 from nnlm.checks.solutions.records import Record, Recording, fault_in, read_records
 from nnlm.errors import NnlmError
 from nnlm.files.bundled import bundled
-from nnlm.files.course_structs import as_cell
+from nnlm.files.octave_arrays import as_cell
 
 _OURS = Path(__file__).with_name("octave")
 _MOST_FILES = 2000

@@ -21,7 +21,7 @@ from nnlm.checks.solutions import material
 from nnlm.checks.solutions.records import Recording, read_records, write_record
 from nnlm.checks.solutions.training import handed_states
 from nnlm.checks.stages import GRADIENTS, STATES, fprop_cases, octave_cases
-from nnlm.files.course_structs import WEIGHTS
+from nnlm.files.octave_arrays import WEIGHTS
 
 _ARGUMENTS = ("input_batch", *WEIGHTS)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from nnlm import matfile
 from nnlm.checks.blame import Fault
-from nnlm.files.course_structs import WEIGHTS
+from nnlm.files.octave_arrays import WEIGHTS
 
 Record = dict[str, Any]
 

@@ -10,7 +10,8 @@ from nnlm.checks.diagnosis import likely_cause
 from nnlm.checks.solutions import material
 from nnlm.checks.solutions.records import Record, text_in
 from nnlm.checks.stages import RESHAPE
-from nnlm.files.course_structs import SavedModel, checked_weights
+from nnlm.files.course_structs import SavedModel
+from nnlm.files.octave_arrays import checked_weights
 from nnlm.queries.neighbours import distance, nearest
 from nnlm.queries.next_word import predict
 

@@ -16,7 +16,7 @@ from nnlm.checks.solutions import material
 from nnlm.checks.solutions.records import Record
 from nnlm.checks.stages import GRADIENTS, STATES, Case, gradients_of, judge
 from nnlm.errors import NnlmError
-from nnlm.files.course_structs import WEIGHTS
+from nnlm.files.octave_arrays import WEIGHTS
 
 UPDATE = "momentum update"
 COURSE_SETTINGS = {

@@ -27,7 +27,7 @@ from nnlm.checks.stages import (
     octave_cases,
 )
 from nnlm.errors import NnlmError
-from nnlm.files.course_structs import WEIGHTS
+from nnlm.files.octave_arrays import WEIGHTS
 from nnlm.files.reading import PathLike
 from nnlm.options import checked
 
@@ -65,7 +65,7 @@ class Verdict(NamedTuple):
 
 
 def is_solution(path: PathLike) -> bool:
-    return Path(path).is_dir() or Path(path).suffix.lower() in (".m", ".py")
+    return Path(path).is_dir() or Path(path).suffix.lower() in (".m", ".py", ".ipynb")
 
 
 def check_solution(

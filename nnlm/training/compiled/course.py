@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from nnlm.files.course_structs import WEIGHTS
+from nnlm.files.octave_arrays import WEIGHTS
 from nnlm.model.protocols import Arrays
 from nnlm.training.batches import Stretch, stretches
 from nnlm.training.compiled import meeting

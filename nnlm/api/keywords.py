@@ -1,0 +1,68 @@
+"""The help for `train`'s keywords, from the options' own definitions."""
+
+import inspect
+import textwrap
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from nnlm.api.presets import PRESETS
+from nnlm.model.ngram import NGram
+from nnlm.options import options_of
+from nnlm.training.momentum import Momentum
+from nnlm.training.settings import Settings
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+OWNERS = {name: owner for owner in (NGram, Momentum, Settings) for name in options_of(owner)}
+CHOICES = {
+    "arch": "What turns words into a hidden vector: ngram (the course's network, and the default), "
+    "cbow or skipgram (word2vec), or a plugin.",
+    "output_layer": "What turns that vector into a prediction: softmax (the default for ngram), hs "
+    "(hierarchical softmax), ns (negative sampling, the default for word2vec), or a plugin.",
+    "trainer": "What changes the weights: momentum (the default for ngram), adam, sgd (the default "
+    "for word2vec), or a plugin.",
+    "preset": f"A named set of options: {' or '.join(PRESETS)}. `best` beats the course's network.",
+    "init": "A model or word vectors to start from. Their weights are matched word by word.",
+}
+_WORD2VEC_DIFFERS = {"epochs", "dtype", "numhid1", "learning_rate", "init_wt"}
+# For those who come from gensim: its keyword, and what to write here.
+GENSIM_NAMES = {
+    "vector_size": "numhid1",
+    "size": "numhid1",
+    "alpha": "learning_rate",
+    "min_alpha": "final_share",
+    "negative": "negatives",
+    "ns_exponent": "power",
+    "workers": "threads",
+    "iter": "epochs",
+    "cbow_mean": "pooling",
+    "shrink_windows": "random_radius",
+    "sg": "arch (skipgram or cbow)",
+    "hs": "output_layer (hs or ns)",
+    "sentences": "data",
+    "corpus_file": "data",
+}
+
+
+def meaning(name: str) -> str:
+    """An option's help as whole sentences, with its default."""
+    if name in CHOICES:
+        return CHOICES[name]
+    field = options_of(OWNERS[name])[name]
+    text = f"{field.metadata['help'][0].upper()}{field.metadata['help'][1:]}."
+    if field.default is None or field.default is False:
+        return text
+    return f"{text} Default{' for ngram' * (name in _WORD2VEC_DIFFERS)}: {field.default}."
+
+
+def options_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a function's arguments that are options of a run, and were given."""
+    return {n: v for n, v in arguments.items() if (n in OWNERS or n in CHOICES) and v is not None}
+
+
+def with_option_help(function: Function) -> Function:
+    """Put the meaning of each option in the signature where the docstring says `{options}`."""
+    names = [n for n in inspect.signature(function).parameters if n in OWNERS or n in CHOICES]
+    lines = (textwrap.fill(f"{n}: {meaning(n)}", 92, subsequent_indent="    ") for n in names)
+    function.__doc__ = (inspect.getdoc(function) or "").replace("{options}", "\n".join(lines))
+    return function

@@ -1,0 +1,66 @@
+import json
+import re
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from nnlm.assignment.notebook import STARTER
+from tests.support import RIGHT_ANSWERS, fill_blanks
+
+
+@pytest.fixture
+def path(cli, here):
+    assert "jupyter lab" in cli("assignment", "init", "work", "--notebook").out
+    return here / "work/exercises.ipynb"
+
+
+def fill(path, answers=RIGHT_ANSWERS):
+    text = path.read_text()
+    for answer in answers:
+        text = text.replace("    raise NotImplementedError", f"    return {answer}", 1)
+    path.write_text(text)
+
+
+def test_its_blanks_are_those_of_the_exercises(path):
+    nbformat.validate(notebook := nbformat.read(path, 4))
+    blanks = [
+        cell.source for cell in notebook.cells if "    raise NotImplementedError" in cell.source
+    ]
+    assert len(blanks) == 5 and all(b in (STARTER / "exercises.py").read_text() for b in blanks)
+
+
+def test_filled_in_it_runs_in_a_real_kernel(path, cli, monkeypatch):
+    monkeypatch.setenv("NNLM_DATA", "sample")
+    fill(path)
+    notebook = NotebookClient(nbformat.read(path, 4), timeout=200).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    printed = "".join(output.get("text", "") for output in outputs)
+    assert printed.count("Right: ") == 5 and "5 of 5" in printed and "100%|" in printed
+    assert "life in new york" in printed and not any(o.get("name") == "stderr" for o in outputs)
+    shown = [output.data for output in outputs if "data" in output]
+    pages = "".join(data.get("text/html", "") for data in shown)
+    assert sum("image/png" in data for data in shown) == 4
+    assert pages.count("<table>") == 4 and "data:image/gif" in pages
+    nbformat.write(notebook, path)
+    assert "5 of 5" in cli("assignment", "check", "work").out
+
+
+def test_check_train_and_grade_take_it_without_running_the_rest(path, cli, here, tiny_file):
+    assert cli("assignment", "check", "work", status=1).out.count("not filled in yet") == 5
+    fill(path, ["ONE / (ONE + np.exp(-inputs_to_hidden_units))", *RIGHT_ANSWERS[1:4], "oops"])
+    notebook = json.loads(path.read_text())
+    for source in ["%matplotlib inline\nONE = 1\nexit()", "this is no Python", "hidden = 1 / 0"]:
+        notebook["cells"].insert(1, {"cell_type": "code", "source": source.splitlines(True)})
+    path.write_text(json.dumps(notebook))
+    cli("assignment", "init", "work")  # the untouched exercises.py beside it is not their work
+    out = cli("assignment", "check", "work", status=1).out
+    assert "4 of 5" in out and re.search(r"code cell \d+, line 3: `return oops`", out)
+    assert "work: 4 of 5" in cli("assignment", "grade", ".").out
+    path.write_text(path.read_text().replace("oops", RIGHT_ANSWERS[4]))
+    options = ["--data", tiny_file, "--seed", 1]
+    assert cli("assignment", "train", "work", *options).out == cli("train", *options).out
+    fill_blanks("work")
+    assert "Name the one" in cli.refuses("assignment", "check", "work")
+    path.write_text("{")
+    assert "not a Jupyter notebook" in cli.refuses("assignment", "check", path)

@@ -12,45 +12,69 @@ from nnlm.files.writing import Output
 
 _model = click.argument("path", metavar="MODEL")
 _k = click.option("-k", type=int, help="How many words to show.  [default: 10]")
-_out = stacked(
-    click.option(
-        "-o",
-        "--out",
-        metavar="FILE",
-        help=".png, .svg or .gif. Default: an unused name after the command.",
-    ),
-    force_flag,
-)
+_STILL = ".png, .svg or .gif"
+
+
+def _out(endings: str, default: str) -> Callable[..., Any]:
+    text = f"The file to write. Its name must end in {endings}."
+    text += f"  [default: {default}, or an unused name like it]"
+    return stacked(click.option("-o", "--out", metavar="FILE", help=text), force_flag)
 
 
 @click.group()
 def plot() -> None:
-    """Draw curves, maps, bars and animations."""
+    """Draw pictures and animations of a trained model."""
 
 
 @plot.command()
 @click.argument("paths", metavar="MODEL...", nargs=-1, required=True)
-@_out
+@_out(_STILL, "curves.png")
 def curves(paths: Sequence[str], **output: Any) -> None:
-    """Training and validation CE of one run or several."""
+    """Draw how the cross entropy changed during training.
+
+    Cross entropy (CE) measures how badly a model predicts the next word, so lower is better. Each
+    MODEL gets a thin line for the training data and a thick one for the validation data. Only .h5
+    files keep these figures.
+
+    \b
+      nnlm plot curves model.h5 other.h5
+    """
     _draw(lambda plots: plots.curves({path: load(path) for path in paths}), "curves.png", **output)
 
 
 @plot.command("map")
 @_model
 @click.option(
-    "--highlight", metavar="WORDS", multiple=True, help='Words to mark: "day night". Repeatable.'
+    "--highlight",
+    metavar="WORDS",
+    multiple=True,
+    help='Mark these words in red, as in --highlight "day night". You can repeat this option.',
 )
 @click.option(
-    "--top", default=250, show_default=True, help="Show this many of the most frequent words."
+    "--top",
+    default=250,
+    show_default=True,
+    help="Show this many of the most frequent words, up to 1,000.",
 )
-@click.option("--seed", default=0, show_default=True, help="Of t-SNE.")
-@click.option("--animate", is_flag=True, help="One frame an epoch; needs `nnlm train --snapshots`.")
-@_out
+@click.option("--seed", default=0, show_default=True, help="The seed of t-SNE's random numbers.")
+@click.option(
+    "--animate",
+    is_flag=True,
+    help="Move the words from epoch to epoch. MODEL must come from `nnlm train --snapshots`.",
+)
+@_out(f"{_STILL}; with --animate, in .gif", "map.png or map.gif")
 def word_map(
     path: str, highlight: Sequence[str], top: int, seed: int, animate: bool, **output: Any
 ) -> None:
-    """A t-SNE map of the embeddings."""
+    """Draw a map on which similar words lie close together.
+
+    The model describes each word by a list of numbers, its embedding. A method called t-SNE puts
+    these on a flat page so that neighbours stay together. The distances between groups of words
+    mean little.
+
+    \b
+      nnlm plot map model.h5 --highlight "day could he"
+    """
     model = load(path)
     words: list[str] = []
     for word in " ".join(highlight).split():  # `day,night` works too, unless that is a word
@@ -68,11 +92,15 @@ def word_map(
 @_model
 @click.argument("words", nargs=-1, metavar="WORD")
 @_k
-@_out
+@_out(".gif", "neighbours.gif")
 def neighbours(path: str, words: Sequence[str], k: int | None, **output: Any) -> None:
-    """A word's nearest neighbours, animated over epochs.
+    """Animate a word's nearest neighbours over the epochs.
 
-    Needs `nnlm train --snapshots`.
+    Each bar is one of the words whose embeddings are nearest to that of WORD, with the nearest at
+    the top. MODEL must come from `nnlm train --snapshots`, which keeps every epoch's embeddings.
+
+    \b
+      nnlm plot neighbours model.h5 day
     """
     [word] = typed_words(words, 1)
     _draw(lambda plots: plots.neighbours_animation(load(path), word, k), "neighbours.gif", **output)
@@ -82,9 +110,15 @@ def neighbours(path: str, words: Sequence[str], k: int | None, **output: Any) ->
 @_model
 @click.argument("words", nargs=-1, metavar="W1 W2 W3")
 @_k
-@_out
+@_out(_STILL, "next.png")
 def next_word(path: str, words: Sequence[str], k: int | None, **output: Any) -> None:
-    """Next-word probabilities as bars."""
+    """Draw the probabilities of the likeliest next words.
+
+    Give as many words as the model predicts from, which is three for the course's network.
+
+    \b
+      nnlm plot next model.h5 life in new
+    """
     model = load(path)
     context = typed_words(words, model.context_size)
     _draw(lambda plots: plots.next_word_bars(model, context, k), "next.png", **output)

@@ -6,7 +6,7 @@ from html import escape
 
 from matplotlib.figure import Figure
 
-from nnlm.plots.figures import rendered
+from nnlm.plots.drawing import rendered
 
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #26323c; max-width: 60rem; margin: 2rem auto;
@@ -18,20 +18,37 @@ caption { text-align: left; font-weight: 600; padding: .2rem .7rem }
 th, td { padding: .2rem .7rem; text-align: right; border-bottom: 1px solid #e6ebef }
 th:first-child, td:first-child { text-align: left }
 th { font-weight: 500; color: #5b6b78 }
+a { color: #1f5f99 }
+li { margin-bottom: .6rem }
+li a { font-weight: 600 }
+li p { margin: 0 }
+.question { color: #5b6b78 }
+.answer { background: #eef4f8; border-left: 4px solid #7fa6c4; padding: .5rem .8rem }
 img { display: block; max-width: 100% }
 """
 
 
 class Page:
-    def __init__(self, title: str) -> None:
-        self._parts = [
+    """A title, an introduction, the contents with each section's answer, and the sections."""
+
+    def __init__(self, title: str, *introduction: str) -> None:
+        self._contents: list[str] = []
+        self._parts: list[str] = []
+        self._opening = [
             '<!doctype html><html lang="en"><head><meta charset="utf-8">',
             '<meta name="viewport" content="width=device-width, initial-scale=1">',
             f"{_tag('title', title)}<style>{_STYLE}</style></head><body>{_tag('h1', title)}",
+            *(_tag("p", text) for text in introduction),
         ]
 
-    def heading(self, text: str) -> None:
-        self._parts.append(_tag("h2", text))
+    def section(self, title: str, question: str = "", answer: str = "") -> None:
+        anchor = f"section-{len(self._contents) + 1}"
+        link = _tag("a", title, f' href="#{anchor}"')
+        self._parts.append(_tag("h2", f"{len(self._contents) + 1}. {title}", f' id="{anchor}"'))
+        if question:
+            link += " " + _tag("span", question, ' class="question"') + _tag("p", answer)
+            self._parts += [_tag("p", question), _tag("p", answer, ' class="answer"')]
+        self._contents.append(f"<li>{link}</li>")
 
     def paragraph(self, text: str) -> None:
         self._parts.append(_tag("p", text))
@@ -42,16 +59,18 @@ class Page:
         lines = ["".join(_tag("th", cell) for cell in header)]
         lines += ["".join(_tag("td", cell) for cell in row) for row in rows]
         body = "".join(f"<tr>{line}</tr>" for line in lines)
-        self._parts.append(f"<table>{caption and _tag('caption', caption)}{body}</table>")
+        if len(lines) > 1:
+            self._parts.append(f"<table>{caption and _tag('caption', caption)}{body}</table>")
 
     def figure(self, figure: Figure, description: str) -> None:
         image = base64.b64encode(rendered(figure, "png")).decode()
         self._parts.append(f'<img alt="{escape(description)}" src="data:image/png;base64,{image}">')
 
     def html(self) -> str:
-        return "\n".join([*self._parts, "</body></html>\n"])
+        contents = ["<nav><h2>Contents and answers</h2><ol>", *self._contents, "</ol></nav>"]
+        return "\n".join([*self._opening, *contents, *self._parts, "</body></html>\n"])
 
 
-def _tag(name: str, content: object) -> str:
+def _tag(name: str, content: object, attributes: str = "") -> str:
     text = f"{content:.3f}" if isinstance(content, float) else str(content)
-    return f"<{name}>{escape(text)}</{name}>"
+    return f"<{name}{attributes}>{escape(text)}</{name}>"

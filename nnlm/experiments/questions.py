@@ -1,7 +1,7 @@
 """What the quiz, in both its editions, and the article ask. Settings only: no results."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 
 class Experiment(NamedTuple):
@@ -9,6 +9,8 @@ class Experiment(NamedTuple):
     question: str
     runs: list[dict[str, Any]]  # changes to the course's defaults
     epochs: tuple[int, ...]  # when to read the CEs off
+    # What answers it: the CE's level, its trend, or the run with the lowest CE of this kind.
+    asks: Literal["level", "trend", "training", "validation"] = "validation"
 
 
 def describe(changes: Mapping[str, Any]) -> str:
@@ -23,28 +25,39 @@ def _sizes(*pairs: tuple[int, int]) -> list[dict[str, Any]]:
 
 
 EXPERIMENTS = [
-    Experiment("The defaults", "What CE do the course's settings reach?", [{}], (1, 10)),
+    Experiment(
+        "The defaults",
+        "What cross entropy (CE) do the course's settings reach?",
+        [{}],
+        (1, 10),
+        "level",
+    ),
     Experiment(
         "Extreme learning rates",
-        "What does the CE do when the rate is far too large, or far too small?",
+        "When the learning rate is far too large or far too small, does the CE fall, stall "
+        "or swing?",
         [{"learning_rate": rate} for rate in (100, 0.0001)],
         (10,),
+        "trend",
     ),
     Experiment(
         "Learning rate",
-        "Which rate gives the lowest training CE after one epoch, and which after ten?",
+        "Which learning rate gives the lowest training CE after one epoch, and which after ten?",
         [{"learning_rate": rate} for rate in (0.001, 0.1, 10)],
         (1, 10),
+        "training",
     ),
     Experiment(
         "Learning rate at momentum 0.5",
-        "The same question, as another edition of the course set it.",
+        "Another edition of the course uses momentum 0.5. Which rate then gives the lowest "
+        "training CE?",
         [{"learning_rate": rate, "momentum": 0.5} for rate in (0.001, 0.1, 10)],
         (1, 10),
+        "training",
     ),
     Experiment(
         "Layer sizes",
-        "Which sizes of embedding and hidden layer do best?",
+        "Which sizes of the embedding (numhid1) and the hidden layer (numhid2) do best?",
         _sizes((5, 100), (50, 10), (50, 200), (100, 5)),
         (10,),
     ),
@@ -56,7 +69,7 @@ EXPERIMENTS = [
     ),
     Experiment(
         "The article's model selection",
-        "Which of four sizes has the lowest validation CE?",
+        "Which of the article's four pairs of layer sizes has the lowest validation CE?",
         _sizes((8, 64), (8, 256), (32, 64), (32, 256)),
         (10,),
     ),
@@ -64,7 +77,8 @@ EXPERIMENTS = [
 
 NEIGHBOURS_OF = ["day", "could", "he", "percent"]
 DISTANCES = [("he", "she"), ("percent", "dr.")]
-CONTEXTS = ["life in new", "government of united", "he is the", "the queen wrote"]
+CONTEXTS = ["life in new", "government of united", "he is the"]
+SAMPLE_CONTEXTS = ["the queen wrote"]  # not the course's, so never reported as left out
 ANALOGIES = [
     "use used do did",
     "today yesterday now then",

@@ -1,4 +1,7 @@
-"""Pictures as Matplotlib figures; an animation is a list of them. No display is needed."""
+"""Pictures of a model, as Matplotlib figures. An animation is a list of them, one an epoch.
+
+In a notebook, a picture shows when it is the last value of a cell. `save` writes it to a file.
+"""
 
 from nnlm.plots.bars import neighbours_animation, next_word_bars
 from nnlm.plots.curves import curves

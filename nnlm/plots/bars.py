@@ -1,50 +1,137 @@
 """Ranked words as bars: what comes next, and what lies near."""
 
-from collections.abc import Sequence
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
+from PIL import Image
 
 from nnlm.model.model import Model
 from nnlm.options import checked
-from nnlm.plots.figures import AS_TYPED, PALE, new_axes, snapshot_models
+from nnlm.plots.animation import Frame, Paint, animation_of, snapshot_models
+from nnlm.plots.drawing import AS_TYPED, PALE, NotebookFigure, open_axes
 from nnlm.queries.neighbours import METRIC_NAMES, chosen_metric, nearest
 from nnlm.queries.next_word import context_ids, predict
 
-_MOST_BARS = 300
+_MOST_BARS, _MOST_GLIDING = 300, 30  # more than 30 fit no screen, and are slow to draw
+_COLOURS = [colormaps["tab20"](i) for i in [*range(0, 20, 2), *range(1, 20, 2)]]  # strong first
+
+Ranking = Sequence[tuple[str, float]]
 
 
 def next_word_bars(model: Model, words: str | Sequence[str], k: int | None = None) -> Figure:
-    """The probabilities of the k likeliest next words."""
+    """Draw the probabilities of the likeliest next words as bars.
+
+    Args:
+        model: A model that predicts the next word.
+        words: The words that come before, as "life in new" or as a list.
+        k: How many words to show, up to 300. The default is 10.
+    """
     context = " ".join(model.vocab[i] for i in context_ids(model, words))
     ranked = predict(model, words, k)
-    return _bars(ranked, f"{context} …", "probability", ranked[0][1])
+    figure = NotebookFigure(*_size(ranked))
+    _draw_bars(figure, ranked, f"{context} …", "probability", (0, ranked[0][1]))
+    return figure
 
 
 def neighbours_animation(model: Model, word: str, k: int | None = None) -> list[Figure]:
-    """One word's nearest neighbours after each epoch, on one scale."""
-    metric, snapshots = chosen_metric(model), snapshot_models(model)
-    frames = {epoch: nearest(then, word, k, metric=metric) for epoch, then in snapshots.items()}
-    longest = max(value for ranked in frames.values() for _, value in ranked)
-    measure = METRIC_NAMES[metric]
-    figures = [
-        _bars(ranked, f"Nearest to {word}, epoch {epoch}", measure, longest)
-        for epoch, ranked in frames.items()
-    ]
-    for figure in figures:  # the axes must not shift with the length of the words
-        figure.set_layout_engine("none")
-        margin = 0.55 / figure.get_figheight()
-        figure.axes[0].set_position((0.2, margin, 0.77, 1 - 1.8 * margin))
-    return figures
+    """Animate a word's nearest neighbours, as a list of one figure an epoch (50 at most).
+
+    A neighbour keeps its colour, and the axis widens when the bars outgrow it. In a notebook or a
+    GIF, up to 30 bars slide from epoch to epoch; numbers show only at the epochs themselves.
+
+    Args:
+        model: A model that was trained with `snapshots=True`.
+        word: The word whose neighbours are shown.
+        k: How many neighbours to show, up to 300. The default is 10.
+    """
+    metric = chosen_metric(model)
+    frames: dict[int, Frame] = {}
+    colours: dict[str, int] = {}
+    low = high = 0.0  # of the epochs so far
+    for epoch, then in snapshot_models(model).items():
+        ranked = nearest(then, word, k, metric=metric)
+        values = [value for _, value in ranked]
+        low, high = min(low, *values), max(high, *values)
+        _colour_newcomers(colours, [other for other, _ in ranked])
+        frames[epoch] = frame = _Neighbours(*_size(ranked), layout="none")
+        frame.word, frame.ranked = word, ranked
+        title, span = f"Nearest to {word}, epoch {epoch}", (low, _round_up(high))
+        bars = _draw_bars(frame, ranked, title, METRIC_NAMES[metric], span)
+        for bar, (other, _) in zip(bars, ranked, strict=True):
+            bar.set_facecolor(_COLOURS[colours[other]])
+        margin = 0.55 / frame.get_figheight()  # fixed, or the axes would shift with the words
+        frame.axes[0].set_position((0.2, margin, 0.77, 1 - 1.8 * margin))
+    return animation_of(frames)
 
 
-def _bars(ranked: Sequence[tuple[str, float]], title: str, measure: str, longest: float) -> Figure:
-    checked("k", len(ranked), "int", at_most=_MOST_BARS)
+class _Neighbours(Frame):
+    word: str
+    ranked: Ranking
+
+    def glide(self, after: Frame, shares: np.ndarray, paint: Paint) -> Iterator[Image.Image]:
+        assert isinstance(after, _Neighbours)
+        if len(self.ranked) > _MOST_GLIDING:
+            return
+        colours = {
+            word: bar.get_facecolor()
+            for frame in (self, after)
+            for (word, _), bar in zip(frame.ranked, frame.axes[0].patches, strict=False)
+        }
+        words, [own, next_axes] = list(colours), (self.axes[0], after.axes[0])
+        axes = open_axes(figure := NotebookFigure(*self.get_size_inches(), layout="none"))
+        axes.set(position=own.get_position(), xlabel=own.get_xlabel())
+        title = f"Nearest to {self.word}, between epochs {self.epoch} and {after.epoch}"
+        axes.set_title(title, **AS_TYPED)
+        bars = axes.barh(range(len(words)), 0, color=list(colours.values()))
+        for share in shares:
+            places = (1 - share) * self._places(words) + share * after._places(words)
+            for bar, (row, length) in zip(bars, places, strict=True):
+                bar.set(y=row - bar.get_height() / 2, width=length)
+            axes.set_yticks(places[:, 0], words, **AS_TYPED)
+            limits = (1 - share) * np.array(own.get_xlim()) + share * np.array(next_axes.get_xlim())
+            axes.set(xlim=limits, ylim=own.get_ylim())
+            yield paint(figure)
+
+    def _places(self, words: Sequence[str]) -> np.ndarray:
+        """(N, 2) rows and lengths. A word that is not ranked waits out of sight, below the last."""
+        shown = {word: (row, value) for row, (word, value) in enumerate(self.ranked)}
+        return np.array([shown.get(word, (len(shown) + 0.5, self.ranked[-1][1])) for word in words])
+
+
+def _colour_newcomers(colours: dict[str, int], words: Sequence[str]) -> None:
+    """Each takes the colour that is least used among these words, and then among all so far."""
+    here, ever = Counter(colours[w] for w in words if w in colours), Counter(colours.values())
+    for word in words:
+        if word not in colours:
+            colours[word] = min(range(len(_COLOURS)), key=lambda c: (here[c], ever[c]))
+            here[colours[word]] += 1
+
+
+def _round_up(value: float) -> float:
+    """To 1, 2 or 5 times a power of ten, so that the axis seldom changes."""
+    if value <= 0:
+        return 1
+    unit = 10.0 ** math.floor(math.log10(value))
+    return next(step * unit for step in (1, 2, 5, 10) if step * unit >= value)
+
+
+def _size(ranked: Ranking) -> tuple[float, float]:
+    return 7, 1.3 + 0.3 * checked("k", len(ranked), "int", at_most=_MOST_BARS)
+
+
+def _draw_bars(
+    figure: Figure, ranked: Ranking, title: str, measure: str, span: tuple[float, float]
+) -> BarContainer:
     words, values = zip(*ranked, strict=True)
-    figure, axes = new_axes(7, 1.3 + 0.3 * len(words))
-    axes.bar_label(axes.barh(range(len(words)), values, color=PALE), fmt="%.3f", padding=3)
+    axes = open_axes(figure)
+    bars = axes.barh(range(len(words)), values, color=PALE)
+    axes.bar_label(bars, fmt="%.3f", padding=3)
     axes.set_yticks(range(len(words)), words, **AS_TYPED)
-    axes.set(
-        xlabel=measure, xlim=(min(0, *values), 1.15 * longest or 1), ylim=(len(words) - 0.4, -0.6)
-    )
+    axes.set(xlabel=measure, xlim=(span[0], 1.15 * span[1]), ylim=(len(words) - 0.4, -0.6))
     axes.set_title(title, **AS_TYPED)
-    return figure
+    return bars

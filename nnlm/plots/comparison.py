@@ -9,7 +9,7 @@ from matplotlib.lines import Line2D
 from nnlm.errors import NnlmError
 from nnlm.model.history import History
 from nnlm.model.model import Model
-from nnlm.plots.figures import AS_TYPED, add_legend, new_figure
+from nnlm.plots.drawing import AS_TYPED, NotebookFigure, add_legend
 
 _DASHES = ["-", "--", ":", "-."]  # for when the ten colours run out
 
@@ -18,7 +18,7 @@ def comparison(groups: Mapping[str, Mapping[str, Sequence[Model]]]) -> Figure:
     """One row for each group of comparable runs. The models under one label share a colour."""
     if not groups:
         raise NnlmError("There is nothing to plot, since every run failed.")
-    figure = new_figure(12, 4.2 * len(groups))
+    figure = NotebookFigure(12, 4.2 * len(groups))
     legend: dict[str, Line2D] = {}
     rows = figure.subplots(len(groups), 2, sharey="row", squeeze=False)
     for (title, runs), (by_epochs, by_seconds) in zip(groups.items(), rows, strict=True):

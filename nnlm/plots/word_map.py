@@ -1,15 +1,19 @@
 """t-SNE maps of the embeddings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
+from matplotlib.text import Text
+from PIL import Image
 
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
 from nnlm.options import checked
-from nnlm.plots.figures import ACCENT, AS_TYPED, INK, PALE, new_axes, snapshot_models
+from nnlm.plots.animation import Frame, Paint, animation_of, snapshot_models
+from nnlm.plots.drawing import ACCENT, AS_TYPED, DPI, INK, PALE
 from nnlm.plots.labels import spread_out
 from nnlm.queries.neighbours import chosen_metric
 from nnlm.rng import MAX_SEED
@@ -19,28 +23,84 @@ _MARGIN, _TITLE = 45, 36  # pixels
 
 
 def word_map(model: Model, highlight: Sequence[str] = (), top: int = 250, seed: int = 0) -> Figure:
-    """The `top` most frequent words, and the highlighted ones however rare."""
+    """Draw a map on which words with similar embeddings lie close together.
+
+    The map is made by t-SNE, which keeps neighbours together but not the distances between groups.
+
+    Args:
+        model: Any model.
+        highlight: Words to mark in red. They are shown however rare they are.
+        top: How many of the most frequent words to show, from 3 to 1,000.
+        seed: The seed of t-SNE's random numbers. The same seed gives the same map.
+    """
     ids, marked = _chosen(model, highlight, top)
     share = f"{len(ids)} of " * (len(ids) < len(model.vocab))
     title = f"t-SNE of {share}{len(model.vocab):,} words"
-    return _draw(
-        [model.vocab[i] for i in ids], marked, _tsne(model, ids, seed, chosen_metric(model)), title
-    )
+    layout = _tsne(model, ids, seed, chosen_metric(model))
+    return _draw([model.vocab[i] for i in ids], marked, layout, title, RendererAgg(1, 1, DPI))
 
 
 def word_map_animation(
     model: Model, highlight: Sequence[str] = (), top: int = 250, seed: int = 0
 ) -> list[Figure]:
-    """The map after each epoch. Each layout starts from the one before, so words move little.
+    """Animate `word_map`, as a list of one figure an epoch (50 at most).
 
-    Never from a later one, which would show clusters before they were learned.
+    In a notebook or a GIF, the words glide from one epoch's places to the next. Each map starts
+    from the one before and never from a later one, which would show groups not yet learned.
+
+    Args:
+        model: A model that was trained with `snapshots=True`.
+        highlight: Words to mark in red. They are shown however rare they are.
+        top: How many of the most frequent words to show, from 3 to 1,000.
+        seed: The seed of t-SNE's random numbers. The same seed gives the same map.
     """
     ids, marked = _chosen(model, highlight, top)
-    words, frames, layout = [model.vocab[i] for i in ids], [], None
+    words, layout = [model.vocab[i] for i in ids], None
+    frames: dict[int, Frame] = {}
+    ruler = RendererAgg(1, 1, DPI)
     for epoch, then in snapshot_models(model).items():
         layout = _tsne(then, ids, seed, chosen_metric(model), layout)
-        frames.append(_draw(words, marked, layout, f"t-SNE after epoch {epoch}"))
-    return frames
+        frames[epoch] = _draw(words, marked, layout, f"t-SNE after epoch {epoch}", ruler)
+    return animation_of(frames)
+
+
+class _Map(Frame):
+    labels: list[Text]
+    heading: Text
+
+    def glide(self, after: Frame, shares: np.ndarray, paint: Paint) -> Iterator[Image.Image]:
+        """Labels are cut out of one image and pasted, which is far quicker than drawing text."""
+        assert isinstance(after, _Map)
+        title, lines = self.heading.get_text(), [x for x in self.axes[0].lines if x.get_visible()]
+        try:
+            self.heading.set_text(f"t-SNE between epochs {self.epoch} and {after.epoch}")
+            for line in lines:
+                line.set_visible(False)
+            # Few colours make a small file.
+            source = paint(self).quantize(8, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+        finally:
+            self.heading.set_text(title)
+            for line in lines:
+                line.set_visible(True)
+        paper = int(np.asarray(source)[0, 0])
+        ink, background = Image.fromarray(np.asarray(source) != paper), source.copy()
+        boxes = self._boxes()
+        cut_outs = [(source.crop(box), ink.crop(box)) for box in map(tuple, boxes.tolist())]
+        for box in boxes.tolist():
+            background.paste(paper, box)
+        start, end = boxes[:, :2], after._boxes()[:, :2]
+        for share in shares:
+            image = background.copy()
+            corners = np.rint(start + share * (end - start)).astype(int).tolist()
+            for (label, mask), corner in zip(cut_outs, corners, strict=True):
+                image.paste(label, corner, mask)
+            yield image
+
+    def _boxes(self) -> np.ndarray:
+        """(N, 4): each label's left, top, right and bottom in the image, with a pixel to spare."""
+        left, bottom, right, top = np.array([x.get_window_extent().extents for x in self.labels]).T
+        height = int(self.bbox.height)
+        return np.rint([left - 1, height - top - 1, right + 1, height - bottom + 1]).astype(int).T
 
 
 def _chosen(model: Model, highlight: Sequence[str], top: int) -> tuple[list[int], int]:
@@ -83,23 +143,26 @@ def _tsne(
     return layout if near is None else layout @ orthogonal_procrustes(layout, near)[0]
 
 
-def _draw(words: list[str], marked: int, layout: np.ndarray, title: str) -> Figure:
+def _draw(
+    words: list[str], marked: int, layout: np.ndarray, title: str, ruler: RendererAgg
+) -> _Map:
+    """`ruler` measures the labels, so that the figure needs no pixels of its own yet."""
     scale = max(len(words) / 250, 0.4) ** 0.5
-    figure, axes = new_axes(13 * scale, 10 * scale)
-    figure.set_layout_engine("none")
+    figure = _Map(13 * scale, 10 * scale, layout="none")
+    axes = figure.add_subplot()
     canvas = np.subtract(figure.bbox.size, [0, _TITLE])  # the axes' unit is a pixel
     axes.set(position=(0, 0, 1, 1), xlim=(0, canvas[0]), ylim=(0, canvas[1] + _TITLE))
     axes.set_axis_off()
-    figure.suptitle(title, color=INK)
+    figure.heading = figure.suptitle(title, color=INK)
 
     points = _MARGIN + (layout - layout.min(axis=0)) / np.ptp(layout, axis=0).clip(1e-9) * (
         canvas - 2 * _MARGIN
     )
-    labels = [
+    figure.labels = labels = [
         axes.text(0, 0, word, ha="center", va="center", **AS_TYPED, **_style(i < marked))
         for i, word in enumerate(words)
     ]
-    sizes = np.array([label.get_window_extent().size for label in labels]) + np.array([5, 1])
+    sizes = np.array([label.get_window_extent(ruler).size for label in labels]) + np.array([5, 1])
     for label, point, centre in zip(labels, points, spread_out(points, sizes, canvas), strict=True):
         label.set_position(centre)
         if np.hypot(*(centre - point)) > 25:  # show where a label that moved far belongs

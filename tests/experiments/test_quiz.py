@@ -1,15 +1,21 @@
 import re
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import nnlm
 from nnlm.experiments import run_quiz
+from nnlm.experiments.answers import answer, trend
+from nnlm.experiments.questions import EXPERIMENTS
 from nnlm.experiments.report import write_report
+from nnlm.experiments.runs import Result
 
 
 @pytest.fixture(scope="module")
 def quiz(tiny):
-    words = [{"should": "<b>", "would": "$a_$"}.get(word, word) for word in tiny.vocabulary.words]
+    renamed = {"should": "<b>", "would": "$a_$", "queen": "empress"}
+    words = [renamed.get(word, word) for word in tiny.vocabulary.words]
     splits = [corpus.ngrams(4)[:1000] for corpus in (tiny.train, tiny.valid, tiny.test)]
     return run_quiz(nnlm.Dataset.of_ngrams("<script>", words, splits), folder=None, jobs=1)
 
@@ -21,13 +27,61 @@ def test_runs_are_shared_and_a_prefix_equals_the_shorter_run(quiz):
     assert quiz.result({}).model.settings["dtype"] == "float64"
 
 
-def test_the_report_is_self_contained_computed_and_escaped(quiz, here):
-    write_report(quiz, "quiz.html")
-    page = (here / "quiz.html").read_text("utf-8")
+@pytest.fixture(scope="module")
+def page(quiz, tmp_path_factory):
+    write_report(quiz, path := tmp_path_factory.mktemp("report") / "quiz.html")
+    return path.read_text("utf-8")
+
+
+def test_the_report_is_self_contained_computed_and_escaped(quiz, page):
     assert set(re.findall(r'(?:src|href)="(\w+):', page)) == {"data"}
     assert "<script" not in page and "<b>" not in page and "&lt;script&gt;" in page
     assert "<td>{:.3f}</td><td>{:.3f}</td>".format(*quiz.ce_after({}, 10)) in page
-    assert "he : his :: they" in page and "Left out" in page
+    assert "he is to his as they" in page and "Left out" in page
+    assert "queen wrote" not in page
+
+
+def test_the_report_opens_with_links_and_answers(quiz, page):
+    opening, sections = page.split("</nav>")
+    links = re.findall(r'href="#([^"]+)"', opening)
+    assert len(links) == 13 and links == re.findall(r'<h2 id="([^"]+)"', sections)
+    given = re.findall(r'<p class="answer">(.*?)</p>', sections)
+    assert len(given) == 12 and all(text in opening for text in given)
+    assert opening.index("Cross entropy (CE)") < opening.index(" CE")
+    assert "Dey&#x27;s 2018 article" in opening[: opening.index("article") + 7]
+    for epochs in (1, 10):
+        ce, rate = min(
+            (quiz.ce_after({"learning_rate": r}, epochs)[0], r) for r in (0.001, 0.1, 10)
+        )
+        assert f"lowest training CE is {ce:.3f}, with learning_rate {rate};" in given[2]
+    ce, momentum = min((quiz.ce_after({"momentum": m}, 5)[1], m) for m in (0, 0.5, 0.9))
+    assert f"lowest validation CE is {ce:.3f}, with momentum {momentum};" in given[5]
+
+
+@pytest.mark.parametrize("length", [4, 10, 40, 400])
+@pytest.mark.parametrize("scale", [1, 100])
+def test_the_trend_of_synthetic_curves(length, scale):
+    time, zigzag = np.linspace(0, 1, length), (-1) ** np.arange(length)
+    noise = np.random.default_rng(length).uniform(-0.005, 0.005, length)
+    for expected, curve in [
+        ("falls", 2.5 + 3 * np.exp(-5 * time)),
+        ("falls", 4.6 - 0.2 * time),
+        ("stalls", 4.4 + 0 * time),
+        ("stalls", 4.4 - 0.01 * time),
+        ("rises", 5 + 20 * time),
+        ("swings", 27 + 2 * zigzag),
+        ("swings", 27 + 3 * zigzag - 4 * time),
+    ]:
+        assert trend(scale * (curve + noise)) == expected
+
+
+def test_failed_and_short_runs_get_no_verdict(quiz, here):
+    assert answer(replace(quiz, most_epochs=1), EXPERIMENTS[1]).count("too short") == 2
+    failed = replace(quiz, results=dict.fromkeys(quiz.results, Result(None, "Out of <memory>")))
+    write_report(failed, "quiz.html")
+    page = (here / "quiz.html").read_text("utf-8")
+    assert "learning_rate 100 did not finish" in page and "Out of &lt;memory&gt;" in page
+    assert "the lowest training CE is" not in page
 
 
 @pytest.mark.slow
@@ -68,4 +122,5 @@ def test_the_courses_data_gives_the_published_figures(course_data):
         assert ces == sorted(ces)
     article = [(8, 64), (8, 256), (32, 64), (32, 256)]
     assert min(article, key=lambda pair: quiz.ce_after(sizes(*pair), 10)[1]) == (32, 256)
+    assert re.search(r"100, .* swings .*0\.0001, .* falls .* slow", answer(quiz, EXPERIMENTS[1]))
     assert quiz.zero_weights_ce() == pytest.approx(5.521, abs=0.001)

@@ -1,4 +1,6 @@
+import inspect
 import itertools
+import re
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -11,8 +13,11 @@ from sklearn.manifold import trustworthiness
 
 import nnlm
 from nnlm import plots
+from nnlm.cli.plot import plot
 from nnlm.data.vocabulary import Vocabulary
-from nnlm.plots.figures import snapshot_models
+from nnlm.model.history import History
+from nnlm.plots.animation import snapshot_models
+from nnlm.plots.curves import curves_in_panels
 
 ODD_WORDS = ["$a_b$", "$", "_x", "<b>", "=1+1", "\\frac"]
 
@@ -89,6 +94,64 @@ def test_curves_and_bars_show_the_models_numbers(sample_model):
     ]
 
 
+@pytest.mark.parametrize(
+    ("runs", "expected"),
+    [
+        ([{"numhid1": 4, "seed": 1}, {"numhid1": 6, "seed": 2}], ["numhid1 4", "numhid1 6"]),
+        ([{"seed": 1}, {"seed": 2}], ["seed 1", "seed 2"]),
+        ([{}, {"output_layer": "ns"}], ["output_layer softmax", "output_layer ns"]),
+        ([{}, {}], ["model 1", "model 2"]),
+        (
+            [{}, {}, {"momentum": 0.5}],
+            ["model 1 (momentum 0.9)", "model 2 (momentum 0.9)", "model 3 (momentum 0.5)"],
+        ),
+    ],
+)
+def test_a_list_of_models_is_labelled_by_what_differs(runs, expected, tiny):
+    models = [nnlm.train(tiny, **{"seed": 1} | run) for run in runs]
+    figure = plots.curves(models)
+    shown = [text.get_text() for text in figure.legends[0].texts]
+    assert shown[1::2] == [f"{label}: validation CE" for label in expected]
+    ends = [line.get_ydata()[-1] for line in figure.axes[0].lines[1::2]]
+    assert ends == [model.history.valid_ce for model in models]
+
+
+@pytest.mark.parametrize("wrong", [[], {}, "model.h5", None, {"a": 1}])
+def test_curves_of_no_models_are_refused(wrong):
+    with pytest.raises(nnlm.NnlmError, match="needs a model"):
+        plots.curves(wrong)
+
+
+def test_a_run_on_another_scale_gets_its_own_panel(sample_model):
+    def scaled(factor):
+        points = [p._replace(value=factor * p.value) for p in sample_model.history.training]
+        return replace(sample_model, history=History(training=points))
+
+    figure = curves_in_panels({"a": scaled(1), "huge": scaled(30), "b": scaled(1.1)}, 3)
+    colours = [[line.get_color() for line in axes.lines] for axes in figure.axes]
+    assert colours == [["C0", "C2"], ["C1"]]
+
+
+@pytest.mark.parametrize(
+    "args",
+    [["curves"], ["map", "--top", 5], ["neighbours", "day", "-k", 1], ["next", "life in new"]],
+)
+def test_help_offers_just_the_formats_that_work(args, cli, here, sample_model_file):
+    text = next(option.help for option in plot.commands[args[0]].params if option.name == "out")
+    offered = re.findall(r" \.(\w+)", text)
+    assert "gif" in offered
+    for ending in ("png", "svg", "gif"):
+        run = cli if ending in offered else cli.refuses
+        run("plot", args[0], sample_model_file, *args[1:], "-o", f"x.{ending}")
+        assert (here / f"x.{ending}").exists() == (ending in offered)
+
+
+@pytest.mark.parametrize("name", plots.__all__)
+def test_every_argument_is_explained(name):
+    function = getattr(plots, name)
+    assert all(f" {arg}: " in function.__doc__ for arg in inspect.signature(function).parameters)
+
+
 def test_words_are_drawn_and_written_as_typed(cli, here):
     model = nnlm.train([ODD_WORDS] * 100, seed=1, snapshots=True)
     figures = [
@@ -110,8 +173,8 @@ def test_words_are_drawn_and_written_as_typed(cli, here):
     ("args", "name", "frames"),
     [
         (["curves"], "curves.png", 1),
-        (["map", "--animate", "--top", 20], "map.gif", 4),
-        (["neighbours", "day"], "neighbours.gif", 4),
+        (["map", "--animate", "--top", 20], "map.gif", 34),
+        (["neighbours", "day"], "neighbours.gif", 34),
         (["next", "life in new"], "next.png", 1),
     ],
 )

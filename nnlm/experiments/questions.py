@@ -69,7 +69,7 @@ EXPERIMENTS = [
     ),
     Experiment(
         "The article's model selection",
-        "Which of the article's four pairs of layer sizes has the lowest validation CE?",
+        "Which of four pairs of layer sizes has the lowest validation CE?",
         _sizes((8, 64), (8, 256), (32, 64), (32, 256)),
         (10,),
     ),

@@ -71,7 +71,8 @@ def snapshot_models(model: Model) -> dict[int, Model]:
 def write_gif(figures: Sequence[Figure], file: IO[bytes]) -> None:
     # Image by image, since Pillow's `save` would hold them all in memory.
     for number, (image, duration) in enumerate(_images(figures)):
-        indexed = image if image.mode == "P" else image.quantize(128)
+        # Unlike the default method, this keeps a colour that few pixels have, as of a marked word.
+        indexed = image if image.mode == "P" else image.quantize(128, Image.Quantize.MAXCOVERAGE)
         if number == 0:
             file.writelines(GifImagePlugin.getheader(indexed, info={"loop": 0})[0])
         data = GifImagePlugin.getdata(indexed, duration=duration, include_color_table=True)

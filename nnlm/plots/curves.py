@@ -14,7 +14,7 @@ from nnlm.plots.drawing import NotebookFigure, add_legend, open_axes
 
 _TRAINING: dict[str, Any] = {"linewidth": 0.9, "alpha": 0.55, "marker": ".", "markersize": 2}
 _VALIDATION: dict[str, Any] = {"linewidth": 1.8, "marker": "o", "markersize": 3}
-_LEAST_HEIGHT = 0.25  # of its panel, that a run's curves must fill
+_LEAST_HEIGHT = 0.2  # of its panel, that a run's curves must fill
 
 
 def curves(

@@ -48,7 +48,7 @@ def test_the_gif_rests_on_each_epochs_own_figure(kind, request, here):
             stills.append(np.asarray(still.convert("RGB")))
     for _ in range(2):  # gliding leaves the figures as they were
         rests = [image for image, duration in played(figures[:2]) if duration > GLIDE_MS]
-        assert np.abs(np.subtract(rests, stills)).max() < 64
+        assert np.abs(np.subtract(rests, stills)).max() < 24
 
 
 def test_a_word_glides_straight_to_its_next_place(maps, here):

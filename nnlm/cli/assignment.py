@@ -57,9 +57,15 @@ def check(folder: str, timeout: float) -> None:
 
 @assignment.command()
 @click.argument("submissions")
-@click.option("--csv", metavar="FILE", help="The marks.  [default: marks.csv, or an unused name]")
+@click.option(
+    "--csv",
+    metavar="FILE",
+    help="Write the marks to this table.  [default: marks.csv, or an unused name]",
+)
 @timeout_flag
-@click.option("--jobs", type=int, help="How many to mark at a time.  [default: one a core]")
+@click.option(
+    "--jobs", type=int, help="How many students to mark at a time.  [default: one for each core]"
+)
 @force_flag
 def grade(submissions: str, csv: str | None, timeout: float, jobs: int | None, force: bool) -> None:
     """Mark a class: each subfolder of SUBMISSIONS is one student's work, in Python or Octave.
@@ -85,7 +91,10 @@ def grade(submissions: str, csv: str | None, timeout: float, jobs: int | None, f
 def train(
     folder: str, data: DataSource, save: str | None, force: bool, resume: str | None, **flags: Any
 ) -> None:
-    """Train with your own functions. With right answers, this prints the course's log."""
+    """Train with your own functions, from the exercises in DIR.
+
+    With right answers, this prints the same log as the course's code.
+    """
     if not marking.is_exercises(work := marking.find_work(folder)):
         raise NnlmError(f"{work} is not the Python exercises, so run its own train.")
     training = Training(data, given_options(flags), resume, student_code(workspace.Exercises(work)))

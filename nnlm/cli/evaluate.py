@@ -24,16 +24,21 @@ from nnlm.queries import evaluation, vector_scores
     multiple=True,
     default=(1, 5, 10),
     show_default=True,
-    help="For top-k accuracy. Repeatable.",
+    help="Report how often the right word is among this many likeliest. You can repeat it.",
 )
 @click.option(
     "--analogies",
     metavar="FILE",
     multiple=True,
-    help="Questions `a b c d` under `: section` lines.",
+    help="Score the vectors on this file's analogies, which are lines such as "
+    "`man woman king queen`. You can repeat it.",
 )
 @click.option(
-    "--pairs", metavar="FILE", multiple=True, help="Rows `word word score`, such as WordSim-353."
+    "--pairs",
+    metavar="FILE",
+    multiple=True,
+    help="Compare the vectors with people's ratings of similarity, which are lines such as "
+    "`cat dog 9.5`. You can repeat it.",
 )
 @click.option(
     "--top",
@@ -53,9 +58,18 @@ def evaluate(
 ) -> None:
     """Score a model's predictions or its vectors.
 
-    Reports CE, perplexity and top-k accuracy, with contexts seen and unseen in training apart.
-    Only data that is known to be held out from this model is called validation or test.
-    With --analogies or --pairs it scores the vectors by cosine, as gensim does.
+    This reports the cross entropy (CE), which is the mean of minus the logarithm of the right
+    word's probability, so lower is better. It also reports the perplexity (e to the power of the
+    CE) and the top-k accuracy (how often the right word is among the k likeliest).
+
+    Only data that is known to be held out from this model is called validation or test. There,
+    contexts that were and were not seen in training also get separate figures.
+
+    With --analogies or --pairs it scores the word vectors by cosine similarity, as gensim does.
+
+    \b
+      nnlm evaluate model.h5
+      nnlm evaluate vectors.h5 --pairs wordsim353.tsv
     """
     model = load(path)
     if data is not None or column is not None or not (analogies or pairs):

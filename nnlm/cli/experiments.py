@@ -26,7 +26,9 @@ from nnlm.experiments.sweep import TABLE, Sweep, run_sweep
 from nnlm.files.writing import Output, check_output, is_same_file
 
 _running_flags = stacked(
-    click.option("--jobs", type=int, help="Runs at a time.  [default: one a core]"),
+    click.option(
+        "--jobs", type=int, help="How many runs to train at a time.  [default: one for each core]"
+    ),
     click.option(
         "--runs",
         "folder",
@@ -46,7 +48,7 @@ _running_flags = stacked(
     "-o",
     "--out",
     metavar="FILE",
-    help="The report.  [default: quiz.html, or an unused name like it]",
+    help="Write the report to this file.  [default: quiz.html, or an unused name like it]",
 )
 @click.option(
     "--epochs",
@@ -58,14 +60,16 @@ _running_flags = stacked(
 @click.option(
     "--dtype",
     metavar="float64|float32",
-    help="Default: float64 for the default model, and the faster float32 for the other runs.",
+    help="The precision of the weights. Default: float64 for the model with the course's "
+    "settings, and the faster float32 for the other runs.",
 )
 @_running_flags
 def quiz(data: DataSource, out: str | None, dask: str | None, force: bool, **flags: Any) -> None:
-    """Run the quiz's experiments into an HTML report.
+    """Run the quiz's experiments and write an HTML report.
 
-    Covers both editions of the quiz and the article's model selection, with seed 42 unless told
-    otherwise. On the course's data that takes a few minutes.
+    This covers both editions of the course's quiz, and the model selection of Sandipan Dey's 2018
+    article on the assignment. The seed is 42 unless you give another. On the course's data it
+    takes a few minutes.
     """
     from nnlm.experiments.report import REPORT, write_report
 
@@ -82,16 +86,20 @@ def quiz(data: DataSource, out: str | None, dask: str | None, force: bool, **fla
     metavar="NAME=A,B,...",
     multiple=True,
     required=True,
-    help="Values of any option, plugin or seed. Repeatable.",
+    help="The values to try for an option, a plugin or the seed. Repeat it to vary several.",
 )
 @click.option(
-    "--csv", metavar="FILE", help="One row a run.  [default: sweep.csv, or an unused name like it]"
+    "--csv",
+    metavar="FILE",
+    help="Write one row for each run to this table.  [default: sweep.csv, or an unused name]",
 )
-@click.option("--plot", metavar="FILE", help="Draw the curves, as .png or .svg.")
+@click.option("--plot", metavar="FILE", help="Draw the runs' curves in this .png or .svg file.")
 @click.option(
-    "--pairs", metavar="FILE", help="Rank by these scored word pairs, as `evaluate` does."
+    "--pairs",
+    metavar="FILE",
+    help="Rank the runs on this file of rated word pairs, as in `nnlm evaluate`.",
 )
-@click.option("--analogies", metavar="FILE", help="Rank by these analogy questions.")
+@click.option("--analogies", metavar="FILE", help="Rank the runs on this file of analogies.")
 @_running_flags
 @training_flags
 def sweep(
@@ -105,9 +113,10 @@ def sweep(
 ) -> None:
     """Train a grid of settings and rank them.
 
-    The rank is by validation CE, with its standard deviation over seeds. Runs with another
-    vocabulary or context length are ranked apart. The seed is 42 unless given. word2vec has
-    no validation CE, so rank it with --pairs or --analogies.
+    One model is trained for each combination of the --grid values. They are ranked by their cross
+    entropy (CE) on the validation data, where lower is better, and its standard deviation over
+    seeds is shown. Runs with another vocabulary or context length are ranked apart. The seed is 42
+    unless you give another. word2vec has no validation CE, so rank it with --pairs or --analogies.
 
     \b
       nnlm sweep --grid numhid1=8,32 --grid output_layer=softmax,hs --grid seed=1,2,3

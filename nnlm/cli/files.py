@@ -24,7 +24,7 @@ from nnlm.model.formats import FORMATS, check_model_output, save_format
     "--format",
     "file_format",
     metavar="NAME",
-    help=f"Overrides the extension: {', '.join(FORMATS)}.",
+    help=f"Write this format, whatever OUT's extension: {', '.join(FORMATS)}.",
 )
 @force_flag
 def convert(source: str, target: str, file_format: str | None, force: bool) -> None:
@@ -32,6 +32,9 @@ def convert(source: str, target: str, file_format: str | None, force: bool) -> N
 
     IN's content decides how it is read, and OUT's extension how it is written: .h5 (nnlm's own),
     .mat (Octave and MATLAB), .vec and .bin (word2vec), .txt (GloVe), .tsv (Embedding Projector).
+
+    \b
+      nnlm convert model.h5 model.mat
     """
     source = file_of(source)
     try:
@@ -61,12 +64,21 @@ def convert(source: str, target: str, file_format: str | None, force: bool) -> N
     "--vocab-size",
     default=250,
     show_default=True,
-    help="Keep n-grams of this many commonest words.",
+    help="How many of the commonest words make up the vocabulary.",
 )
 @click.option(
-    "-n", "--n", default=4, show_default=True, help="Words in an n-gram: the context, and one more."
+    "-n",
+    "--n",
+    default=4,
+    show_default=True,
+    help="How many words an n-gram has: those of the context, and the one to predict.",
 )
-@click.option("--seed", default=0, show_default=True, help="Of the shuffle before the 8:1:1 split.")
+@click.option(
+    "--seed",
+    default=0,
+    show_default=True,
+    help="The seed for shuffling the n-grams before they are split.",
+)
 @click.option(
     "--tokeniser",
     default="prose",
@@ -77,7 +89,14 @@ def convert(source: str, target: str, file_format: str | None, force: bool) -> N
 @option_flags(["encoding", "column"])
 @force_flag
 def prepare(source: str, target: str, n: int, force: bool, **options: Any) -> None:
-    """Turn text into a data.mat that Octave trains on."""
+    """Turn text into a data.mat that Octave trains on.
+
+    This takes every n-gram (n words in a row) whose words are all in the vocabulary. It shuffles
+    them, and splits them 8:1:1 into training, validation and test data.
+
+    \b
+      nnlm prepare corpus.txt data.mat
+    """
     data = preparation.prepare(source, target, n=n, overwrite=force, **options)
     train, valid, test = (len(corpus) // n for corpus in (data.train, data.valid, data.test))
     click.echo(
@@ -90,7 +109,7 @@ def prepare(source: str, target: str, n: int, force: bool, **options: Any) -> No
 def fetch() -> None:
     """Download the course's data.mat (7 MB).
 
-    It is checked against its SHA-256 and kept in the user's cache folder, or in NNLM_CACHE,
-    where every command finds it. Prints its path.
+    The file is checked against its SHA-256 hash, and its path is printed. It is kept in your cache
+    folder, or in the folder that the variable NNLM_CACHE names, where every command finds it.
     """
     click.echo(fetching.fetch())

@@ -32,9 +32,9 @@ data_flag = click.option(
     metavar="PATH|sample",
     multiple=True,
     callback=lambda _context, _option, paths: as_source(paths),
-    help="A data.mat in any of Octave's formats, text (a file or a folder; repeat --data for "
-    "more), or the bundled synthetic sample. Default: the course's data, from NNLM_DATA, "
-    "./data.mat, ./data/data.mat or `nnlm fetch`.",
+    help="The data to use: a data.mat in any of Octave's formats, text (a file or a folder; "
+    "repeat --data for more), or `sample`, a small made-up language. Default: the course's data, "
+    "from the variable NNLM_DATA, ./data.mat, ./data/data.mat or `nnlm fetch`.",
 )
 set_flag = click.option(
     "--set",

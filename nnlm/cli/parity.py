@@ -26,15 +26,21 @@ _ROUNDED = 1e-5  # as by -float-binary, or a low save_precision
 @click.command()
 @click.argument("model", metavar="[SOLUTION|MODEL]", required=False)
 @timeout_flag
-@click.option("--octave", is_flag=True, help="First write fresh dumps with the installed Octave.")
+@click.option(
+    "--octave",
+    is_flag=True,
+    help="Have the installed Octave write fresh dumps, and check nnlm against those.",
+)
 @click.option(
     "--dumps",
     "folder",
     metavar="DIR",
-    help="Where dumps are read, and with --octave written. "
+    help="The folder from which dumps are read, and to which --octave writes them. "
     "Default: the bundled ones, or a temporary folder.",
 )
-@click.option("-q", "--quiet", is_flag=True, help="Print only misses and the total.")
+@click.option(
+    "-q", "--quiet", is_flag=True, help="Print only the comparisons that miss, and the total."
+)
 @data_flag
 @option_flags(COURSE)
 def parity(
@@ -62,7 +68,8 @@ def parity(
       octave> randn('state', 42); model = train(1); save model.mat model
       nnlm parity model.mat --seed 42 --epochs 1
 
-    With neither, nnlm checks itself against numbers that Octave computed. A miss exits with 1.
+    With neither, nnlm checks itself against dumps, which are the numbers that Octave recorded at
+    each stage of some small runs. The exit status is 1 if any comparison misses.
     """
     options = given_options(flags)
     if model is None and (options or data is not None):

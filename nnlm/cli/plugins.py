@@ -19,7 +19,9 @@ from nnlm.options import options_of
 def plugins(context: click.Context) -> None:
     """List the installed plugins, or check one.
 
-    Set any option that is listed with `nnlm train --set PLUGIN.OPTION=VALUE`.
+    A run has three plugins: an architecture, an output layer and a trainer. The list shows each
+    option with its default. Change one with `nnlm train --set PLUGIN.OPTION=VALUE`. A line that
+    starts with `brings` has the defaults that an architecture gives to the rest of the run.
     """
     if context.invoked_subcommand:
         return
@@ -62,7 +64,11 @@ def _describe(plugin: Plugin) -> None:
 def check(name: str, octave: str | None, **flags: Any) -> None:
     """Check a plugin's gradients, normalisation and more.
 
-    Choose its partners with --set too: --set arch=cbow. In pytest: nnlm.testing.check_plugin.
+    NAME is a plugin that `nnlm plugins` lists, and it is trained on a toy language. --set also
+    chooses the other parts of that run. In Python, nnlm.testing.check_plugin does the same.
+
+    \b
+      nnlm plugins check hs --set arch=cbow
     """
     failed, options = False, given_options(flags)
     twin = [] if octave is None else compare_with_twin(name, octave, **options)

@@ -16,7 +16,7 @@ _NEIGHBOURS = table_of("nearest", f"word,({'|'.join(neighbours.METRIC_NAMES.valu
 
 _model = click.argument("path", metavar="MODEL")
 _k = click.option("-k", type=int, help="How many words to list.  [default: 10]")
-_csv = click.option("--csv", metavar="FILE", help="Also write the list as CSV.")
+_csv = click.option("--csv", metavar="FILE", help="Also write the list to this CSV file.")
 _metric = click.option(
     "--metric",
     metavar="|".join(neighbours.METRIC_NAMES),
@@ -57,7 +57,11 @@ def predict(path: str, words: Sequence[str], k: int | None, csv: str | None, for
 def nearest(
     path: str, words: Sequence[str], k: int | None, metric: str | None, csv: str | None, force: bool
 ) -> None:
-    """List the words nearest to a word."""
+    """List the words whose vectors are nearest to a word's.
+
+    \b
+      nnlm nearest model.h5 day
+    """
     if csv is not None:
         check_output(csv, _NEIGHBOURS, force, path)
     model, [word] = load(path), typed_words(words, 1)
@@ -74,7 +78,11 @@ def nearest(
 @click.argument("words", nargs=-1, metavar="W1 W2")
 @_metric
 def distance(path: str, words: Sequence[str], metric: str | None) -> None:
-    """Measure how far apart two words are."""
+    """Measure how far apart two words' vectors are.
+
+    \b
+      nnlm distance model.h5 he she
+    """
     model, (a, b) = load(path), typed_words(words, 2)
     metric = neighbours.chosen_metric(model, metric)
     value = neighbours.distance(model, a, b, metric=metric)
@@ -96,7 +104,11 @@ def distance(path: str, words: Sequence[str], metric: str | None) -> None:
     "finds a word that is as far from W3 as W2 is from W1.",
 )
 def analogy(path: str, words: Sequence[str], k: int, rule: str | None) -> None:
-    """W1 is to W2 as W3 is to what?"""
+    """W1 is to W2 as W3 is to what?
+
+    \b
+      nnlm analogy model.h5 he his they --rule offset
+    """
     model, (a, b, c) = load(path), typed_words(words, 3)
     result = neighbours.analogy(model, a, b, c, k, rule=rule)
     if result.rule == "distance":
@@ -139,7 +151,7 @@ def analogy(path: str, words: Sequence[str], k: int, rule: str | None) -> None:
 def generate(path: str, words: Sequence[str], **options: Any) -> None:
     """Continue some words at random.
 
-    Prints the text, and then the probability of each added word.
+    This prints the text, and then the probability of each added word.
 
     \b
       nnlm generate model.h5 life in new --rule sample

@@ -30,13 +30,17 @@ save_flag = stacked(
     click.option(
         "--save",
         metavar="FILE",
-        help=".h5, .mat (for Octave), or vectors alone as .vec, .bin, .txt or .tsv. "
+        help="Save the model to this file. Its name ends in .h5, in .mat for Octave, or in .vec, "
+        ".bin, .txt or .tsv for the word vectors alone. "
         "Default: model.h5, or model-2.h5 if that exists, and so on.",
     ),
     force_flag,
 )
 resume_flag = click.option(
-    "--resume", metavar="FILE", help="Carry on from a checkpoint; --epochs is the total."
+    "--resume",
+    metavar="FILE",
+    help="Carry on from this checkpoint, the file of a saved run. --epochs is then the total, "
+    "with the epochs already done.",
 )
 
 
@@ -46,7 +50,8 @@ resume_flag = click.option(
 @click.option(
     "--checkpoint",
     metavar="FILE",
-    help="Keep the whole run here, after each epoch and at intervals.",
+    help="Save the whole state of the run to this file, after each epoch and at intervals, so "
+    "that --resume can carry on from it.",
 )
 @click.option(
     "--checkpoint-every",
@@ -54,7 +59,7 @@ resume_flag = click.option(
     type=float,
     default=CHECKPOINT_SECONDS,
     show_default=True,
-    help="Seconds between checkpoints within an epoch.",
+    help="How many seconds pass between checkpoints within an epoch.",
 )
 @resume_flag
 @click.option(
@@ -72,7 +77,10 @@ def train(
 ) -> None:
     """Train a model and save it.
 
-    With no options this is the course's train(1). Ctrl-C saves a checkpoint.
+    With no options this is the course's train(1): its network, ngram, learns to predict a word
+    from the three before it, in one pass over the data (an epoch). The log shows the cross entropy
+    (CE), which measures how badly it predicts, so lower is better. Ctrl-C saves a checkpoint, a
+    file from which --resume carries on.
 
     \b
       nnlm train --epochs 10 --seed 42 --save model.h5

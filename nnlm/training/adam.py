@@ -19,15 +19,21 @@ class Adam(BatchTrainer):
     learning_rate: float = option(0.001, "how far each step moves the weights", above=0)
     schedule: str = option(
         "constant",
-        "how the rate changes; linear falls to zero over the run",
+        "how the learning rate changes; linear falls to zero over the run",
         choices=("constant", "linear"),
     )
     weight_decay: float = option(
-        0.0, "each step shrinks the weights by the rate times this", at_least=0
+        0.0, "each step shrinks the weights by the learning rate times this", at_least=0
     )
-    beta1: float = option(0.9, "memory of the mean gradient", at_least=0, below=1)
-    beta2: float = option(0.999, "memory of the mean squared gradient", at_least=0, below=1)
-    epsilon: float = option(1e-8, "keeps the divisor above zero", above=0)
+    beta1: float = option(
+        0.9, "the share of the mean gradient that each step keeps", at_least=0, below=1
+    )
+    beta2: float = option(
+        0.999, "the share of the mean squared gradient that each step keeps", at_least=0, below=1
+    )
+    epsilon: float = option(
+        1e-8, "a small number that keeps each step's divisor above zero", above=0
+    )
 
     @property
     def follows_schedule(self) -> bool:

@@ -16,7 +16,11 @@ from nnlm_plugins.windows import NO_WORD, Windowed
 class CBOW(Windowed):
     """CBOW: the words around a word, pooled, predict it."""
 
-    pooling: str = option("mean", "the textbook uses sum, word2vec.c mean", choices=("mean", "sum"))
+    pooling: str = option(
+        "mean",
+        "how to combine a window's vectors; the original word2vec takes their mean",
+        choices=("mean", "sum"),
+    )
 
     defaults: ClassVar[Mapping[str, Any]] = {**Windowed.defaults, "sgd.learning_rate": 0.05}
     lazy_rows: ClassVar[tuple[str, ...]] = (EMBEDDINGS,)

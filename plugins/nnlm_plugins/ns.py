@@ -18,8 +18,15 @@ _BLOCK_WORDS = 256
 class NegativeSampling:
     """Negative sampling. Its training loss is not a cross entropy."""
 
-    negatives: int = option(5, "noise words for each example", at_least=1, at_most=1000)
-    power: float = option(0.75, "noise follows count to this power", at_least=-1, at_most=2)
+    negatives: int = option(
+        5, "how many random (noise) words each target is told apart from", at_least=1, at_most=1000
+    )
+    power: float = option(
+        0.75,
+        "a noise word's chance is proportional to its count to this power",
+        at_least=-1,
+        at_most=2,
+    )
 
     lazy_rows: ClassVar[tuple[str, ...]] = (TABLE, BIAS)
     word_axes: ClassVar[Mapping[str, int | None]] = {TABLE: 0, BIAS: 0}

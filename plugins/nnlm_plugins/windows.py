@@ -15,14 +15,21 @@ NO_WORD = -1
 
 @dataclass(frozen=True)
 class Windowed:
-    numhid1: int = option(100, "size of a word's vector", at_least=1, at_most=4096)
-    window: int = option(5, "most words on each side", at_least=1, at_most=1000)
-    random_radius: bool = option(True, "each position draws its radius from 1 to window")
+    numhid1: int = option(
+        100, "the length of a word's vector (its embedding)", at_least=1, at_most=4096
+    )
+    window: int = option(
+        5, "the most words that a window has on each side of its centre", at_least=1, at_most=1000
+    )
+    random_radius: bool = option(True, "give each window a random reach, from 1 to `window` words")
     sample: float = option(
-        0.001, "thin out words more frequent than this; 0 keeps all", at_least=0, below=1
+        0.001,
+        "thin out the words that make up more than this share of the text; 0 keeps all",
+        at_least=0,
+        below=1,
     )
     init_wt: float = option(
-        0.0, "standard deviation of the output layer's starting weights", at_least=0
+        0.0, "the standard deviation of the output layer's starting weights", at_least=0
     )
 
     output_bias: ClassVar[bool] = False

@@ -15,9 +15,11 @@ from nnlm_plugins.skipgram import SkipGram
 class SGD:
     """Compiled per-example SGD on all cores, for cbow and skipgram under hs and ns."""
 
-    learning_rate: float = option(0.025, "step size at the start", above=0)
+    learning_rate: float = option(
+        0.025, "how far each step moves the weights at the start", above=0
+    )
     final_share: float = option(
-        0.0001, "the rate falls linearly to this share of it", at_least=0, at_most=1
+        0.0001, "the learning rate falls linearly to this share of its start", at_least=0, at_most=1
     )
 
     follows_schedule: ClassVar[bool] = True

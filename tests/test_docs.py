@@ -84,7 +84,7 @@ class Shell:
             octave_solution(self._here / "my_solution")
         if "grade" in words:
             shutil.copytree(self._here / "work", self._here / "submissions/someone")
-        if words[1] in ("quiz", "sweep") or "best" in words:
+        if words[1] in ("quiz", "sweep") or {"best", "--epochs"} & set(words):
             words += ["--epochs", "1"]
         if self._env:
             subprocess.run([sys.executable, "-m", *words], env=self._env, check=True)

@@ -6,7 +6,7 @@ from nnlm.options import one_of
 
 PRESETS: dict[str, dict[str, Any]] = {
     "course": {},
-    # Chosen on the course's validation CE alone; docs/benchmarks.md has the search.
+    # Chosen on the course's validation CE alone.
     "best": {
         "trainer": "adam",
         "epochs": 12,

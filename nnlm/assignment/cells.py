@@ -32,5 +32,10 @@ def train_with(
     names: dict[str, Any], data: DataSource = None, *, progress: bool = True, **options: Any
 ) -> Model:
     """Train with your own functions. Pass `globals()`, and any options of `nnlm.train`."""
-    training = Training(data, options, code=student_code(Exercises(names)))
+    marks = checker.marks_of(exercises := Exercises(names))
+    if problem := next(
+        (mark.problem for mark in [*marks.blanks, marks.rest] if mark.problem), None
+    ):
+        raise NnlmError(f"Your network is not right yet, so it was not trained. {problem}")
+    training = Training(data, options, code=student_code(exercises))
     return training.train([ProgressBar()] if progress else [])

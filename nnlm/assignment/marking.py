@@ -19,12 +19,13 @@ def find_work(folder: PathLike) -> Path:
     folder = Path(folder)
     if folder.is_file():
         return folder
-    for patterns in [(EXERCISES, NOTEBOOK, "fprop.m", "train.m"), ("*.py", "*.ipynb")]:
+    for patterns in [(EXERCISES, "*.ipynb", "fprop.m", "train.m"), ("*.py",)]:
         found = [
             path
             for pattern in patterns
             for path in sorted(folder.rglob(pattern))
             if not any(part.startswith((".", "__")) for part in path.relative_to(folder).parts)
+            and (path.suffix != ".ipynb" or path.name == NOTEBOOK or _has_blanks(path))
         ]
         top = [path for path in found if len(path.parts) == min(len(p.parts) for p in found)]
         top = [path for path in top if not _is_untouched(path)] or top[:1]
@@ -39,18 +40,16 @@ def find_work(folder: PathLike) -> Path:
     )
 
 
-def _is_untouched(path: Path) -> bool:
-    return (
-        path.read_bytes().count(b"    raise NotImplementedError") == len(BLANKS)
-        and b"hidden_state(" in path.read_bytes()
-    )
-
-
 def is_exercises(work: Path) -> bool:
-    return work.suffix == ".ipynb" or (
-        work.suffix == ".py"
-        and (work.name == EXERCISES or b"def hidden_state(" in work.read_bytes())
-    )
+    return work.suffix == ".ipynb" or work.name == EXERCISES or _has_blanks(work)
+
+
+def _has_blanks(path: Path) -> bool:
+    return b"def hidden_state(" in path.read_bytes()
+
+
+def _is_untouched(path: Path) -> bool:
+    return _has_blanks(path) and path.read_bytes().count(b"    raise NotImpl") == len(BLANKS)
 
 
 def mark(work: Path, timeout: float = TIME_LIMIT) -> Marks:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nnlm.assignment import notebook
+from nnlm.assignment.saved_notebook import run_definitions
 from nnlm.checks.blame import python_fault
 from nnlm.checks.diagnosis import UNFILLED
 from nnlm.errors import NnlmError
@@ -53,14 +54,17 @@ class Exercises:
         with self._blamed(), _importing_from(work.resolve().parent):
             is_notebook = work.suffix == ".ipynb"
             self._names = (
-                notebook.run_definitions(work, _FUNCTIONS)
-                if is_notebook
-                else runpy.run_path(str(work))
+                run_definitions(work, _FUNCTIONS) if is_notebook else runpy.run_path(str(work))
             )
 
     def call(self, function: str, *arguments: Any) -> Any:
         if function not in self._names:
             raise StudentError(f"{self.path} has no function named {function}.")
+        if getattr(self._names[function], "__module__", None) == "nnlm.course":
+            raise StudentError(
+                f"{function} is now nnlm.course's, which an import put in place of yours. Run "
+                "the cell that defines yours again."
+            )
         with self._blamed():
             return self._names[function](*arguments)
 

@@ -13,7 +13,6 @@ from nnlm.cli.flags import (
     assignment,
     data_flag,
     given_options,
-    option_flags,
     stacked,
     training_flags,
 )
@@ -56,7 +55,7 @@ _running_flags = stacked(
     default=10,
     help="Cut every run to this many epochs, for a quick look.",
 )
-@option_flags(["seed"])
+@click.option("--seed", metavar="N", help="The seed of every run. Default: 42.")
 @click.option(
     "--dtype",
     metavar="float64|float32",

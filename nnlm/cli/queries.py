@@ -112,7 +112,7 @@ def analogy(path: str, words: Sequence[str], k: int, rule: str | None) -> None:
     model, (a, b, c) = load(path), typed_words(words, 3)
     result = neighbours.analogy(model, a, b, c, k, rule=rule)
     if result.rule == "distance":
-        note("By the article's distance rule, Euclidean (--rule offset is the usual word2vec one):")
+        note("By the Euclidean distance rule (--rule offset is the usual one for word2vec):")
     else:
         note("By the vector-offset rule, with cosine similarity:")
     click.echo(printing.analogy_text(model, result))

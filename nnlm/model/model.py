@@ -75,6 +75,17 @@ class Model(Displayed):
     hid_bias = _CourseField()
     output_bias = _CourseField()
 
+    @classmethod
+    def of(cls, source: Model | Vectors) -> Model:
+        """A model as it is, or word vectors as a model that has nothing else."""
+        if isinstance(source, Model):
+            return source
+        if not isinstance(source, Vectors):
+            raise NnlmError(f"This takes a model, from train or load; got {source!r:.40}.")
+        model = cls(source.vocabulary, {EMBEDDINGS: source.matrix})
+        model._vectors = source
+        return model
+
     @property
     def vocab(self) -> list[str]:
         """The words, in the order of the embeddings' rows."""

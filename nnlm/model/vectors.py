@@ -71,11 +71,13 @@ class Vectors:
     def __contains__(self, word: object) -> bool:
         return isinstance(word, str) and self.vocabulary.find(word) is not None
 
-    def __getitem__(self, words: str | Iterable[str]) -> np.ndarray:
-        """A copy of one word's vector, or of several as rows."""
+    def __getitem__(self, words: str | int | Iterable[str]) -> np.ndarray:
+        """A copy of one word's vector, or of several as rows. A number is a row's index."""
         if isinstance(words, str):
             row = self.vocabulary.indices.get(words)
             return self.matrix[self.vocabulary.index(words) if row is None else row].copy()
+        if isinstance(words, int | np.integer):
+            return self.matrix[words].copy()
         return self.matrix[[self.vocabulary.index(word) for word in words]]
 
     @property
@@ -83,7 +85,7 @@ class Vectors:
         """(V,) lengths; 1 for a zero vector, whose cosine with anything is then 0."""
         return lengths_of(self.matrix)
 
-    def get_vector(self, key: str, norm: bool = False) -> np.ndarray:
+    def get_vector(self, key: str | int, norm: bool = False) -> np.ndarray:
         """A copy of a word's vector; with `norm`, scaled to length 1."""
         return _unit(self[key]) if norm else self[key]
 

@@ -11,6 +11,7 @@ from PIL import Image
 
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
+from nnlm.model.vectors import Vectors
 from nnlm.options import checked
 from nnlm.plots.animation import Frame, Paint, animation_of, snapshot_models
 from nnlm.plots.drawing import ACCENT, AS_TYPED, DPI, INK, PALE
@@ -22,7 +23,9 @@ MOST_WORDS = 1000
 _MARGIN, _TITLE = 45, 36  # pixels
 
 
-def word_map(model: Model, highlight: Sequence[str] = (), top: int = 250, seed: int = 0) -> Figure:
+def word_map(
+    model: Model | Vectors, highlight: Sequence[str] = (), top: int = 250, seed: int = 0
+) -> Figure:
     """Draw a map on which words with similar embeddings lie close together.
 
     The map is made by t-SNE, which keeps neighbours together but not the distances between groups.
@@ -33,6 +36,7 @@ def word_map(model: Model, highlight: Sequence[str] = (), top: int = 250, seed: 
         top: How many of the most frequent words to show, from 3 to 1,000.
         seed: The seed of t-SNE's random numbers. The same seed gives the same map.
     """
+    model = Model.of(model)
     ids, marked = _chosen(model, highlight, top)
     share = f"{len(ids)} of " * (len(ids) < len(model.vocab))
     title = f"t-SNE of {share}{len(model.vocab):,} words"

@@ -37,7 +37,7 @@ class Evaluation(Displayed, dict[str, dict[str, Score]]):
 
     def _tables(self) -> list[Table]:
         rows = [
-            [split, contexts, score.cases, score.ce, score.perplexity, *score.top_k.values()]
+            [split, contexts, f"{score.cases:,}", score.ce, score.perplexity, *score.top_k.values()]
             for split, groups in self.items()
             for contexts, score in groups.items()
         ]

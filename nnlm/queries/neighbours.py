@@ -7,6 +7,7 @@ import numpy as np
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
 from nnlm.model.search import distances_from, smallest
+from nnlm.model.vectors import Vectors
 from nnlm.options import checked, one_of
 
 METRIC_NAMES = {"euclidean": "Euclidean distance", "cosine": "cosine similarity"}
@@ -26,9 +27,10 @@ def chosen_metric(model: Model, metric: str | None = None) -> str:
 
 
 def nearest(
-    model: Model, word: str, k: int | None = None, *, metric: str | None = None
+    model: Model | Vectors, word: str, k: int | None = None, *, metric: str | None = None
 ) -> list[tuple[str, float]]:
     """The k nearest other words (10 by default), with Euclidean distance or cosine similarity."""
+    model = Model.of(model)
     others = len(model.vocab) - 1
     k = checked("k", min(10, others) if k is None else k, "int", at_least=1, at_most=others)
     if chosen_metric(model, metric) == "cosine":
@@ -37,15 +39,22 @@ def nearest(
     return vectors.ranking(*vectors.search().by_distance(vectors.matrix[row], k + 1), {row}, k)
 
 
-def distance(model: Model, word1: str, word2: str, *, metric: str = "euclidean") -> float:
+def distance(model: Model | Vectors, word1: str, word2: str, *, metric: str = "euclidean") -> float:
     """How far apart two words are: "euclidean", or "cosine" (1 - their cosine similarity)."""
+    model = Model.of(model)
     if chosen_metric(model, metric) == "cosine":
         return 1 - model.vectors.similarity(word1, word2)
     return float(np.linalg.norm(model.vectors[word1] - model.vectors[word2]))
 
 
 def analogy(
-    model: Model, word1: str, word2: str, word3: str, k: int = 1, *, rule: str | None = None
+    model: Model | Vectors,
+    word1: str,
+    word2: str,
+    word3: str,
+    k: int = 1,
+    *,
+    rule: str | None = None,
 ) -> Analogy:
     """word1 is to word2 as word3 is to what?
 
@@ -53,6 +62,7 @@ def analogy(
     as far from word3 as word2 is from word1.
     "offset" wants the nearest by cosine to word2 - word1 + word3.
     """
+    model = Model.of(model)
     rule = one_of("rule", rule or ("distance" if model.is_next_word else "offset"), RULES)
     ids = [model.vocabulary.index(word) for word in (word1, word2, word3)]
     a, b, c = words = [model.vocab[i] for i in ids]

@@ -91,7 +91,7 @@ def _first_unknown(
     word = next((word for word in words if _key(word) not in index), None)
     if word is None:
         return ""
-    among = f" among its first {top:,} words" if len(_vectors_of(model)) > top else ""
+    among = f" among its first {top:,} words" if len(Model.of(model).vectors) > top else ""
     return f" For example, the model has no {word[:40]!r}{among}."
 
 
@@ -102,13 +102,9 @@ def _key(word: str) -> str:
 def _folded(model: Model | Vectors, top: int) -> tuple[dict[str, int], np.ndarray, np.ndarray]:
     """The first index of each upper-cased word, that index for every word, and unit vectors."""
     top = checked("top", top, "int", at_least=2)
-    vectors = _vectors_of(model)
+    vectors = Model.of(model).vectors
     index: dict[str, int] = {}
     canonical = [
         index.setdefault(_key(word), i) for i, word in enumerate(vectors.index_to_key[:top])
     ]
     return index, np.array(canonical), vectors.matrix[:top] / vectors.norms[:top, None]
-
-
-def _vectors_of(model: Model | Vectors) -> Vectors:
-    return model if isinstance(model, Vectors) else model.vectors

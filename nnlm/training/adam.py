@@ -13,7 +13,7 @@ from nnlm.training.batches import BatchTrainer
 
 @dataclass(frozen=True)
 class Adam(BatchTrainer):
-    """Adam; with weight_decay, AdamW."""
+    """Adam, which gives each weight a step size of its own. With weight_decay it is AdamW."""
 
     batchsize: int = option(100, "how many cases go into each step", at_least=1)
     learning_rate: float = option(0.001, "how far each step moves the weights", above=0)

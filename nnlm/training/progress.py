@@ -9,12 +9,30 @@ from typing import Any
 from nnlm.training.run import Listener, Run
 
 
+class _NotebookLine:
+    """A file for tqdm that is one line of a cell's output. It needs no widgets."""
+
+    encoding = "utf-8"
+
+    def __init__(self) -> None:
+        self._line = sys.modules["IPython.display"].display(
+            {"text/plain": ""}, raw=True, display_id=True
+        )
+
+    def write(self, text: str) -> None:
+        if text.strip():
+            self._line.update({"text/plain": text.strip()}, raw=True)
+
+    def flush(self) -> None: ...
+
+
 def new_bar(**options: Any) -> Any:
-    """tqdm's plain bar, which needs no widgets. A notebook would show standard error in red."""
     from tqdm import tqdm
 
-    in_notebook = "ipykernel" in sys.modules
-    return tqdm(file=sys.stdout if in_notebook else sys.stderr, dynamic_ncols=True, **options)
+    shell = sys.modules["IPython"].get_ipython() if "IPython.display" in sys.modules else None
+    if hasattr(shell, "kernel"):
+        return tqdm(file=_NotebookLine(), ncols=100, mininterval=0.25, **options)
+    return tqdm(dynamic_ncols=True, **options)
 
 
 class ProgressBar(Listener):

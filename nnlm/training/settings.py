@@ -20,7 +20,7 @@ class Settings:
     seed: int | None = option(
         None,
         "makes the run repeatable, as does Octave's randn('state', SEED). Without it, "
-        "a seed is drawn and saved",
+        "a seed is drawn and saved; a sweep uses 42",
         at_least=0,
         at_most=MAX_SEED,
     )
@@ -34,7 +34,7 @@ class Settings:
     )
     shuffle: bool = option(
         False,
-        "take the examples in a new order every epoch. This is on for text, and off for a data.mat",
+        "take the examples in a new order every epoch. This is off only for ngram on a data.mat",
     )
     early_stop: bool = option(
         False, "stop when the validation cross entropy rises, and keep the best weights"

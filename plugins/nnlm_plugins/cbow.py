@@ -14,7 +14,7 @@ from nnlm_plugins.windows import NO_WORD, Windowed
 
 @dataclass(frozen=True)
 class CBOW(Windowed):
-    """CBOW: the words around a word, pooled, predict it."""
+    """Continuous bag of words: the mean of the words around a word predicts it."""
 
     pooling: str = option(
         "mean",

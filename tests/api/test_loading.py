@@ -30,6 +30,18 @@ def test_a_version_1_checkpoint_always_resumes(here):
     assert worst_difference(resumed, nnlm.load(FIXTURES / "v1-ns.h5")) < 1e-9
 
 
+def test_format_version_2_always_opens_and_resumes(here):
+    """Never regenerate these either."""
+    model = nnlm.load(FIXTURES / "v2-hs.h5")
+    expected = json.loads((FIXTURES / "v2-predictions.json").read_text())
+    assert dict(nnlm.predict(model, "the queen wrote", 5)) == pytest.approx(expected, abs=1e-12)
+    assert model.data["init"] == "v1-softmax.h5" and len(model.history.epoch_seconds) == 2
+    resumed = nnlm.train(
+        "sample", resume=FIXTURES / "v2-hs-checkpoint.h5", epochs=2, checkpoint="r.h5"
+    )
+    assert worst_difference(resumed, model) < 1e-9
+
+
 def test_everything_survives_saving(sample_model, sample_model_file):
     loaded = nnlm.load(sample_model_file)
     assert worst_difference(loaded, sample_model) == 0

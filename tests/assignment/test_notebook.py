@@ -1,10 +1,12 @@
 import json
 import re
+import runpy
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
 
+import nnlm
 from nnlm.assignment.notebook import STARTER
 from tests.support import RIGHT_ANSWERS, fill_blanks
 
@@ -36,12 +38,13 @@ def test_filled_in_it_runs_in_a_real_kernel(path, cli, monkeypatch):
     notebook = NotebookClient(nbformat.read(path, 4), timeout=200).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     printed = "".join(output.get("text", "") for output in outputs)
-    assert printed.count("Right: ") == 5 and "5 of 5" in printed and "100%|" in printed
+    assert printed.count("Right: ") == 5 and "5 of 5" in printed
     assert "life in new york" in printed and not any(o.get("name") == "stderr" for o in outputs)
     shown = [output.data for output in outputs if "data" in output]
+    assert sum("100%|" in data["text/plain"] for data in shown) == 4  # each bar is one output
     pages = "".join(data.get("text/html", "") for data in shown)
     assert sum("image/png" in data for data in shown) == 4
-    assert pages.count("<table>") == 4 and "data:image/gif" in pages
+    assert pages.count("<table>") == 5 and "data:image/gif" in pages
     nbformat.write(notebook, path)
     assert "5 of 5" in cli("assignment", "check", "work").out
 
@@ -64,3 +67,42 @@ def test_check_train_and_grade_take_it_without_running_the_rest(path, cli, here,
     assert "Name the one" in cli.refuses("assignment", "check", "work")
     path.write_text("{")
     assert "not a Jupyter notebook" in cli.refuses("assignment", "check", path)
+
+
+@pytest.mark.parametrize(
+    ("first", "last"),
+    [
+        ("def output(z):\n    return 1 / (1 + np.exp(-z))\nnp.exp?", "from nnlm.course import *"),
+        (
+            "def output(z):\n    %time pass\n    display(1)\n    return 0.5 + np.tanh(z / 2) / 2",
+            "def hidden_state",
+        ),
+        (
+            "try:\n    from scipy.special import expit as output\nexcept ImportError:\n    pass",
+            "from nosuch import *",
+        ),
+        (
+            "t = %timeit -o 1\nfrom scipy.special import expit as output",
+            "%%writefile old.py\ndef hidden_state(z): 0",
+        ),
+    ],
+)
+def test_a_notebook_as_students_leave_it(first, last, path, cli):
+    copy = path.with_name("exercises-Copy1.ipynb")
+    copy.write_text(path.read_text())
+    fill(copy, ["output(inputs_to_hidden_units)", *RIGHT_ANSWERS[1:]])
+    notebook = json.loads(copy.read_text())
+    before, after = ({"cell_type": "code", "source": source} for source in (first, last))
+    copy.write_text(json.dumps({"cells": [before, *notebook["cells"], after]}))
+    path.with_name("Untitled.ipynb").write_text('{"cells": []}')
+    assert "5 of 5" in cli("assignment", "check", "work").out
+
+
+def test_a_wrong_blank_is_not_trained(cli, tiny, capsys):
+    cli("assignment", "init", "plain")
+    fill_blanks("plain", ["1 / (1 + np.exp(inputs_to_hidden_units))", *RIGHT_ANSWERS[1:]])
+    names = runpy.run_path("plain/exercises.py")
+    nnlm.assignment.check(names["hidden_state"])
+    assert capsys.readouterr().out.startswith("Not yet: hidden_layer_state has a sign error")
+    with pytest.raises(nnlm.NnlmError, match="not trained. hidden_layer_state has a sign error"):
+        nnlm.assignment.train_with(names, tiny)

@@ -137,6 +137,8 @@ def test_vectors_from_anywhere_can_be_scored(gensims, here):
     assert nnlm.Vectors(["a", "b"], [[1, 0], [1, 1]]).similarity("a", "b") == pytest.approx(
         0.5**0.5
     )
+    assert nnlm.nearest(vectors, "king") == vectors.most_similar("king")
+    assert np.array_equal(vectors.get_vector(3), gensims.get_vector(3))
     for matrix in ([[1, 2]], [[1], [np.nan]]):
         with pytest.raises(nnlm.NnlmError, match="for each of 2 words"):
             nnlm.Vectors(["a", "b"], matrix)

@@ -13,7 +13,7 @@ from nnlm_plugins.skipgram import SkipGram
 
 @dataclass(frozen=True)
 class SGD:
-    """Compiled per-example SGD on all cores, for cbow and skipgram under hs and ns."""
+    """word2vec's compiled trainer, which takes a step for each example. It serves hs and ns."""
 
     learning_rate: float = option(
         0.025, "how far each step moves the weights at the start", above=0

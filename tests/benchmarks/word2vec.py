@@ -61,9 +61,8 @@ def main(corpus, folder):
             rows["nnlm"].append(figures([*train, "--seed", seed, "--save"], out, cache))
             rows["gensim"].append(figures([*peer, arch, layer, seed, THREADS], out, cache))
         means = {name: np.mean(runs, axis=0) for name, runs in rows.items()}
-        print(
-            f"{arch} {layer}: {means['gensim'][0] / means['nnlm'][0]:.1f}x gensim's training speed"
-        )
+        training, process = means["gensim"][:2] / means["nnlm"][:2]
+        print(f"{arch} {layer}: {process:.1f}x gensim's speed ({training:.1f}x in training alone)")
         for name, mean in means.items():
             print(
                 "  {:16}{:10.2f}{:11.2f}{:9.0f}{:9.3f}{:8.3f}{:11.3f}".format(name, *mean),

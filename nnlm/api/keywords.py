@@ -25,22 +25,23 @@ CHOICES = {
     "init": "A model or word vectors to start from. Their weights are matched word by word.",
 }
 _WORD2VEC_DIFFERS = {"epochs", "dtype", "numhid1", "learning_rate", "init_wt"}
-# For those who come from gensim: its keyword, and what to write here.
+# For those who come from gensim: its keyword, and what to write here. Where the value
+# differs too, the advice says how.
 GENSIM_NAMES = {
     "vector_size": "numhid1",
     "size": "numhid1",
     "alpha": "learning_rate",
-    "min_alpha": "final_share",
-    "negative": "negatives",
+    "min_alpha": "final_share, which is a share and not a rate: give it min_alpha / alpha",
+    "negative": "negatives (in place of 0, set output_layer to hs)",
     "ns_exponent": "power",
     "workers": "threads",
     "iter": "epochs",
-    "cbow_mean": "pooling",
+    "cbow_mean": "pooling (mean for 1, sum for 0)",
     "shrink_windows": "random_radius",
-    "sg": "arch (skipgram or cbow)",
-    "hs": "output_layer (hs or ns)",
+    "sg": "arch (skipgram for 1, cbow for 0)",
+    "hs": "output_layer (hs for 1, ns for 0)",
     "sentences": "data",
-    "corpus_file": "data",
+    "corpus_file": "data (set tokeniser to none, to keep case and punctuation as gensim does)",
 }
 
 

@@ -2,20 +2,23 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from nnlm.data.vocabulary import Vocabulary
-from nnlm.errors import NnlmError
+from nnlm.errors import NnlmError, UnknownWordError
 from nnlm.files.octave_arrays import numeric, size_text
 from nnlm.model.search import Search, all_by_cosine, lengths_of
 from nnlm.options import checked
 
-Term = str | np.ndarray | tuple[str | np.ndarray, float]  # a word or a vector, perhaps weighted
+Key = str | int | np.integer  # a word, or the index of its row
+Term = Key | np.ndarray | tuple[Key | np.ndarray, float]  # a key or a vector, perhaps weighted
+Terms = Term | Iterable[Term] | None
 Ranking = list[tuple[str, float]]
 
-_MOST_SEARCHES = 4  # kept at a time, one for each `restrict_vocab`
+_MOST_SEARCHES = 4  # kept at a time, one for each range of rows
 
 
 class Vectors:
@@ -37,7 +40,7 @@ class Vectors:
             matrix = matrix if matrix.dtype == np.float64 else matrix.astype(np.float32, copy=False)
         self.vocabulary = words
         self.matrix = self._searched = np.asarray(matrix)  # (V, d)
-        self._searches: dict[int | None, Search] = {}
+        self._searches: dict[range, Search] = {}
 
     def __repr__(self) -> str:
         return f"<Vectors: {len(self):,} words, {self.vector_size} dimensions>"
@@ -68,80 +71,126 @@ class Vectors:
     def __iter__(self) -> Iterator[str]:
         return iter(self.vocabulary.words)
 
-    def __contains__(self, word: object) -> bool:
-        return isinstance(word, str) and self.vocabulary.find(word) is not None
+    def __contains__(self, key: object) -> bool:
+        """Whether this very spelling is in `key_to_index`, or this number is a row's index."""
+        if isinstance(key, str):
+            return key in self.vocabulary.indices
+        return isinstance(key, int | np.integer) and 0 <= int(key) < len(self)
 
-    def __getitem__(self, words: str | int | Iterable[str]) -> np.ndarray:
+    def __getitem__(self, key_or_keys: Key | Iterable[Key]) -> np.ndarray:
         """A copy of one word's vector, or of several as rows. A number is a row's index."""
-        if isinstance(words, str):
-            row = self.vocabulary.indices.get(words)
-            return self.matrix[self.vocabulary.index(words) if row is None else row].copy()
-        if isinstance(words, int | np.integer):
-            return self.matrix[words].copy()
-        return self.matrix[[self.vocabulary.index(word) for word in words]]
+        if isinstance(key_or_keys, str) or not isinstance(key_or_keys, Iterable):
+            return self.matrix[self._row(key_or_keys)].copy()
+        return self.matrix[[self._row(key) for key in key_or_keys]]
+
+    def _row(self, key: Key) -> int:
+        if isinstance(key, str):
+            row = self.vocabulary.indices.get(key)
+            return self.vocabulary.index(key) if row is None else row
+        if not isinstance(key, int | np.integer) or isinstance(key, bool):
+            raise NnlmError(f"A key must be a word or the index of a row; got {key!r}.")
+        if not -len(self) <= int(key) < len(self):
+            raise UnknownWordError(str(key), [])
+        return int(key) % len(self)
 
     @property
     def norms(self) -> np.ndarray:
         """(V,) lengths; 1 for a zero vector, whose cosine with anything is then 0."""
         return lengths_of(self.matrix)
 
-    def get_vector(self, key: str | int, norm: bool = False) -> np.ndarray:
+    def get_vector(self, key: Key, norm: bool = False) -> np.ndarray:
         """A copy of a word's vector; with `norm`, scaled to length 1."""
-        return _unit(self[key]) if norm else self[key]
+        vector = self.matrix[self._row(key)]
+        return _unit(vector) if norm else vector.copy()
 
-    def doesnt_match(self, words: Iterable[str]) -> str:
+    def doesnt_match(self, words: Iterable[Key]) -> Key:
         """The word that is least like their mean. Unknown words are left out, with a warning."""
         words = words.split() if isinstance(words, str) else list(words)
         if not (known := [word for word in words if word in self]):
             raise NnlmError("doesnt_match needs at least one word that the model knows.")
-        if unknown := [word for word in words if word not in known]:
+        if unknown := [word for word in words if word not in self]:
             warnings.warn(
                 f"Left out, as they are unknown: {', '.join(map(str, unknown))}", stacklevel=2
             )
         units = np.array([self.get_vector(word, norm=True) for word in known])
-        return min(zip(units @ units.mean(axis=0), known, strict=True))[1]
+        likeness = units @ units.mean(axis=0)
+        return known[min(range(len(known)), key=lambda at: (likeness[at], str(known[at])))]
 
     def similar_by_vector(
-        self, vector: ArrayLike, topn: int = 10, restrict_vocab: int | None = None
-    ) -> Ranking:
-        """The words nearest by cosine to a vector."""
-        return self.most_similar([np.asarray(vector)], None, topn, restrict_vocab)
+        self, vector: ArrayLike, topn: int | None = 10, restrict_vocab: int | None = None
+    ) -> Any:
+        """The words nearest by cosine to a vector, as `most_similar` gives them."""
+        terms: list[Any] = [vector]
+        return self.most_similar(terms, topn=topn, restrict_vocab=restrict_vocab)
 
-    def similarity(self, word1: str, word2: str) -> float:
+    def similarity(self, w1: Key, w2: Key) -> float:
         """The cosine of two words' vectors: 1 if they point the same way, and 0 at right angles."""
-        return float(_unit(self[word1]) @ _unit(self[word2]))
+        return float(self.get_vector(w1, norm=True) @ self.get_vector(w2, norm=True))
 
     def most_similar(
         self,
-        positive: Term | Iterable[Term] | None = None,
-        negative: Term | Iterable[Term] | None = None,
-        topn: int = 10,
+        positive: Terms = None,
+        negative: Terms = None,
+        topn: int | None = 10,
+        clip_start: int = 0,
+        clip_end: int | None = None,
         restrict_vocab: int | None = None,
-    ) -> Ranking:
-        """The words nearest to the sum of these unit vectors, less the words that were given."""
-        topn = checked("topn", topn, "int", at_least=1)
-        query, given = np.zeros(self.vector_size, self.matrix.dtype), set()
-        terms = [*_weighted(positive, 1.0), *_weighted(negative, -1.0)]
+        indexer: Any = None,
+    ) -> Any:
+        """The words nearest to the sum of these unit vectors, less the words that were given.
+
+        The result is a list of (word, cosine). With `topn=None` it is an array of the cosines of
+        all the rows searched. Those are `[clip_start:clip_end]`, or else `[:restrict_vocab]` if
+        that is given. An `indexer`, such as gensim's AnnoyIndexer, does the search instead.
+        """
+        if isinstance(topn, int | np.integer) and topn < 1:
+            return []
+        query, given = self._query([*_weighted(positive, 1.0), *_weighted(negative, -1.0)])
+        if restrict_vocab:
+            rows = self._rows(0, checked("restrict_vocab", restrict_vocab, "int"))
+        else:
+            start = checked("clip_start", clip_start, "int", at_least=0)
+            rows = self._rows(start, checked("clip_end", clip_end or 0, "int"))
+        if topn is None:
+            searched = self.matrix[rows.start : rows.stop]
+            return searched @ query / lengths_of(searched)
+        count = checked("topn", topn, "int", at_least=1)
+        if indexer is not None:
+            return indexer.most_similar(query, count)
+        best, cosines = self.search(rows).by_cosine(query, count + len(given))
+        return self.ranking(best + rows.start, cosines, given, count)
+
+    def _query(self, terms: list[tuple[Any, float]]) -> tuple[np.ndarray, set[int]]:
+        """The direction of the terms' weighted sum, and the rows that they name."""
         if not terms:
             raise NnlmError("most_similar needs at least one word or vector.")
-        for key, weight in terms:
-            if isinstance(key, str):
-                given.add(self.vocabulary.index(key))
-            elif np.shape(key) != query.shape:
-                raise NnlmError(f"A vector must have shape {query.shape}; got {np.shape(key)}.")
-            query += weight * (_unit(self[key]) if isinstance(key, str) else np.asarray(key))
-        found = self.search(restrict_vocab).by_cosine(_unit(query), topn + len(given))
-        return self.ranking(*found, given, topn)
+        query, given = np.zeros(self.vector_size, self.matrix.dtype), set()
+        for term, weight in terms:
+            if isinstance(term, Key):
+                given.add(row := self._row(term))
+                vector = _unit(self.matrix[row])
+            else:
+                vector = np.asarray(term)
+                if vector.shape != query.shape:
+                    raise NnlmError(f"A vector must have shape {query.shape}; got {vector.shape}.")
+                if vector.dtype.kind not in "biuf" or not np.isfinite(vector).all():
+                    raise NnlmError("A vector must hold finite numbers.")
+            query += weight * vector
+        return _unit(query), given
+
+    def _rows(self, start: int, stop: int) -> range:
+        """As in gensim, a stop of 0 is no limit, and a negative one counts from the end."""
+        return range(len(self))[start : stop or None]
 
     def most_similar_to_each(
-        self, words: Iterable[str], topn: int = 10, restrict_vocab: int | None = None
+        self, words: Iterable[Key], topn: int = 10, restrict_vocab: int | None = None
     ) -> list[Ranking]:
         """`most_similar` for each of many words. It is many times faster than a loop."""
         topn = checked("topn", topn, "int", at_least=1)
-        rows = [
-            self.vocabulary.index(word) for word in ([words] if isinstance(words, str) else words)
-        ]
-        matrix, queries = self._first(restrict_vocab), self.matrix[rows]
+        rows = [self._row(word) for word in ([words] if isinstance(words, str) else words)]
+        if restrict_vocab is not None:
+            restrict_vocab = checked("restrict_vocab", restrict_vocab, "int", at_least=1)
+        matrix, queries = self.matrix[:restrict_vocab], self.matrix[rows]
         if not rows:
             return []
         found = all_by_cosine(
@@ -152,20 +201,15 @@ class Vectors:
             for row, best, cosines in zip(rows, *found, strict=True)
         ]
 
-    def search(self, restrict_vocab: int | None = None) -> Search:
-        """The search of the first so many rows, which keeps their lengths between queries."""
+    def search(self, rows: range | None = None) -> Search:
+        """The search of these rows, or of all, which keeps their lengths between queries."""
+        if rows is None:
+            rows = range(len(self))
         if self._searched is not self.matrix or len(self._searches) > _MOST_SEARCHES:
             self._searches, self._searched = {}, self.matrix
-        if restrict_vocab not in self._searches:
-            self._searches[restrict_vocab] = Search(self._first(restrict_vocab))
-        return self._searches[restrict_vocab]
-
-    def _first(self, rows: int | None) -> np.ndarray:
-        return (
-            self.matrix
-            if rows is None
-            else self.matrix[: checked("restrict_vocab", rows, "int", at_least=1)]
-        )
+        if rows not in self._searches:
+            self._searches[rows] = Search(self.matrix[rows.start : rows.stop])
+        return self._searches[rows]
 
     def ranking(self, rows: np.ndarray, values: np.ndarray, left_out: set[int], k: int) -> Ranking:
         """The first k of these rows that are not left out, as words with their values."""
@@ -181,10 +225,21 @@ def _unit(vector: np.ndarray) -> np.ndarray:
     return vector / ((vector @ vector) ** 0.5 or 1)
 
 
-def _weighted(
-    terms: Term | Iterable[Term] | None, sign: float
-) -> Iterator[tuple[str | np.ndarray, float]]:
-    is_single = isinstance(terms, str) or (isinstance(terms, np.ndarray) and terms.ndim == 1)
-    items: list = [] if terms is None else [terms] if is_single else list(terms)
-    for item in items:
-        yield item if isinstance(item, tuple) else (item, sign)
+def _weighted(terms: Any, sign: float) -> Iterator[tuple[Any, float]]:
+    """Each key or vector with its weight. As in gensim, a weight of its own replaces the sign."""
+    if terms is None:
+        return
+    is_vector = isinstance(terms, np.ndarray) and terms.ndim < 2
+    if is_vector or isinstance(terms, str) or not isinstance(terms, Iterable):
+        terms = [terms]
+    for term in terms:
+        first = term[0] if isinstance(term, list | tuple) and term else None
+        if not isinstance(first, Key | np.ndarray):
+            yield term, sign
+        elif len(term) == 2 and (isinstance(term, tuple) or isinstance(first, str | np.ndarray)):
+            yield first, checked("A weight", term[1], "float")
+        else:  # gensim would read the list [1, 0] as row 1 with a weight of 0
+            raise NnlmError(
+                "Write a weighted word or row as a tuple (key, weight), and a vector as a NumPy "
+                f"array; got {term!r:.60}."
+            )

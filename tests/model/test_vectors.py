@@ -1,5 +1,11 @@
+import inspect
+import warnings
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import nnlm
 from tests.support import peer
@@ -150,3 +156,118 @@ def test_a_keyword_of_gensims_names_ours(cli):
     ):
         nnlm.train("sample", arch="cbow", vector_size=10)
     assert "here it is threads" in cli.refuses("train", "--workers", 2)
+
+
+@pytest.mark.parametrize(("alpha", "min_alpha"), [(0.025, 0.0001), (0.05, 0.01)])
+def test_the_advice_for_min_alpha_gives_gensims_last_rate(alpha, min_alpha):
+    from nnlm_plugins.sgd.trainer import SGD
+
+    with pytest.raises(nnlm.NnlmError, match="final_share, .* min_alpha / alpha"):
+        nnlm.train("sample", arch="cbow", min_alpha=min_alpha)
+    assert SGD(alpha, final_share=min_alpha / alpha).rate(1) == pytest.approx(min_alpha)
+
+
+WORDS = [f"w{i}" for i in range(12)]
+MATRIX = np.random.default_rng(0).standard_normal((12, 5), np.float32)
+ROWS = st.integers(0, 11)
+KEYS = st.sampled_from(WORDS) | ROWS | ROWS.map(np.int64)
+VECTORS = st.integers(1, 99).map(lambda seed: np.random.default_rng(seed).normal(size=5))
+WEIGHTS = st.sampled_from([2, 0.37, -1.61])
+TERMS = (
+    KEYS
+    | VECTORS
+    | st.tuples(KEYS | VECTORS, WEIGHTS)
+    | st.tuples(st.sampled_from(WORDS), WEIGHTS).map(list)
+)
+SIDES = st.none() | KEYS | VECTORS | st.lists(TERMS, max_size=3) | st.just(MATRIX[:2])
+LIMITS = st.none() | st.integers(-14, 14)
+ANY_KEYS = KEYS | st.sampled_from(["W1", "nothing", 12, -1, None, 1.5])
+CALLS = {  # each method's arguments, in gensim's order
+    "most_similar": [SIDES, SIDES, LIMITS, st.integers(0, 14), LIMITS, LIMITS, st.none()],
+    "similar_by_vector": [TERMS, LIMITS, LIMITS],
+    "similarity": [KEYS, KEYS],
+    "get_vector": [KEYS, st.booleans()],
+    # Two words are always equally far from their mean.
+    "doesnt_match": [st.permutations([*WORDS[:3], 3, 4, 5, "W7", 12]).map(lambda keys: keys[:5])],
+    "__getitem__": [KEYS | st.lists(KEYS, min_size=1) | st.just(np.array([3, 1]))],
+    "__contains__": [ANY_KEYS],
+    "__len__": [],
+}
+
+
+def both(words=WORDS, matrix=MATRIX):
+    theirs = peer("gensim.models").KeyedVectors(matrix.shape[1])
+    theirs.add_vectors(words, matrix)
+    return nnlm.Vectors(words, matrix), theirs
+
+
+def test_every_shared_method_has_gensims_parameters():
+    ours, theirs = map(type, both())
+    methods = {name for name, member in vars(ours).items() if inspect.isfunction(member)}
+    shared = {name for name in methods if inspect.isfunction(getattr(theirs, name, None))}
+    assert shared - {"__init__"} == set(CALLS)
+    for name in CALLS:
+        a, b = (inspect.signature(getattr(kind, name)).parameters for kind in (ours, theirs))
+        assert [(n, p.default) for n, p in a.items()] == [(n, p.default) for n, p in b.items()]
+
+
+@pytest.mark.parametrize("name", CALLS)
+@settings(max_examples=150)
+@given(data=st.data())
+def test_any_call_gives_gensims_answer(name, data):
+    ours, theirs = (getattr(vectors, name) for vectors in both())
+    parameters = inspect.signature(theirs).parameters.values()
+    values = [data.draw(strategy) for strategy in CALLS[name]]
+    by_position = data.draw(st.integers(0, len(values)))
+    keywords = {
+        parameter.name: value
+        for parameter, value in list(zip(parameters, values, strict=True))[by_position:]
+        if parameter.default is parameter.empty or data.draw(st.booleans())
+    }
+    try:
+        right = theirs(*values[:by_position], **keywords)
+    except ValueError:  # there are no terms
+        with pytest.raises(nnlm.NnlmError):
+            ours(*values[:by_position], **keywords)
+        return
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        found = ours(*values[:by_position], **keywords)
+    if isinstance(right, list):
+        assert [c for _, c in found] == pytest.approx([c for _, c in right], abs=1e-5)
+        if len({round(c, 4) for _, c in right}) == len(right) and any(c for _, c in right):
+            assert [word for word, _ in found] == [word for word, _ in right]
+    else:
+        assert np.shape(found) == np.shape(right) and found == pytest.approx(right, abs=1e-5)
+
+
+def test_a_large_search_is_clipped_and_an_indexer_is_asked():
+    matrix = np.random.default_rng(0).standard_normal((9000, 40), np.float32)
+    ours, theirs = both([f"w{i}" for i in range(9000)], matrix)
+    for clip in [(1000,), (500, 8500), (0, 8000)]:
+        a, b = (dict(v.most_similar("w2000", None, 5, *clip)) for v in (ours, theirs))
+        assert list(a) == list(b) and a == pytest.approx(b, abs=1e-5)
+    indexer = SimpleNamespace(most_similar=lambda vector, count: vector[:count])
+    a, b = (v.most_similar("w1", "w2", 3, indexer=indexer) for v in (ours, theirs))
+    assert a == pytest.approx(b, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda v: v.most_similar("w1", None, 3, -2),
+        lambda v: v.most_similar("w1", topn=0.0),
+        lambda v: v.most_similar([("w1", 1, 2)]),
+        lambda v: v.most_similar([("w1", np.nan)]),
+        lambda v: v.most_similar(np.ones(1)),
+        lambda v: v.most_similar(np.full(5, np.nan)),
+        lambda v: v.most_similar(np.array(WORDS[:5])),
+        lambda v: v.most_similar(12),
+        lambda v: v.similar_by_vector([1, 0, 0, 0, 0]),
+        lambda v: v.similarity(WORDS[:5], WORDS[:5]),
+        lambda v: v[True],
+        lambda v: v[1.5],
+    ],
+)
+def test_a_call_without_a_sound_answer_is_refused(call):
+    with pytest.raises(nnlm.NnlmError):
+        call(nnlm.Vectors(WORDS, MATRIX))

@@ -42,6 +42,14 @@ def compiled(
     return decorate
 
 
+def can_compile() -> bool:
+    """Whether Numba is on, by its variable, its file or `numba.config`. This imports Numba."""
+    from numba import config
+
+    config.reload_config()  # as Numba does before it compiles
+    return not config.DISABLE_JIT
+
+
 class _Cache:
     """Numba's cache, in which every failure is a miss."""
 

@@ -9,7 +9,8 @@ import numba
 import pytest
 
 import nnlm
-from tests.support import ROOT
+from nnlm.model.scoring import MANY_WORDS
+from tests.support import PAIRS, ROOT
 
 CALLEE = """
 from numba.extending import register_jitable
@@ -160,3 +161,33 @@ def test_word2vec_follows_edits_to_what_its_kernel_calls(here):
     assert second != first and compilations == 1
     edit(here / "nnlm_plugins/sgd/simd.py", "fmul(factor, b, flags=FAST)", "fsub(b, b)")
     assert train()[0] != second
+
+
+@pytest.fixture(params=["variable", "config"])
+def without_jit(request, monkeypatch):
+    """Any use of a kernel fails, as it would in a process that never had the compiler."""
+    numba.config.reload_config()
+    if request.param == "variable":
+        monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    else:
+        monkeypatch.setattr(numba.config, "DISABLE_JIT", True)
+    for package in ("nnlm.training.compiled", "nnlm_plugins.sgd.epoch"):
+        for name in [package, *(name for name in sys.modules if name.startswith(package))]:
+            monkeypatch.setitem(sys.modules, name, None)
+    yield
+    monkeypatch.undo()
+    numba.config.reload_config()
+
+
+@pytest.mark.parametrize(("arch", "layer"), PAIRS)
+def test_without_the_compiler_a_run_trains_or_says_why_not(arch, layer, without_jit, cli, here):
+    words = [f"w{i}" for i in range(MANY_WORDS + 500)]  # enough for a shortcut to be taken
+    (here / "text").write_text(" ".join(words))
+    train = ["train", "--data", "text", "--arch", arch, "--output-layer", layer]
+    train += ["--min-count", 1, "--epochs", 1, "--numhid1", 4, "--save", "model.h5"]
+    if arch != "ngram" and layer != "softmax":
+        ran = cli(*train, status=1)
+        assert ran.err.splitlines()[-1].startswith("Error: The trainer sgd needs Numba's compiler")
+        train += ["--trainer", "momentum"]
+    cli(*train)
+    assert len(nnlm.load("model.h5").history.epochs) == 1

@@ -3,9 +3,9 @@
 Only the sizes decide, never the machine or the number of epochs, so that a seed keeps its bits.
 """
 
-import os
 from types import ModuleType
 
+from nnlm.compiling import can_compile
 from nnlm.model.network import Network
 from nnlm.model.protocols import EMBEDDINGS
 from nnlm.model.scoring import MANY_WORDS
@@ -26,7 +26,7 @@ def compiled_course(job: Job, batchsize: int) -> ModuleType | None:
     work = batchsize * products(network, job.arrays)
     batches = job.corpus.count_ngrams(network.ngram_size) // batchsize
     repays = batches * (work + _BATCH_OVERHEAD) >= _WORTH_LOADING
-    if not (repays or job.shortcuts):
+    if not (repays or job.shortcuts) or not can_compile():
         return None
     from nnlm.training.compiled import course
 
@@ -38,10 +38,10 @@ def lazy_tables(job: Job) -> list[str]:
     if not _may_compile(job) or not (job.shortcuts or len(job.arrays[EMBEDDINGS]) >= MANY_WORDS):
         return []
     names = job.network.lazy_rows if type(job.network) is Network else ()
-    return [name for name in names if name in job.arrays and name not in job.frozen]
+    tables = [name for name in names if name in job.arrays and name not in job.frozen]
+    return tables if tables and can_compile() else []
 
 
 def _may_compile(job: Job) -> bool:
-    is_disabled = os.environ.get("NUMBA_DISABLE_JIT", "0") != "0"
     is_plain = all(array.flags.c_contiguous for array in job.arrays.values())
-    return job.shortcuts is not False and is_plain and not is_disabled
+    return job.shortcuts is not False and is_plain

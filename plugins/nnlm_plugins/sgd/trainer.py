@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
-from nnlm import Job, Network, Step, option
+from nnlm import Job, Network, NnlmError, Step, option
 from nnlm_plugins.cbow import CBOW
 from nnlm_plugins.hs import HierarchicalSoftmax
 from nnlm_plugins.ns import NegativeSampling
 from nnlm_plugins.skipgram import SkipGram
+
+if TYPE_CHECKING:
+    from nnlm_plugins.sgd.epoch import Epoch
 
 
 @dataclass(frozen=True)
@@ -40,11 +43,20 @@ class SGD:
         )
 
     def prepare(self, job: Job) -> None:
-        from nnlm_plugins.sgd.epoch import Epoch
-
-        Epoch(job, 1, self.rate).compile()
+        self._epoch(job, 1).compile()
 
     def epoch(self, job: Job, epoch: int, cursor: int) -> Iterator[Step]:
+        return self._epoch(job, epoch).steps(cursor)
+
+    def _epoch(self, job: Job, number: int) -> "Epoch":
+        from numba import config
+
+        config.reload_config()
+        if config.DISABLE_JIT:  # the kernels' vector instructions have no form in Python
+            raise NnlmError(
+                "The trainer sgd needs Numba's compiler, which NUMBA_DISABLE_JIT or Numba's "
+                "configuration has turned off. Turn it on, or choose the trainer momentum or adam."
+            )
         from nnlm_plugins.sgd.epoch import Epoch
 
-        return Epoch(job, epoch, self.rate).steps(cursor)
+        return Epoch(job, number, self.rate)

@@ -1,5 +1,6 @@
 """The files that word vectors are judged by: analogy questions and scored word pairs."""
 
+import logging
 import math
 import re
 from collections import Counter
@@ -124,7 +125,7 @@ def read_analogies(path: PathLike, encoding: str | None = None) -> dict[str, lis
     if not any(len(words) == 4 for *_, words in rows):
         raise NnlmError(f"{path}: there are no questions of four words in it.")
     sections: dict[str, list[list[str]]] = {}
-    for line, section, words in rows if table else _below_titles(rows):
+    for line, section, words in rows if table else _below_titles(path, rows):
         if len(words) != 4:
             raise faulty_line(path, line, "a question of four words")
         sections.setdefault(section, []).append(words)
@@ -175,20 +176,44 @@ def _section_name(line: Line, words: list[str]) -> str | None:
     return None
 
 
-def _below_titles(rows: list[_Question]) -> list[_Question]:
-    """A title is above the first section or, with none, is unlike a question short of a word."""
+def _below_titles(path: PathLike, rows: list[_Question]) -> list[_Question]:
+    """A title is above the first section or, with none, is unlike a question short of a word.
+
+    Four words are never passed over, since they may be a question.
+    """
     has_sections = bool(rows[-1][1])
-    for at, (_, section, words) in enumerate(rows):
+    for at, (line, section, words) in enumerate(rows):
         if section or (len(words) == 4 and not has_sections):
             return rows[at:]
         if len(words) == 4 or (len(words) in (3, 5) and not has_sections):
             known = {word for *_, later in rows[at + 1 :][:1000] for word in later}
             if not _reads_as_title(words, known):
                 return rows[at:]
+            if _has_paired_capitals(words):
+                logging.getLogger("nnlm").info(
+                    f"{path}: line {line.number} is read as a question. If it is a title, start "
+                    "it with #."
+                )
+                return rows[at:]
+            if len(words) == 4:
+                raise NnlmError(
+                    f"{path}: line {line.number} could be a title or a question: "
+                    f"{line.text[:60]!r}. Start a title with #, or put a line such as ': name' "
+                    "above a question."
+                )
     return rows
 
 
+def _has_paired_capitals(words: list[str]) -> bool:
+    """As in `Athens Greece Oslo Norway` or `Japan yen India rupee`, and unlike a sentence."""
+    if len(words) != 4:
+        return False
+    a, b, c, d = (word != word.lower() for word in words)
+    return (a, b) == (c, d) or (a, c) == (b, d)
+
+
 def _reads_as_title(words: list[str], known: set[str]) -> bool:
-    """It has a capital, and the rows below do not use most of its words."""
+    """It has a capital, and the rows below do not use most of its words, in any case."""
     has_capital = any(word != word.lower() for word in words)
-    return has_capital and 2 * sum(word in known for word in words) < len(words)
+    known = {word.lower() for word in known}
+    return has_capital and 2 * sum(word.lower() in known for word in words) < len(words)

@@ -30,7 +30,7 @@ def test_pairs_as_people_save_them(content, here):
 
 def test_questions_under_a_title(here):
     (here / "q").write_bytes(
-        "\ufeffMy own test questions\r\n\r\n: family\r\nboy\tgirl  he she \r\n".encode()
+        "\ufeffMy test questions\r\n\r\n: family\r\nboy\tgirl  he she \r\n".encode()
     )
     assert read_analogies("q") == {"family": [["boy", "girl", "he", "she"]]}
 
@@ -88,9 +88,21 @@ def test_questions_in_a_table(content, here):
     assert read_analogies("q") == {"kin": [["boy", "girl", "he", "she"]], "size": [list("abcd")]}
 
 
-def test_questions_above_the_first_section_are_kept(here):
-    (here / "q").write_text("a b c d\n: s\ne f g h\n")
-    assert read_analogies("q") == {"": [list("abcd")], "s": [list("efgh")]}
+@pytest.mark.parametrize("title", ["", "My questions\n"])
+@pytest.mark.parametrize(
+    "question",
+    ["a b c d", "Athens Greece Oslo Norway", "Japan yen India rupee", "He She a b", "E f c d"],
+)
+def test_questions_above_the_first_section_are_kept(title, question, here):
+    (here / "q").write_text(f"{title}{question}\n: s\ne f g h\n")
+    assert read_analogies("q") == {"": [question.split()], "s": [list("efgh")]}
+
+
+@pytest.mark.parametrize("line", ["Boy girl he she", "My own test questions"])
+def test_four_words_are_never_dropped_as_a_title(line, here):
+    (here / "q").write_text(f"{line}\n: s\ne f g h\n")
+    with pytest.raises(nnlm.NnlmError, match="line 1 could be a title or a question"):
+        read_analogies("q")
 
 
 @pytest.fixture
@@ -113,3 +125,10 @@ def test_an_unknown_word_is_shown(drinks, here):
         nnlm.evaluate_pairs(drinks, "p")
     with pytest.raises(nnlm.NnlmError, match="has no 'bus' among its first 3 words"):
         nnlm.evaluate_analogies(drinks, "q", top=3)
+
+
+def test_a_question_that_could_be_a_title_is_pointed_out(here, caplog):
+    (here / "q").write_text("Athens Greece Oslo Norway\n: s\ne f g h\n")
+    with caplog.at_level("INFO", "nnlm"):
+        assert len(read_analogies("q")) == 2
+    assert "line 1 is read as a question" in caplog.text

@@ -30,7 +30,7 @@ def shared(name):
 
 def peer(module):
     package = module.partition(".")[0]  # find_spec raises on a submodule of a missing package
-    require(importlib.util.find_spec(package), f"needs {package}: pip install -e '.[dev]'")
+    require(importlib.util.find_spec(package), f"needs {package}: pip install -e '.[dev,peers]'")
     return importlib.import_module(module)
 
 

@@ -97,7 +97,7 @@ class Shell:
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_code_block_runs(page, cli, here, readers_files, monkeypatch):
     """In order, on the sample, with the longest runs cut to one epoch."""
-    shell, module = Shell(cli, here), type(sys)("page")
+    shell, module, missing = Shell(cli, here), type(sys)("page"), set()
     monkeypatch.setitem(sys.modules, "page", module)
     blocks = re.findall(r"(?ms)^ *```(\w*)\n(.*?)^ *```", page.read_text("utf-8"))
     assert {language for language, _ in blocks} <= {"sh", "python", "octave", "text", "toml", "bat"}
@@ -110,9 +110,26 @@ def test_every_code_block_runs(page, cli, here, readers_files, monkeypatch):
         elif language == "octave":
             octave(code, here)
         elif language == "python":
-            peers = re.findall(r"(?m)^(?:import|from) (torch|distributed)\b", code)
-            if all(map(importlib.util.find_spec, peers)):  # CI installs them
-                exec(compile(textwrap.dedent(code), page.name, "exec"), vars(module))
+            code = textwrap.dedent(code)
+            if lacking := missing_libraries(code):
+                missing |= lacking  # the other blocks still run
+            else:
+                exec(compile(code, page.name, "exec"), vars(module))
+    require(not missing, f"needs {', '.join(sorted(missing))}: pip install -e '.[peers]'")
+
+
+def missing_libraries(code):
+    """The optional ones that it imports. Any other missing module is a mistake in the page."""
+    imported = re.findall(r"(?m)^\s*(?:import|from) (dask|distributed|gensim|jax|torch)\b", code)
+    return {name for name in imported if not importlib.util.find_spec(name)}
+
+
+def test_a_block_without_its_library_fails_in_ci(here, monkeypatch):
+    (here / "page.md").write_text("```python\nimport torch\n```\n")
+    monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.setenv("NNLM_NO_SKIPS", "1")
+    with pytest.raises(pytest.fail.Exception, match="needs torch"):
+        test_every_code_block_runs(here / "page.md", None, here, None, monkeypatch)
 
 
 def test_links_lead_to_files_and_headings():

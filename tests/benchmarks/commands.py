@@ -15,7 +15,7 @@ from gensim.test.utils import datapath
 
 import nnlm
 from nnlm import plots
-from tests.benchmarks.measure import NNLM, measure, timed
+from tests.benchmarks.measure import NNLM, measure, sized, timed
 
 WORDS = "one of the"
 PAIRS, QUESTIONS = datapath("wordsim353.tsv"), datapath("questions-words.txt")
@@ -64,9 +64,8 @@ def main(data, corpus):
             row += f"{timed(function, nnlm.load(given['M']), given['D'], given['T']):12.4f}"
         print(row, flush=True)
     for command in [*OTHERS, "parity solution"]:
-        print(
-            f"{command:44}{min(measure([*NNLM, *command.split()]).seconds for _ in range(2)):12.2f}"
-        )
+        runs = [measure([*NNLM, *command.split()]) for _ in range(sized(2, 1))]
+        print(f"{command:44}{min(run.seconds for run in runs):12.2f}")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from statistics import median
 from gensim.models import Word2Vec
 
 import nnlm
-from tests.benchmarks.measure import NNLM, measure
+from tests.benchmarks.measure import NNLM, measure, sized
 
 
 def main(corpus, folder):
@@ -20,7 +20,7 @@ def main(corpus, folder):
         lambda: nnlm.load_dataset(corpus, next_word=False).fingerprint,
         lambda: Word2Vec().scan_vocab(corpus_file=corpus),
     ]
-    turns = [[timeit.timeit(read, number=1) for read in readers] for _ in range(7)]
+    turns = [[timeit.timeit(read, number=1) for read in readers] for _ in range(sized(7, 1))]
     ours, theirs = map(median, zip(*turns, strict=True))
     print(f"reading and encoding {ours:.2f} s; gensim's scan {theirs:.2f} s; {ours / theirs:.2f}x")
 

@@ -9,10 +9,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks.measure import NNLM, OCTAVE_EPOCH, measure, medians
+from tests.benchmarks.measure import NNLM, OCTAVE_EPOCH, measure, medians, sized
 
 TRAIN = [*NNLM, "train", "--seed", "42", "--save", "model.h5"]
-DTYPES = ("float64", "float32")
+DTYPES = sized(["float64", "float32"], ["float32"])
 
 
 def peer(name):

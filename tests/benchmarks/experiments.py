@@ -7,13 +7,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks.measure import NNLM, OCTAVE_EPOCH, measure
+from tests.benchmarks.measure import NNLM, OCTAVE_EPOCH, measure, sized
+
+SEEDS = sized([1, 2, 3], [1])
 
 
 def main(data, folder):
     Path(folder, "data.mat").symlink_to(Path(data).resolve())
     after = measure(OCTAVE_EPOCH, folder).seconds
-    for command in [*(f"train --preset best --seed {seed}" for seed in (1, 2, 3)), "quiz"]:
+    for command in [*(f"train --preset best --seed {seed}" for seed in SEEDS), "quiz"]:
         before, run = after, measure([*NNLM, *command.split()], folder)
         after = measure(OCTAVE_EPOCH, folder).seconds
         epochs = run.seconds / ((before + after) / 2)

@@ -11,9 +11,10 @@ from numba import njit
 
 import nnlm
 from nnlm_plugins.sgd.epoch import Epoch
+from tests.benchmarks.measure import sized
 from tests.benchmarks.word2vec import quality
 
-SEEDS = range(1, 13)  # three cannot tell an effect of 0.01 from chance
+SEEDS = range(1, sized(13, 3))  # three cannot tell an effect of 0.01 from chance
 train_as_usual = Epoch.train
 tallies = []
 
@@ -30,9 +31,9 @@ def skip_window_words(words, centre, first, stop, noise):
     return hits
 
 
-def train_as_textbook(epoch, windows, noise, rate):
+def train_as_textbook(epoch, windows, noise, rate, lane=0):
     tallies.append((skip_window_words(*windows, noise), noise.size))
-    return train_as_usual(epoch, windows, noise, rate)
+    return train_as_usual(epoch, windows, noise, rate, lane)
 
 
 RULES = {"target only": train_as_usual, "whole window": train_as_textbook}
@@ -43,7 +44,7 @@ def classes_found(seed):
     rng = np.random.default_rng(0)
     sentences = [
         ["abcd"[(start + i) % 4] + str(rng.integers(3)) for i in range(rng.integers(3, 15))]
-        for start in rng.integers(4, size=20_000)
+        for start in rng.integers(4, size=sized(20_000, 50))
     ]
     model = nnlm.train(sentences, arch="skipgram", sample=0, seed=seed)
     return sum(nnlm.nearest(model, word, 1)[0][0][0] == word[0] for word in model.vocabulary.words)

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 import nnlm
 from nnlm.api.training import Training
 from nnlm.model.scoring import Split
-from tests.benchmarks.measure import NNLM, measure, timed
+from tests.benchmarks.measure import NNLM, measure, sized, timed
 
 
 def batch_costs(data, corpus, out):
@@ -25,7 +25,8 @@ def batch_costs(data, corpus, out):
     }
     for name, (options, env) in runs.items():
         results = [
-            measure([*NNLM, "train", "--save", out, "--data", *options], env=env) for _ in range(3)
+            measure([*NNLM, "train", "--save", out, "--data", *options], env=env)
+            for _ in range(sized(3, 1))
         ]
         seconds, model = median(run.seconds for run in results), nnlm.load(out)
         history, split = model.history, Split(model.network, nnlm.load_dataset(options[0]).valid)
@@ -40,7 +41,7 @@ def batch_costs(data, corpus, out):
         )
     run = Training(corpus, {}).start()
     steps = run.trainer.epoch(run.job, 1, 0)
-    step = median(timed(next, steps) for _ in range(20))
+    step = median(timed(next, steps) for _ in range(sized(20, 1)))
     print(f"softmax on the corpus: {1000 * step:.0f} ms a step")
 
 

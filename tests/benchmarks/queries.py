@@ -13,6 +13,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 import nnlm
+from tests.benchmarks.measure import sized
 
 
 def unknown(vectors):
@@ -22,6 +23,7 @@ def unknown(vectors):
 
 def compare(name, ours, theirs, number, rounds=9):
     """Medians of rounds that take turns."""
+    number, rounds = sized((number, rounds), (1, 1))
     times = [
         [timeit.timeit(f, number=number) / number for f in (ours, theirs)] for _ in range(rounds)
     ]
@@ -30,7 +32,7 @@ def compare(name, ours, theirs, number, rounds=9):
 
 
 def main(path):
-    words = [f"word{i}" for i in range(100_000)]
+    words = [f"word{i}" for i in range(sized(100_000, 200))]
     matrix = np.random.default_rng(0).standard_normal((len(words), 300), np.float32)
     nnlm.Model(nnlm.Vocabulary(words), {nnlm.EMBEDDINGS: matrix}).save(path)
 

@@ -3,7 +3,6 @@
 python -m tests.benchmarks.word2vec CORPUS.txt
 """
 
-import itertools
 import os
 import re
 import sys
@@ -14,9 +13,10 @@ import numpy as np
 from gensim.test.utils import datapath
 
 import nnlm
-from tests.benchmarks.measure import NNLM, measure
+from tests.benchmarks.measure import NNLM, measure, sized
 
-SEEDS = (1, 2, 3)
+SEEDS = sized([1, 2, 3], [1])
+MODELS = [("skipgram", "ns"), ("skipgram", "hs"), ("cbow", "ns"), ("cbow", "hs")]
 THREADS = len(os.sched_getaffinity(0))
 
 
@@ -38,7 +38,7 @@ def figures(command, out, cache):
 def main(corpus, folder):
     peer = [sys.executable, Path(__file__).with_name("gensim_peer.py"), corpus]
     print("                     train s  process s  peak MB  WordSim  SimLex  analogies")
-    for arch, layer in itertools.product(["skipgram", "cbow"], ["ns", "hs"]):
+    for arch, layer in sized(MODELS, MODELS[:1]):
         train = [
             *NNLM,
             "train",

@@ -19,14 +19,14 @@ from nnlm.data.sources import SAMPLE, DataSource, is_text, load_dataset, located
 from nnlm.errors import NnlmError
 from nnlm.files.archive import ARCHIVE
 from nnlm.files.reading import PathLike
-from nnlm.files.writing import check_output, is_same_file
+from nnlm.files.writing import check_output
 from nnlm.model.history import History
 from nnlm.model.model import Model
 from nnlm.model.network import Network
 from nnlm.model.protocols import Architecture, OutputLayer
 from nnlm.options import checked, option_values
 from nnlm.rng import fresh_seed
-from nnlm.training.checkpoint import Checkpointer, DataPath, keep_if_unfinished, try_checkpoint
+from nnlm.training.checkpoint import Checkpointer, DataPath
 from nnlm.training.pace import PaceWarning
 from nnlm.training.progress import ProgressBar
 from nnlm.training.protocol import Trainer, repeats_on_threads
@@ -84,7 +84,7 @@ def train(
         `checkpoint_every` seconds.
     resume: A checkpoint to carry on from. `epochs` is then the total.
     listeners: Objects that are told of each event; see `Listener`.
-    overwrite: Let the checkpoint replace a file that is not a model.
+    overwrite: Let the checkpoint replace whatever its file holds, and keep no copy.
     options: Any other field of `Settings`, or option of the plugins in use, such as `window=8` or
         `negatives=10`. The command `nnlm plugins` lists them.
     """
@@ -150,16 +150,12 @@ class Training:
             return self.start().train(listeners)
         interval = checked("checkpoint_every", checkpoint_every, "float", at_least=0)
         check_output(checkpoint, ARCHIVE, overwrite, self.source, self.init)
-        run = self.start()
-        if not is_same_file(self.resume, checkpoint):
-            keep_if_unfinished(checkpoint)
+        checkpointer = Checkpointer(checkpoint, interval, self.data_path, overwrite)
         try:
-            return run.train(
-                [*listeners, Checkpointer(checkpoint, interval, self.data_path, overwrite)]
-            )
+            return self.start().train([*listeners, checkpointer])
         except Interrupted as stop:
             with deferred_signals():
-                if try_checkpoint(stop.run, checkpoint, self.data_path, overwrite):
+                if checkpointer.save(stop.run):
                     stop.checkpoint = checkpoint
             raise
 

@@ -176,7 +176,7 @@ def _stop(stop: Interrupted, data_path: DataPath, command: list[str]) -> NoRetur
     sys.exit(128 + stop.signal_number)
 
 
-def _saved_somewhere(write: Callable[[PathLike], None], wanted: str | None, default: str) -> Path:
+def _saved_somewhere(write: Callable[[PathLike], object], wanted: str | None, default: str) -> Path:
     """Write where asked; failing that, to an unused name here, or in the temporary folder."""
     if wanted is not None:
         try:

@@ -5,13 +5,15 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from nnlm.errors import NnlmError
+from nnlm.files import lineage
 from nnlm.files.reading import PathLike
-from nnlm.files.writing import FileKind, atomic_write
+from nnlm.files.writing import FileKind, write_bytes
 
 FORMAT_VERSION = 2
 _VERSION_ATTRIBUTE = "nnlm_format_version"
@@ -37,10 +39,31 @@ def _is_archive(path: PathLike) -> bool:
         return _VERSION_ATTRIBUTE in file.attrs
 
 
-ARCHIVE = FileKind("a model or checkpoint of nnlm's", _is_archive)
+def _supersedes(new_file: Path, old_file: Path) -> bool:
+    new, old = (read_archive(file, with_arrays=False) for file in (new_file, old_file))
+    if new is None or old is None:
+        return False
+    with well_formed(old_file):
+        return lineage.carries_on(new.header, old.header) or is_same_model(new_file, old_file)
 
 
-def write_archive(path: PathLike, archive: Archive, overwrite: bool = False) -> None:
+def is_same_model(new_file: PathLike, old_file: PathLike) -> bool:
+    """Whether the new file has the old one's record and every one of its arrays."""
+    new, old = read_archive(new_file), read_archive(old_file)
+    if new is None or old is None:
+        return False
+    with well_formed(old_file):
+        return lineage.shares_record(new.header, old.header) and all(
+            name in new.arrays and np.array_equal(new.arrays[name], array)
+            for name, array in old.arrays.items()
+        )
+
+
+ARCHIVE = FileKind("a model or checkpoint of nnlm's", _is_archive, _supersedes)
+
+
+def write_archive(path: PathLike, archive: Archive, overwrite: bool = False) -> Path | None:
+    """Returns where the old file went, if it had to move."""
     import h5py
 
     header = np.frombuffer(json.dumps(archive.header, allow_nan=False).encode(), np.uint8)
@@ -50,11 +73,10 @@ def write_archive(path: PathLike, archive: Archive, overwrite: bool = False) -> 
         for name, array in {"header": header, **archive.arrays}.items():
             checksummed = array.ndim > 0 and array.size > 0
             file.create_dataset(name, data=array, fletcher32=checksummed)
-    with atomic_write(path, ARCHIVE, overwrite) as target:
-        target.write(image.getbuffer())
+    return write_bytes(path, image.getbuffer(), ARCHIVE, overwrite)
 
 
-def read_archive(path: PathLike) -> Archive | None:
+def read_archive(path: PathLike, with_arrays: bool = True) -> Archive | None:
     """The file's contents, or None if it is not one of ours."""
     import h5py
 
@@ -69,7 +91,7 @@ def read_archive(path: PathLike) -> Archive | None:
         arrays = {}
 
         def keep(name: str, item: Any) -> None:
-            if isinstance(item, h5py.Dataset):
+            if isinstance(item, h5py.Dataset) and (with_arrays or name == "header"):
                 arrays[name] = read_typed(item, "biuf")
 
         if version <= FORMAT_VERSION:

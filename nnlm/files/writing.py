@@ -1,9 +1,16 @@
-"""Writing that never leaves half a file, and never replaces a file of another kind."""
+"""Writing that never leaves half a file, and never loses what a file held.
 
+A file of another kind is refused. One of the same kind is moved to an unused name, unless the new
+file holds all that it did. `overwrite` lifts both rules.
+"""
+
+import filecmp
 import itertools
 import os
+import shutil
 import stat
 import tempfile
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,24 +20,37 @@ from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike, belongs_to_corpus, split_variable
 
 
+def same_bytes(new: Path, old: Path) -> bool:
+    return filecmp.cmp(new, old, shallow=False)
+
+
 class FileKind(NamedTuple):
-    """What is being written. It may replace only an empty file, or one that `matches`."""
+    """What is being written, and how to judge a file that is in its way."""
 
     noun: str
-    matches: Callable[[Path], bool]
+    matches: Callable[[Path], bool]  # whether a file is of this kind
+    supersedes: Callable[[Path, Path], bool] = same_bytes  # whether the new has all the old had
+    # The other files that one needs, and their names once it has moved: (old, moved) -> copies.
+    companions: Callable[[Path, Path], dict[Path, Path]] = lambda old, moved: {}
 
 
 @contextmanager
 def atomic_write(path: PathLike, kind: FileKind, overwrite: bool = False) -> Iterator[BinaryIO]:
-    """A file that replaces `path` only once it is complete and on disk."""
+    """A file that takes the place of `path` only once it is complete and on disk."""
     with _temporary_beside(path, kind, overwrite) as (temporary, target):
-        with open(temporary, "xb") as file:
-            if target.exists():
-                temporary.chmod(stat.S_IMODE(target.stat().st_mode))
+        with _durable(temporary, target) as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(temporary, target)
+        _put_in_place(temporary, target, path, kind, overwrite)
+
+
+def write_bytes(
+    path: PathLike, content: bytes | memoryview, kind: FileKind, overwrite: bool = False
+) -> Path | None:
+    """`atomic_write` in one go. Returns where the old file went, if it had to move."""
+    with _temporary_beside(path, kind, overwrite) as (temporary, target):
+        with _durable(temporary, target) as file:
+            file.write(content)
+        return _put_in_place(temporary, target, path, kind, overwrite)
 
 
 def check_output(path: PathLike, kind: FileKind, overwrite: bool, *inputs: object) -> None:
@@ -45,12 +65,7 @@ def write_unused(name: PathLike, write: Callable[[Path], object]) -> Path:
     first = Path(name)
     with _reported(name), tempfile.TemporaryDirectory(".tmp", ".nnlm-", first.parent) as folder:
         write(finished := Path(folder, first.name))
-        for candidate in _numbered(first):
-            with suppress(FileExistsError):
-                candidate.touch(exist_ok=False)  # of two runs that end together, only one gets it
-                break
-        os.replace(finished, candidate)
-    return candidate
+        return _move_to_unused(finished, _numbered(first))
 
 
 class Output:
@@ -82,6 +97,54 @@ def is_same_file(first: PathLike | None, second: PathLike | None) -> bool:
     with suppress(OSError):
         return os.path.samefile(first, second)
     return os.path.normcase(os.path.realpath(first)) == os.path.normcase(os.path.realpath(second))
+
+
+@contextmanager
+def _durable(temporary: Path, target: Path) -> Iterator[BinaryIO]:
+    with open(temporary, "xb") as file:
+        if target.exists():
+            temporary.chmod(stat.S_IMODE(target.stat().st_mode))
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _put_in_place(
+    new: Path, target: Path, path: PathLike, kind: FileKind, overwrite: bool
+) -> Path | None:
+    """`target` is the file that `path`, the user's name for it, leads to."""
+    if overwrite or not _has_content(target) or _holds(kind.supersedes, new, target):
+        os.replace(new, target)
+        return None
+    old = target if os.path.islink(path) else Path(path)
+    names = (
+        name
+        for name in _numbered(old.with_stem(f"{old.stem}-old"))
+        if not any(map(os.path.lexists, kind.companions(Path(path), name).values()))
+    )
+    moved = _move_to_unused(target, names)
+    os.replace(new, target)
+    for companion, copy in kind.companions(Path(path), moved).items():
+        shutil.copy2(companion, copy)
+    warnings.warn(
+        f"What {path} held is now in {moved}. To replace a file and keep no copy, use --force "
+        "(overwrite=True in Python).",
+        stacklevel=1,
+    )
+    return moved
+
+
+def _move_to_unused(file: Path, names: Iterator[Path]) -> Path:
+    for name in names:
+        with suppress(FileExistsError):
+            name.touch(exist_ok=False)  # of two runs that end together, only one gets it
+            break
+    try:
+        os.replace(file, name)
+    except OSError:
+        name.unlink()
+        raise
+    return name
 
 
 def _numbered(first: Path) -> Iterator[Path]:
@@ -116,7 +179,7 @@ def _temporary_beside(
             raise NnlmError(f"Cannot write {path}: it is read-only.")
         if not target.parent.is_dir():
             raise NnlmError(f"Cannot write {path}: the folder {Path(path).parent} does not exist.")
-        if not overwrite and target.exists() and target.stat().st_size and not _holds(path, kind):
+        if not overwrite and _has_content(target) and not _holds(kind.matches, Path(path)):
             raise NnlmError(
                 f"Cannot write {path}: it exists, and is not {kind.noun}. Use another name, or "
                 "replace it with --force (overwrite=True in Python)."
@@ -128,9 +191,13 @@ def _temporary_beside(
             temporary.unlink(missing_ok=True)
 
 
-def _holds(path: PathLike, kind: FileKind) -> bool:
-    with suppress(NnlmError):  # a file that cannot be read as that kind is not of it
-        return kind.matches(Path(path))
+def _has_content(file: Path) -> bool:
+    return file.exists() and file.stat().st_size > 0
+
+
+def _holds(test: Callable[..., bool], *files: Path) -> bool:
+    with suppress(NnlmError):  # a file that cannot be read passes no test
+        return test(*files)
     return False
 
 

@@ -1,14 +1,14 @@
 """Checkpoints: a model file that also holds everything needed to carry on."""
 
-import shutil
 import time
 import warnings
+from contextlib import suppress
 from dataclasses import asdict
+from pathlib import Path
 
 from nnlm.errors import DivergedError, NnlmError
-from nnlm.files.archive import read_archive, well_formed, write_archive
+from nnlm.files.archive import is_same_model, read_archive, well_formed, write_archive
 from nnlm.files.reading import PathLike, first_bytes
-from nnlm.files.writing import write_unused
 from nnlm.training.run import Listener, Position, Run
 
 DataPath = str | list[str] | None  # how a checkpoint finds its data again
@@ -16,7 +16,8 @@ DataPath = str | list[str] | None  # how a checkpoint finds its data again
 
 def save_checkpoint(
     run: Run, path: PathLike, data_path: DataPath = None, overwrite: bool = False
-) -> None:
+) -> Path | None:
+    """Returns where the old file went, if it had to move."""
     run.check_finite()
     twister = run.job.rng.bit_generator.state["state"]
     archive = run.model.to_archive()
@@ -29,19 +30,7 @@ def save_checkpoint(
     archive.add_group("checkpoint/trainer", run.job.state)
     archive.add_group("checkpoint/best", run.best_arrays)
     archive.add_group("checkpoint/last", run.last_arrays)
-    write_archive(path, archive, overwrite)
-
-
-def try_checkpoint(run: Run, path: PathLike, data_path: DataPath, overwrite: bool) -> bool:
-    """A full disk is no reason to lose the run as well, so it only warns."""
-    try:
-        save_checkpoint(run, path, data_path, overwrite)
-    except DivergedError:
-        raise
-    except NnlmError as error:
-        warnings.warn(f"{error} Any earlier checkpoint stands.", stacklevel=1)
-        return False
-    return True
+    return write_archive(path, archive, overwrite)
 
 
 class SavedRun:
@@ -56,7 +45,6 @@ class SavedRun:
         with well_formed(path):
             self.position = Position(**self._saved["position"])
             self.data_path: DataPath = self._saved["data_path"]
-            self.is_finished = self.position.epoch > archive.header["settings"]["epochs"]
 
     def restore(self, run: Run) -> None:
         """Put a run of the checkpoint's model where the checkpoint was."""
@@ -72,20 +60,6 @@ class SavedRun:
         run.model.history.valid_ce = run.model.history.test_ce = None  # until it finishes again
 
 
-def keep_if_unfinished(path: PathLike) -> None:
-    """Typing the same command again after a crash must not cost the run that crashed."""
-    try:
-        if SavedRun(path).is_finished:
-            return
-    except NnlmError:  # not a checkpoint
-        return
-    copy = write_unused(path, lambda copy: shutil.copy(path, copy))
-    warnings.warn(
-        f"{path} held an unfinished run, which is now in {copy}; --resume carries that on.",
-        stacklevel=1,
-    )
-
-
 class Checkpointer(Listener):
     """Saves after each epoch, and whenever `interval` seconds have passed."""
 
@@ -97,14 +71,35 @@ class Checkpointer(Listener):
         self._path, self._interval, self._data_path = path, interval, data_path
         self._overwrite = overwrite
         self._due = time.monotonic() + interval
+        self._moved: Path | None = None  # what the file held before this run
 
     def stepped(self, run: Run) -> None:
         if time.monotonic() >= self._due:
-            self._save(run)
+            self.save(run)
 
     def epoch_ended(self, run: Run) -> None:
-        self._save(run)
+        self.save(run)
 
-    def _save(self, run: Run) -> None:
-        try_checkpoint(run, self._path, self._data_path, self._overwrite)
-        self._due = time.monotonic() + self._interval
+    def finished(self, run: Run) -> None:
+        """A run that was repeated has made again what it moved aside."""
+        with suppress(NnlmError, OSError):  # when in doubt, the copy stays
+            if self._moved and is_same_model(self._path, self._moved):
+                self._moved.unlink()
+                warnings.warn(
+                    f"{self._path} holds the same again, so {self._moved} was removed.",
+                    stacklevel=1,
+                )
+
+    def save(self, run: Run) -> bool:
+        """A full disk is no reason to lose the run as well, so it only warns."""
+        try:
+            moved = save_checkpoint(run, self._path, self._data_path, self._overwrite)
+        except DivergedError:
+            raise
+        except NnlmError as error:
+            warnings.warn(f"{error} Any earlier checkpoint stands.", stacklevel=1)
+            return False
+        finally:
+            self._due = time.monotonic() + self._interval
+        self._moved = self._moved or moved
+        return True

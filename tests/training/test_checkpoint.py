@@ -89,8 +89,7 @@ def test_starting_afresh_keeps_an_unfinished_checkpoint(cli, here, tiny_file):
         nnlm.train(tiny_file, epochs=3, checkpoint="run.h5", listeners=[CtrlC(2.5)])
     unfinished = (here / "run.h5").read_bytes()
     again = ["train", "--data", tiny_file, "--checkpoint", "run.h5"]
-    assert "run-2.h5" in cli(*again).err and (here / "run-2.h5").read_bytes() == unfinished
-    assert "Warning" not in cli(*again).err  # that run finished
+    assert "run-old.h5" in cli(*again).err and (here / "run-old.h5").read_bytes() == unfinished
 
 
 def test_a_plain_model_is_not_a_checkpoint(cli, sample_model_file):

@@ -15,6 +15,7 @@ from nnlm.files.archive import Archive, read_archive, well_formed
 from nnlm.files.reading import PathLike, first_bytes, split_variable
 from nnlm.model.model import Model, PluginRecord
 from nnlm.model.network import Network
+from nnlm.model.origins import kept_its_split
 from nnlm.model.protocols import EMBEDDINGS
 from nnlm.options import checked, configured
 
@@ -60,6 +61,7 @@ def model_from_archive(archive: Archive, path: PathLike, extra: Sequence[object]
     with well_formed(path):
         model = Model.from_archive(archive, lambda records: _network(records, extra))
         _check_arrays(model)
+        model.history.held_out &= kept_its_split(model)  # format 2 did not store it
     return model
 
 

@@ -1,22 +1,23 @@
 """Resuming a checkpoint, and refusing whatever would make the resumed run a different one."""
 
 from dataclasses import replace
-from typing import Any
 
 from nnlm.api.loading import model_from_archive, recorded_plugin
 from nnlm.api.presets import preset_options
 from nnlm.api.recipe import Options, flat_options, plain_name, plan
 from nnlm.api.registry import KINDS, plugin_objects, registry
 from nnlm.data.dataset import Dataset
-from nnlm.data.sources import DataSource
+from nnlm.data.sources import DataSource, is_text, load_dataset, located
 from nnlm.data.text import Paths
 from nnlm.errors import NnlmError
 from nnlm.files.archive import well_formed
 from nnlm.files.reading import PathLike
 from nnlm.model.network import Network
+from nnlm.model.origins import reading_of
 from nnlm.options import option_values
 from nnlm.training.checkpoint import SavedRun
 from nnlm.training.run import Run
+from nnlm.training.schedules import follows_schedule
 
 _FREE_TO_CHANGE = {"epochs", "threads"}
 
@@ -44,7 +45,8 @@ class Resumption:
         self._refuse_changes(
             recorded, {n: v for n, v in preset.items() if n.rpartition(".")[2] not in overridden}
         )
-        self._check_epochs(recorded)
+        self._check_epochs()
+        self._planned_epochs = recorded["epochs"]
 
     def source(self, data: DataSource) -> DataSource:
         if data is not None:
@@ -52,6 +54,13 @@ class Resumption:
         if not isinstance(path := self._saved.data_path, str | list):
             raise NnlmError(f"{self._path}: its data came from Python, so pass it again.")
         return path if isinstance(path, str) else Paths(path)
+
+    def dataset(self, source: DataSource) -> Dataset:
+        """Read as when the run began, even if a default or a tokeniser has changed since."""
+        if isinstance(source, Dataset):
+            return source
+        reading = reading_of(self._model) if is_text(located(source)) else {}
+        return load_dataset(source, **reading, next_word=self._model.is_next_word)
 
     def restored_run(self, dataset: Dataset, network: Network) -> Run:
         recipe, began_on = self.recipe, self._model.data
@@ -64,19 +73,20 @@ class Resumption:
         run = Run(model, dataset, recipe.trainer, recipe.settings)
         with well_formed(self._path):
             self._saved.restore(run)
+        epochs = recipe.settings.epochs
+        if epochs != self._planned_epochs and follows_schedule(recipe.trainer, run.job):
+            raise NnlmError(
+                f"{self._path}: epochs cannot change from {self._planned_epochs} to {epochs}, as "
+                f"the steps of {recipe.plugins['trainer'].name} follow a schedule over the whole "
+                "run. --init starts a new run from this model."
+            )
         return run
 
-    def _check_epochs(self, recorded: dict[str, Any]) -> None:
+    def _check_epochs(self) -> None:
         position, epochs = self._saved.position, self.recipe.settings.epochs
         if epochs < (begun := position.epoch - (position.batch == 0)):
             raise NnlmError(
                 f"{self._path}: epochs is the total, and the run has reached epoch {begun}."
-            )
-        if epochs != recorded["epochs"] and getattr(self.recipe.trainer, "follows_schedule", True):
-            raise NnlmError(
-                f"{self._path}: epochs cannot change from {recorded['epochs']} to {epochs}, as "
-                f"the learning rate of {recorded['trainer']} falls to zero over the whole run. "
-                "--init starts a new run from this model."
             )
 
     def _refuse_changes(self, recorded: Options, wanted: Options) -> None:

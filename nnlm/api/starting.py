@@ -4,20 +4,21 @@ import hashlib
 import logging
 import os
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from nnlm.api.loading import load
-from nnlm.api.recipe import Part, Recipe, flat_options
+from nnlm.api.recipe import Options, Part, Recipe, flat_options, plan
 from nnlm.api.registry import registry
 from nnlm.data.dataset import Dataset
-from nnlm.data.sources import SAMPLE, DataSource
+from nnlm.data.sources import DataSource, is_text, located
 from nnlm.errors import NnlmError
-from nnlm.files.octave_arrays import size_text
 from nnlm.files.reading import PathLike
 from nnlm.model.model import Model
+from nnlm.model.origins import is_held_out, own_data, reading_of
 from nnlm.model.protocols import EMBEDDINGS, Arrays, word_axes
 from nnlm.options import option_values
 
@@ -39,8 +40,25 @@ class Start:
         self.fingerprint = digest.hexdigest()
 
     def source(self, data: DataSource) -> DataSource:
-        """With no data named, a model of the sample stays with the sample."""
-        return SAMPLE if data is None and self.model.data.get("name") == SAMPLE else data
+        return self._own_data if data is None else data
+
+    @cached_property
+    def _own_data(self) -> DataSource:
+        return own_data(self.model)
+
+    def plan(self, options: Options, data: DataSource, strict: bool = True) -> Recipe:
+        """The run that `options` ask for, on the data that the user named (or None)."""
+        inherited = self.inherited(options.get("arch"))
+        if is_text(located(self.source(data))):
+            reading = reading_of(self.model)
+            inherited["min_count"] = reading["min_count"]
+            if "arch" in inherited:  # the network and word2vec cut text differently
+                inherited["tokeniser"] = reading["tokeniser"]
+            if data is None:
+                inherited |= {name: reading[name] for name in ("encoding", "column")}
+        recipe = plan(options, inherited, strict=strict)
+        self._check_sizes(recipe.parts["arch"].instance)
+        return recipe
 
     def inherited(self, arch: object) -> dict[str, Any]:
         """Options that describe the model itself. How it was trained is for the new run to say."""
@@ -65,7 +83,6 @@ class Start:
             | {
                 "arch": type(network.architecture),
                 "output_layer": type(network.output_layer),
-                "tokeniser": model.data.get("tokeniser") or model.settings.get("tokeniser"),
                 "dtype": model.arrays[EMBEDDINGS].dtype.name,
             }
         )
@@ -79,18 +96,18 @@ class Start:
         other = registry().identify(kind, choice).factory
         return issubclass(other, own) or issubclass(own, other)
 
-    def check_sizes(self, recipe: Recipe) -> None:
-        arch = recipe.parts["arch"].instance
-        theirs, ours = self.inherited(arch), option_values(arch)
+    def _check_sizes(self, arch: object) -> None:
+        """In the model's own architecture, another size can only be one that the user gave."""
+        if self.model.network is None or type(self.model.network.architecture) is not type(arch):
+            return
+        theirs, ours = option_values(self.model.network.architecture), option_values(arch)
         for name in _SIZES:
-            if name in theirs and name in ours and theirs[name] != ours[name]:
-                raise self.clash(name, ours[name], theirs[name])
-
-    def clash(self, what: str, ours: object, theirs: object) -> NnlmError:
-        return NnlmError(
-            f"{what} is {ours} in this run, but {theirs} in {self.name}. Leave the size out, to "
-            "take the model's. To start from its word vectors alone, convert it to .bin first."
-        )
+            if theirs.get(name) != ours.get(name):
+                raise NnlmError(
+                    f"{name} is {ours[name]} in this run, but {theirs[name]} in {self.name}. Leave "
+                    "the size out, to take the model's. To start from its word vectors alone, "
+                    "convert it to .bin first."
+                )
 
 
 class Transfer:
@@ -98,8 +115,7 @@ class Transfer:
 
     def __init__(self, start: Start, dataset: Dataset, recipe: Recipe) -> None:
         self._start, self._old, self._dataset, self._recipe = start, start.model, dataset, recipe
-        found = [self._old.vocabulary.find(word) for word in dataset.vocabulary.words]
-        self._rows = np.array([-1 if row is None else row for row in found])  # (V,), in the old
+        self._rows = self._old.vocabulary.rows_of(dataset.vocabulary.words)  # (V,); -1 if new
         self._known = np.flatnonzero(self._rows >= 0)
         self._has_same_words = self._old.vocab == dataset.vocabulary.words
         if not len(self._known):
@@ -127,7 +143,12 @@ class Transfer:
             is_whole = all(name in kept or a.dtype.kind != "f" for name, a in others.items())
             if is_whole and hasattr(arch.instance, "word_vectors"):  # the other parts are kept too
                 vectors = self._old.arrays[EMBEDDINGS]
-        self._copy(EMBEDDINGS, vectors, lower[EMBEDDINGS], 0)
+        if not self._copy(vectors, lower[EMBEDDINGS], 0):
+            raise NnlmError(
+                f"The word vectors of {self._start.name} have {vectors.shape[1]} numbers, but "
+                f"those of this run's {arch.plugin.name} have {lower[EMBEDDINGS].shape[1]}, so "
+                "there is nothing to start from."
+            )
         if self._start.is_like("output_layer", layer.instance) and (
             self._old.is_next_word == self._recipe.network.is_next_word
         ):
@@ -138,34 +159,34 @@ class Transfer:
             kept += self._carried(layer, upper, is_same and self._has_same_words)
         self._report(kept, lower | upper)
         record = {"init": self._start.name, "init_fingerprint": self._start.fingerprint}
-        return record | ({"init_data": "other"} if self._knows_other_data() else {})
+        return record | {"init_data": "same" if is_held_out(self._old, self._dataset) else "other"}
 
     def _carried(self, part: Part, arrays: Arrays, is_unchanged: bool) -> list[str]:
         """An array that `word_axes` does not explain, such as a tree and its table, may depend
         on the words in any way. So those are kept together, and only if nothing has changed."""
         axes = word_axes(part.instance)
         names = [n for n in arrays if n in self._old.arrays and (n in axes or is_unchanged)]
+        kept = []
         for name in names:
             old = self._old.arrays[name]
-            if name in axes or old.dtype.kind == "f":
-                self._copy(name, old, arrays[name], axes.get(name))
-            else:  # a tree's depth follows the counts
+            if name not in axes and old.dtype.kind != "f":  # a tree's depth follows the counts
                 arrays[name] = old.copy()
-        return names
+            elif not self._copy(old, arrays[name], axes.get(name)):
+                continue
+            kept.append(name)
+        return kept
 
-    def _copy(self, name: str, old: np.ndarray, new: np.ndarray, word_axis: int | None) -> None:
-        source, target = old, new
+    def _copy(self, old: np.ndarray, new: np.ndarray, word_axis: int | None) -> bool:
+        """Whether it fitted. If not, the new array keeps its fresh start."""
+        if old.ndim != new.ndim:
+            return False
+        rows: Any = ...
         if word_axis is not None:
-            source = np.moveaxis(old, word_axis, 0)[self._rows[self._known]]
-            target = np.moveaxis(new, word_axis, 0)
-        if source.shape[word_axis is not None :] != target.shape[word_axis is not None :]:
-            raise self._start.clash(name, size_text(new), size_text(old))
-        target[... if word_axis is None else self._known] = source
-
-    def _knows_other_data(self) -> bool:
-        """A model with no record, from Octave or another tool, is taken at the data's word."""
-        fingerprint = self._old.data.get("fingerprint", self._dataset.fingerprint)
-        return fingerprint != self._dataset.fingerprint or "init_data" in self._old.data
+            old, new = np.moveaxis(old, word_axis, 0), np.moveaxis(new, word_axis, 0)
+            old, rows = old[self._rows[self._known]], self._known
+        if fits := old.shape == new[rows].shape:
+            new[rows] = old
+        return fits
 
     def _report(self, kept: list[str], arrays: Arrays) -> None:
         name, size = self._start.name, len(self._rows)
@@ -181,12 +202,9 @@ class Transfer:
             dropped.append(f"{len(absent):,} words that this run lacks, such as {example!r}")
         if dropped:  # a warning, so that it shows in Python too
             _log.warning(f"Not carried over from {name}: {', '.join(dropped)}")
-        if (
-            self._knows_other_data()
-            and len(self._dataset.valid)
-            and self._recipe.network.is_next_word
-        ):
+        is_scored = len(self._dataset.valid) and self._recipe.network.is_next_word
+        if is_scored and not is_held_out(self._old, self._dataset):
             _log.warning(
-                f"{name} learned from other data. If that had this run's validation or test text "
-                "in it, their cross entropy will be too low."
+                f"{name} may have learned this run's validation and test text, so the run has no "
+                "test, and its cross entropy is marked as not held out."
             )

@@ -15,7 +15,7 @@ from nnlm.api.registry import plugin_objects
 from nnlm.api.resuming import Resumption
 from nnlm.api.starting import Start, Transfer
 from nnlm.data.dataset import Dataset
-from nnlm.data.sources import SAMPLE, DataSource, is_text, load_dataset, located, paths_of
+from nnlm.data.sources import SAMPLE, DataSource, load_dataset, located, paths_of
 from nnlm.errors import NnlmError
 from nnlm.files.archive import ARCHIVE
 from nnlm.files.reading import PathLike
@@ -115,8 +115,8 @@ class Training:
         self._start = self._resumed = None
         if resume is None:
             self._start = None if self.init is None else Start(self.init, plugin_objects(options))
+            self.recipe = self._start.plan(options, data) if self._start else plan(options)
             data = self._start.source(data) if self._start else data
-            self.recipe = plan_from(self._start, options, data)
         elif self.init is None:
             self._resumed = Resumption(resume, options, code.name if code else None)
             self.recipe, data = self._resumed.recipe, self._resumed.source(data)
@@ -130,9 +130,7 @@ class Training:
         if self._resumed is None:
             dataset = dataset_for(self.source, self.recipe)
             return new_run(dataset, self.recipe, self._start, self._code)
-        # On resuming, a data set's fingerprint says whether it was read as before.
-        source, network = self.source, self.recipe.network
-        dataset = source if isinstance(source, Dataset) else dataset_for(source, self.recipe)
+        dataset, network = self._resumed.dataset(self.source), self.recipe.network
         return self._resumed.restored_run(
             dataset, self._code.wrap(network) if self._code else network
         )
@@ -158,19 +156,6 @@ class Training:
                 if checkpointer.save(stop.run):
                     stop.checkpoint = checkpoint
             raise
-
-
-def plan_from(
-    start: Start | None, options: Options, data: DataSource, strict: bool = True
-) -> Recipe:
-    if start is None:
-        return plan(options, strict=strict)
-    inherited = start.inherited(options.get("arch"))
-    if not is_text(located(data)):
-        inherited.pop("tokeniser", None)
-    recipe = plan(options, inherited, strict=strict)
-    start.check_sizes(recipe)
-    return recipe
 
 
 def dataset_for(data: DataSource, recipe: Recipe) -> Dataset:

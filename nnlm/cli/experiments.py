@@ -159,8 +159,8 @@ def _progress(options: Mapping[str, Any], result: Result) -> None:
     if result.model:
         history = result.model.history
         outcome = f"training {history.loss_name} {history.train_loss:.3f}"
-        if history.valid_ce is not None:
-            outcome = f"validation CE {history.valid_ce:.3f}"
+        if history.closing_ce is not None:
+            outcome = f"{history.validation_name} {history.closing_ce:.3f}"
     note(f"{describe(options)}: {outcome}{' (reused)' * result.reused}")
 
 

@@ -34,8 +34,8 @@ data_flag = click.option(
     callback=lambda _context, _option, paths: as_source(paths),
     help="The data to use: a data.mat in any of Octave's formats, text (a file or a folder; "
     "repeat --data for more), or `sample`, a small made-up language. Default: the course's data, "
-    "from the variable NNLM_DATA, ./data.mat, ./data/data.mat or `nnlm fetch`. A model that "
-    "was trained on `sample` stays with that.",
+    "from the variable NNLM_DATA, ./data.mat, ./data/data.mat or `nnlm fetch`. Given a model, "
+    "the default is that model's own data.",
 )
 set_flag = click.option(
     "--set",

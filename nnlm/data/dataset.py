@@ -9,9 +9,12 @@ from functools import cached_property
 import numpy as np
 
 from nnlm.data.corpus import Corpus
+from nnlm.data.tokenisers import FIRST_EDITIONS
 from nnlm.data.vocabulary import Vocabulary
 from nnlm.display import Displayed, Table
 
+COURSE_FINGERPRINT = "9b0c428e3eec254c5e738195be0e0bb07ab6d8c273d8d0f8b1540560cc4b3318"
+SAMPLE_FINGERPRINT = "bf945edf8af07a5ff6febc72c0a80307dad5772da45b74704c9ede030751bfd3"
 _MOST_HELD_OUT_TOKENS = 20_000  # a split: scoring one costs its length times the vocabulary
 
 
@@ -25,6 +28,7 @@ class Dataset(Displayed):
     valid: Corpus
     test: Corpus
     ngram_size: int | None = None  # None for running text
+    min_count: int | None = None  # with which running text was read
 
     @classmethod
     def of_ngrams(cls, name: str, words: Sequence[str], splits: Sequence[np.ndarray]) -> Dataset:
@@ -34,13 +38,20 @@ class Dataset(Displayed):
         return cls(name, Vocabulary(words, counts), train, valid, test, splits[0].shape[1])
 
     @classmethod
-    def of_text(cls, name: str, vocabulary: Vocabulary, corpus: Corpus, hold_out: bool) -> Dataset:
+    def of_text(
+        cls,
+        name: str,
+        vocabulary: Vocabulary,
+        corpus: Corpus,
+        hold_out: bool,
+        min_count: int | None = None,
+    ) -> Dataset:
         """With `hold_out`, the last two twentieths (up to a limit) are for validation and test."""
         end = len(corpus)
         held = min(end // 20, _MOST_HELD_OUT_TOKENS) if hold_out else 0
         train = corpus.part(0, end - 2 * held) if held else corpus
         valid, test = corpus.part(end - 2 * held, end - held), corpus.part(end - held, end)
-        return cls(name, vocabulary, train, valid, test)
+        return cls(name, vocabulary, train, valid, test, None, min_count)
 
     def __repr__(self) -> str:
         words, tokens = len(self.vocabulary), len(self.train)
@@ -61,7 +72,13 @@ class Dataset(Displayed):
     def record(self) -> dict[str, str]:
         """What a model keeps, so that it can tell this data from any other."""
         record = {"name": self.name, "fingerprint": self.fingerprint}
-        return record if self.ngram_size else record | {"tokeniser": self.vocabulary.tokeniser}
+        if not self.ngram_size:
+            tokeniser = self.vocabulary.tokeniser
+            markers = "cut" if tokeniser in FIRST_EDITIONS.values() else "whole"
+            record |= {"tokeniser": tokeniser, "markers": markers}
+        if self.min_count:
+            record["min_count"] = str(self.min_count)
+        return record
 
     @cached_property
     def fingerprint(self) -> str:

@@ -1,7 +1,7 @@
 """Finding the course's `data.mat`, which has no licence and so is downloaded, not shipped."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from nnlm.errors import NnlmError
@@ -21,17 +21,20 @@ def cached_path() -> Path:
     return Path(os.environ.get("NNLM_CACHE") or pooch.os_cache("nnlm")) / "data.mat"
 
 
-def find_course_data() -> str:
-    """`NNLM_DATA`, `./data.mat`, `./data/data.mat`, then the cache. Never any other data."""
+def course_data_paths() -> Iterator[str]:
+    """Those that exist of `NNLM_DATA`, `./data.mat`, `./data/data.mat` and the cache."""
     if named := os.environ.get("NNLM_DATA"):
         if named != "sample" and not os.path.exists(named):
             raise NnlmError(f"NNLM_DATA names {named}, which does not exist.")
-        return named
-    for path in ("data.mat", "data/data.mat"):
-        if os.path.isfile(path):
-            return path
+        yield named
+    yield from filter(os.path.isfile, ("data.mat", "data/data.mat"))
     if cached_path().is_file():
-        return str(cached_path())
+        yield str(cached_path())
+
+
+def find_course_data() -> str:
+    if found := next(course_data_paths(), None):
+        return found
     raise NnlmError(
         "The course's data.mat was not found. Download it with `nnlm fetch`, name it with "
         "`--data PATH`, or use the bundled synthetic data with `--data sample`."

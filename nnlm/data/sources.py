@@ -1,11 +1,13 @@
 """From whatever a user names as data to a `Dataset`."""
 
+import logging
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from nnlm import matfile
-from nnlm.data.dataset import Dataset
+from nnlm.data.dataset import SAMPLE_FINGERPRINT, Dataset
 from nnlm.data.fetching import find_course_data
 from nnlm.data.text import Paths, Text, TextSource
 from nnlm.errors import NnlmError
@@ -91,11 +93,22 @@ def load_dataset(
                 raise NnlmError(f"{option} applies to text; {name} has a fixed vocabulary.")
         if isinstance(source, Dataset):
             return source
-        return Dataset.of_ngrams(name, *course_structs.read_data(file_of(source)))
+        return _named_truly(Dataset.of_ngrams(name, *course_structs.read_data(file_of(source))))
     usual = "none" if not paths_of(source) else "prose" if next_word else "words"
     min_count = DEFAULT_MIN_COUNT if min_count is None else min_count
     min_count = checked("min_count", min_count, "int", at_least=1)
     text = Text(source, tokeniser or usual, encoding=encoding, column=column)
     vocabulary = text.vocabulary(min_count)
     corpus = text.encode(vocabulary, break_at_rare=next_word)
-    return Dataset.of_text(source_name(source), vocabulary, corpus, hold_out=next_word)
+    return Dataset.of_text(source_name(source), vocabulary, corpus, next_word, min_count)
+
+
+def _named_truly(dataset: Dataset) -> Dataset:
+    """A copy of the sample must not pass for the course's data."""
+    if dataset.fingerprint != SAMPLE_FINGERPRINT:
+        return dataset
+    if dataset.name not in (SAMPLE, "sample.mat"):
+        logging.getLogger("nnlm").warning(
+            f"{dataset.name} holds the made-up sample, and not the course's data."
+        )
+    return replace(dataset, name=SAMPLE)

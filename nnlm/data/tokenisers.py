@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Callable
 
+Tokeniser = Callable[[str], list[str]]
+
 _TOKEN = r"""(?x)
       (?:mrs?|ms|dr|prof|st|jr|sr|vs)\.(?!\w)   # a title keeps its full stop
     | (?:[a-z]\.){2,}                           # u.s.
@@ -11,12 +13,16 @@ _TOKEN = r"""(?x)
     | [^\W_]+(?:['_-][^\W_]+)*                  # don't, well-known, new_york
     | -{2,} | \.{3} | \S
 """
+# <unk>, </s>, <|endoftext|> and [UNK] each stand for one word. In [here], a word has brackets.
+_MARKER = re.compile(
+    r"(<[/|]?[A-Za-z][\w-]*[/|]?>|\[(?:[A-Z][A-Z0-9_]+|unk|pad|cls|sep|mask|bos|eos)\])"
+)
 _CLITICS = {"'s", "'re", "'ve", "'ll", "'d", "'m"}  # as text that was tokenised before has them
 PLAIN_PUNCTUATION = str.maketrans("’\u2010\u2011", "'--")
 _TYPOGRAPHY = PLAIN_PUNCTUATION | str.maketrans({"\xad": None, "\ufeff": None, "\u200b": " "})
 
 
-def prose(piece: str) -> list[str]:
+def _prose(piece: str) -> list[str]:
     """Lower-cased words, with punctuation as words of its own."""
     piece = piece.lower()
     if piece.isascii():
@@ -29,20 +35,37 @@ def prose(piece: str) -> list[str]:
     return [piece[match.start() : match.end()] for match in re.finditer(_TOKEN, shape)]
 
 
-def words(piece: str) -> list[str]:
-    """As `prose`, without the punctuation."""
+def _words(piece: str) -> list[str]:
+    """As `_prose`, without the punctuation."""
     if piece.isascii() and piece.isalpha():
         return [piece.lower()]
-    return [token for token in prose(piece) if any(map(str.isalnum, token))]
+    return [token for token in _prose(piece) if any(map(str.isalnum, token))]
 
 
 def _is_mark(char: str) -> bool:
     return unicodedata.category(char).startswith("M") or char in "\u200c\u200d"
 
 
-TOKENISERS: dict[str, Callable[[str], list[str]]] = {
+def _around_markers(tokenise: Tokeniser) -> Tokeniser:
+    def with_markers(piece: str) -> list[str]:
+        if "<" not in piece and "[" not in piece:
+            return tokenise(piece)
+        tokens: list[str] = []
+        for number, part in enumerate(_MARKER.split(piece)):  # text and markers take turns
+            tokens += [part.lower()] if number % 2 else tokenise(part)
+        return tokens
+
+    return with_markers
+
+
+prose, words = _around_markers(_prose), _around_markers(_words)
+
+TOKENISERS: dict[str, Tokeniser] = {
     "words": words,
     "prose": prose,
     "lower": lambda piece: [piece.lower()],
     "none": lambda piece: [piece],
+    "words-1": _words,
+    "prose-1": _prose,
 }
+FIRST_EDITIONS = {"words": "words-1", "prose": "prose-1"}  # which cut markers up

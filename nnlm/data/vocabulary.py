@@ -51,6 +51,16 @@ class Vocabulary:
                     return self.indices[candidate]
         return None
 
+    def rows_of(self, words: Sequence[str]) -> np.ndarray:
+        """Each word's index, or that of the first word with its letters in any case, or -1."""
+        rows = np.array([self.indices.get(word, -1) for word in words])
+        if len(missing := np.flatnonzero(rows < 0)):
+            folded: dict[str, int] = {}
+            for row, word in enumerate(self.words):
+                folded.setdefault(_folded(word), row)
+            rows[missing] = [folded.get(_folded(words[at]), -1) for at in missing.tolist()]
+        return rows
+
     def index(self, word: str) -> int:
         found = self.find(word)
         if found is None:
@@ -81,3 +91,10 @@ class Vocabulary:
             at = next(i for i, word in enumerate(self.words) if word != other.words[i])
             detail = f"word {at + 1} is {other.words[at]!r}, and the model's {self.words[at]!r}"
         raise NnlmError(f"{other_name}: its vocabulary is not the model's: {detail}.")
+
+
+def _folded(word: str) -> str:
+    word = word.lower()
+    return (
+        word if word.isascii() else unicodedata.normalize("NFC", word).translate(PLAIN_PUNCTUATION)
+    )

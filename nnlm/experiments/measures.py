@@ -57,7 +57,7 @@ class Measure:
             elif self.analogies:
                 score, _, asked, *_ = evaluate_analogies(model, self.analogies)
             else:
-                ce = model.history.valid_ce
+                ce = model.history.closing_ce
                 return Figures(None, parameters, ce, "" if ce is None else cases_of(model))
         except NnlmError as error:
             return Figures(str(error), parameters)
@@ -68,8 +68,11 @@ class Measure:
 
 def cases_of(model: Model) -> str:
     """Another vocabulary or context length gives other cases, and so a CE on another scale."""
-    n = model.next_word_network().ngram_size
-    return f"{n}-grams of {len(model.vocab):,} words (data {model.data['fingerprint'][:8]})"
+    n, record = model.next_word_network().ngram_size, model.data
+    cases = f"{n}-grams of {len(model.vocab):,} words (data {record['fingerprint'][:8]})"
+    if model.history.held_out:
+        return cases
+    return f"{cases}, which {record['init']} ({record['init_fingerprint'][:8]}) may have learned"
 
 
 def _parameters(model: Model, task: Task) -> int | None:

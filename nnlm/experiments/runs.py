@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import joblib
 
 from nnlm.api.loading import load
-from nnlm.api.recipe import Options, Recipe
+from nnlm.api.recipe import Options, Recipe, plan
 from nnlm.api.registry import plugin_objects
 from nnlm.api.starting import Start
-from nnlm.api.training import dataset_for, new_run, plan_from
+from nnlm.api.training import dataset_for, new_run
 from nnlm.data.dataset import Dataset
 from nnlm.data.sources import DataSource, located
 from nnlm.errors import NnlmError
@@ -52,13 +52,15 @@ def reporter(runs: Sequence[Options], progress: Progress | None) -> Callable[[in
 def plan_tasks(data: DataSource, runs: Sequence[Options]) -> list[Task]:
     """Check every run's options before any data is read. Each must apply to at least one run."""
     starts: dict[object, Start | None] = {None: None}
-    plans = []
+    plans: list[tuple[DataSource, Recipe, Start | None]] = []
     for run in runs:
         options = {"seed": DEFAULT_SEED, "threads": 1, **run}
         if (init := options.pop("init", None)) not in starts:
             starts[init] = Start(init, plugin_objects(options))
-        source = located(start.source(data) if (start := starts[init]) else data)
-        plans.append((source, plan_from(start, options, source, strict=False), start))
+        if start := starts[init]:
+            plans.append((located(start.source(data)), start.plan(options, data, False), start))
+        else:
+            plans.append((located(data), plan(options, strict=False), None))
     for name in plans[0][1].unused:
         if all(name in recipe.unused for _, recipe, _ in plans):
             plans[0][1].refuse_unused(name)

@@ -18,6 +18,7 @@ from nnlm.experiments.questions import describe
 from nnlm.experiments.runs import DEFAULT_FOLDER, Progress, Result, plan_tasks, reporter, train_all
 from nnlm.files.reading import PathLike
 from nnlm.files.tables import table_of, write_csv
+from nnlm.model.history import NOT_HELD_OUT
 from nnlm.model.model import Model
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ class Ranked(NamedTuple):
 
     options: dict[str, Any]  # None for one that this point's plugins do not have
     seeds: int
-    valid_ce: float | None  # the mean; None for word2vec, or if a run failed
+    valid_ce: float | None  # the mean; None for word2vec, if a run failed, or if it is not held out
     spread: float | None  # the sample standard deviation of `score`
     error: str | None
     score: float | None  # the mean of what the sweep is ranked by
@@ -68,20 +69,29 @@ class Sweep(Displayed):
         ranking = self.ranking()
         is_split = len({row.scored_on for row in ranking} - {""}) > 1
         names = list(ranking[0].options)
-        header = [*names, "seeds", self.measure.name, "spread", "seconds", "parameters", "file"]
         groups = defaultdict(list)
         for row in ranking:
-            title = (f"On {row.scored_on}:" if row.scored_on else "Not ranked:") if is_split else ""
+            is_unsure = (
+                row.score is not None and row.valid_ce is None and not self.measure.of_vectors
+            )
+            measure = NOT_HELD_OUT if is_unsure else self.measure.name
+            title = f"On {row.scored_on}:" if row.scored_on else "Not ranked:"
             cells = [*map(_as_typed, row.options.values()), row.seeds]
             cells += ["failed" if row.error else row.score, row.spread]
             cells += [
                 row.seconds and f"{row.seconds:.1f}",
                 row.parameters and f"{row.parameters:,}",
             ]
-            groups[title].append([*cells, row.file])
-        apart = "These runs were scored on different cases, so each group is ranked apart."
-        tables = [Table(header, rows, len(names), title) for title, rows in groups.items()]
-        return [Table([], [], notes=[apart])] * is_split + tables
+            groups[title if is_split or is_unsure else "", measure].append([*cells, row.file])
+        apart = (
+            "These runs were not scored on the same held-out cases, so each group is ranked apart."
+        )
+        last = ["spread", "seconds", "parameters", "file"]
+        tables = [
+            Table([*names, "seeds", measure, *last], rows, len(names), title)
+            for (title, measure), rows in groups.items()
+        ]
+        return [Table([], [], notes=[apart]), *tables] if is_split else tables
 
     def plot(self) -> "Figure":
         """The runs' curves against epochs and against seconds, labelled by what varies."""
@@ -99,9 +109,11 @@ class Sweep(Displayed):
     def write_csv(self, path: PathLike, *, overwrite: bool = False) -> None:
         """One row a run."""
         closing = ["loss_name", "train_loss", "valid_ce", "test_ce", "seconds"]
-        scores = [self.measure.name] * self.measure.of_vectors
+        last = self.measure.name if self.measure.of_vectors else NOT_HELD_OUT
+        histories = [result.model.history for result in self.results if result.model]
+        has_last = self.measure.of_vectors or not all(history.held_out for history in histories)
         header = [*_without_seed(self.points[0]), "seed", *closing, "error"]
-        rows: list[list[Any]] = [[*header, *scores, "parameters", "file"]]
+        rows: list[list[Any]] = [[*header, *([last] if has_last else []), "parameters", "file"]]
         for point, result, figures in zip(self.points, self.results, self.figures, strict=True):
             model = result.model
             row = [
@@ -109,8 +121,11 @@ class Sweep(Displayed):
                 model.seed if model else point.get("seed"),
             ]
             row += [getattr(model.history, name) if model else None for name in closing]
-            row += [figures.error, *[figures.score] * self.measure.of_vectors, figures.parameters]
-            rows.append([*row, result.path and str(result.path)])
+            row.append(figures.error)
+            if has_last:
+                is_in_valid_ce = model and model.history.held_out and not self.measure.of_vectors
+                row.append(None if is_in_valid_ce else figures.score)
+            rows.append([*row, figures.parameters, result.path and str(result.path)])
         write_csv(path, rows, TABLE, overwrite)
 
     def _by_point(self) -> dict[str, list[int]]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from nnlm.display import Displayed, Table
 
+NOT_HELD_OUT = "CE (not held out)"
 _ROWS_AT_EACH_END = 10
 
 
@@ -25,9 +26,11 @@ class History(Displayed):
     training: list[Point] = field(default_factory=list)  # the loss, every 100 batches
     epochs: list[Point] = field(default_factory=list)  # the loss, over each whole epoch
     validation: list[Point] = field(default_factory=list)  # CE, on schedule and after each epoch
-    valid_ce: float | None = None  # of the returned weights
+    valid_ce: float | None = None  # of the returned weights; these two only if `held_out`
     test_ce: float | None = None
+    held_out: bool = True  # False if the model may have learned its validation and test cases
     stopped_early: bool = False
+    kept_best: bool = False  # whether the returned weights are those of the best validation
     seconds: float = 0.0
     # The value of `seconds` at each point of `validation`, and of `epochs`.
     validation_seconds: list[float] = field(default_factory=list, compare=False)
@@ -37,6 +40,19 @@ class History(Displayed):
     def train_loss(self) -> float | None:
         """The last epoch's mean."""
         return self.epochs[-1].value if self.epochs else None
+
+    @property
+    def validation_name(self) -> str:
+        """What the `validation` curve may honestly be called."""
+        return "validation CE" if self.held_out else NOT_HELD_OUT
+
+    @property
+    def closing_ce(self) -> float | None:
+        """The point of the `validation` curve that belongs to the returned weights."""
+        values = [point.value for point in self.validation]
+        if not values:
+            return None
+        return min(values) if self.kept_best else values[-1]
 
     def __repr__(self) -> str:
         return self._as_text()
@@ -48,8 +64,9 @@ class History(Displayed):
         rows: list[list[object]] = [[p.epoch, p.value, valid.get(p[:2])] for p in self.epochs]
         if len(rows) > 2 * _ROWS_AT_EACH_END:
             rows[_ROWS_AT_EACH_END:-_ROWS_AT_EACH_END] = [["..."] * 3]
-        test = "" if self.test_ce is None else f"Test CE is {self.test_ce:.3f}. "
-        header = ["epoch", f"training {self.loss_name}", "validation CE"]
+        has_test = self.held_out and self.test_ce is not None
+        test = f"Test CE is {self.test_ce:.3f}. " if has_test else ""
+        header = ["epoch", f"training {self.loss_name}", self.validation_name]
         return [Table(header, rows, 0, notes=[f"{test}Training took {self.seconds:.1f} seconds."])]
 
     @classmethod

@@ -66,9 +66,9 @@ def evaluate(
 ) -> Evaluation:
     """Cross entropy, perplexity and top-k accuracy: `evaluate(model)["test"]["all"].ce`.
 
-    The data that the model was trained on gives "validation" and "test". There, a context is
-    "seen" if the training split has it. Any other data is scored whole, under its own name.
-    `progress` shows a bar.
+    The model's own data, which is the default, gives "validation" and "test" if those are known to
+    be held out. There, a context is "seen" if the training split has it. Any other data is scored
+    whole, under its own name. `progress` shows a bar.
     """
     network = model.next_word_network()
     ks = [checked("k", k, "int", at_least=1) for k in ks]

@@ -6,9 +6,10 @@ import numpy as np
 
 from nnlm.data.corpus import Corpus
 from nnlm.data.dataset import Dataset
-from nnlm.data.sources import SAMPLE, DataSource, is_text, load_dataset, located, source_name
+from nnlm.data.sources import DataSource, is_text, load_dataset, located, source_name
 from nnlm.data.text import Text
 from nnlm.model.model import Model
+from nnlm.model.origins import is_held_out, is_its_data, own_data, reading_of
 
 _HELD_OUT = ("validation", "test")
 
@@ -22,25 +23,23 @@ class Material(NamedTuple):
 def scoring_material(
     model: Model, data: DataSource, encoding: str | None, column: str | None
 ) -> Material:
-    source = SAMPLE if data is None and model.data.get("name") == SAMPLE else located(data)
+    source, reading = own_data(model) if data is None else located(data), reading_of(model)
     if isinstance(source, Dataset) or not is_text(source):
         dataset = load_dataset(source, encoding=encoding, column=column)
         model.vocabulary.check_same_words(dataset.vocabulary, dataset.name)
-        # Octave keeps no record, so its models are taken at their data set's word.
-        is_from_octave = not model.data and model.seed is None
-        if is_from_octave or _is_held_out(dataset, model):
-            return _held_out(dataset, [0, 0], model)
+        if is_its_data(model, dataset):
+            return _own_splits(dataset, [0, 0], model)
         return _whole(dataset.name, Corpus.joined([dataset.train, dataset.valid, dataset.test]), 0)
 
+    if data is None:
+        encoding, column = encoding or reading["encoding"], column or reading["column"]
     # The course's words are lower case, with punctuation apart, as `prose` makes them.
-    usual = model.vocabulary.tokeniser.replace("lower", "prose")
-    tokeniser = model.data.get("tokeniser") or model.settings.get("tokeniser") or usual
-    text = Text(source, tokeniser, encoding=encoding, column=column)
+    text = Text(source, reading["tokeniser"] or "prose", encoding=encoding, column=column)
     known = text.encode(model.vocabulary, break_at_rare=True)
     dataset = Dataset.of_text(source_name(source), model.vocabulary, known, hold_out=True)
     n = model.next_word_network().ngram_size
     everything, is_known = _with_unknown_words(text, model)
-    if not _is_held_out(dataset, model):
+    if not is_its_data(model, dataset):
         return _whole(dataset.name, known, everything.count_ngrams(n) - known.count_ngrams(n))
     starts = [len(dataset.train), len(known) - len(dataset.test)]  # counted in known words
     cuts = [*np.searchsorted(np.cumsum(is_known), starts, "right"), len(everything)]
@@ -48,11 +47,7 @@ def scoring_material(
         everything.part(start, stop).count_ngrams(n) - part.count_ngrams(n)
         for part, start, stop in zip([dataset.valid, dataset.test], cuts, cuts[1:], strict=False)
     ]
-    return _held_out(dataset, skipped, model)
-
-
-def _is_held_out(dataset: Dataset, model: Model) -> bool:
-    return dataset.fingerprint == model.data.get("fingerprint")
+    return _own_splits(dataset, skipped, model)
 
 
 def _with_unknown_words(text: Text, model: Model) -> tuple[Corpus, np.ndarray]:
@@ -62,8 +57,8 @@ def _with_unknown_words(text: Text, model: Model) -> tuple[Corpus, np.ndarray]:
     return corpus, np.array([word in words for word in vocabulary.words], bool)[corpus.tokens]
 
 
-def _held_out(dataset: Dataset, skipped: list[int], model: Model) -> Material:
-    if "init_data" in model.data:  # the model that it started from may have learned these cases
+def _own_splits(dataset: Dataset, skipped: list[int], model: Model) -> Material:
+    if not is_held_out(model, dataset):
         rest = Corpus.joined([dataset.valid, dataset.test])
         return _whole(f"the end of {dataset.name}", rest, sum(skipped))
     parts = zip([dataset.valid, dataset.test], skipped, strict=True)

@@ -24,10 +24,6 @@ class BatchTrainer:
     repeats_on_threads = True
     leaves_frozen = True
 
-    @property
-    def follows_schedule(self) -> bool:
-        return False
-
     def update(self, arrays: Arrays, gradients: Gradients, state: Arrays, progress: float) -> None:
         """Change `arrays` in place. Gradients are batch sums; progress runs from 0 to 1."""
         raise NotImplementedError

@@ -38,8 +38,11 @@ class Console(Listener):
             self._say(f"Batch {position.batch} Train {history.loss_name} {mean:.3f}")
 
     def validated(self, run: Run) -> None:
-        value = run.model.history.validation[-1].value
-        self._say(f"Running validation ... Validation CE {value:.3f}")
+        history = run.model.history
+        label = (
+            "Running validation ... Validation CE" if history.held_out else history.validation_name
+        )
+        self._say(f"{label} {history.validation[-1].value:.3f}")
 
     def epoch_ended(self, run: Run) -> None:
         history = run.model.history
@@ -58,6 +61,8 @@ class Console(Listener):
         for name, value in [("Validation", history.valid_ce), ("Test", history.test_ce)]:
             if value is not None:
                 self._say(f"Final {name} CE {value:.3f}")
+        if history.validation and not history.held_out:
+            self._say(f"Final {history.validation_name} {history.closing_ce:.3f}")
 
     def closed(self, run: Run) -> None:
         if self._bar:

@@ -63,8 +63,8 @@ class Trainer(Protocol):
 
     These members are optional:
 
-    follows_schedule: False if its steps do not depend on the number of epochs, so that a resumed
-        run may change it.
+    follows_schedule: True if its steps depend on the number of epochs, which a resumed run then
+        may not change. Otherwise nnlm finds out by trying a step.
     repeats_on_threads: True if a seed repeats the run on any number of threads. Otherwise a run
         whose seed was named gets one thread by default.
     leaves_frozen: True if it never changes the arrays in `job.frozen`. Otherwise the run puts them

@@ -14,6 +14,7 @@ from nnlm.errors import DivergedError, NnlmError
 from nnlm.files.reading import PathLike
 from nnlm.model.history import Point
 from nnlm.model.model import Model
+from nnlm.model.origins import is_held_out
 from nnlm.model.protocols import Arrays
 from nnlm.model.scoring import Split
 from nnlm.rng import octave_rand
@@ -97,6 +98,7 @@ class Run:
             dataset.vocabulary.counts,
             settings,
         )
+        model.history.held_out = is_held_out(model, dataset)
         self.position = Position()
         self.best_arrays: Arrays = {}  # kept only for early stopping
         self.last_arrays: Arrays = {}  # where training ended, once the model has the best instead
@@ -208,11 +210,11 @@ class Run:
                 "dropped nearly every word (sample=0 turns that off)."
             )
         kept = self.best_arrays or self.model.arrays
-        if self._valid:
+        history.kept_best = bool(self.best_arrays)
+        if self._valid and history.held_out:
             if test := Split(self.job.network, self.dataset.test):
                 history.test_ce = self._cross_entropy(test, kept)
-            values = [point.value for point in history.validation]
-            history.valid_ce = min(values) if self.best_arrays else values[-1]
+            history.valid_ce = history.closing_ce
         if self.best_arrays:
             self.last_arrays = dict(self.model.arrays)
             self.model.arrays.update(kept)

@@ -60,7 +60,7 @@ def test_the_network_starts_from_word_vectors(name, cli, tiny_file):
     vectors.save(name)
     said = cli("train", "--data", tiny_file, "--init", name, "--arch", "ngram", "--freeze", E).err
     model = nnlm.load("model.h5")
-    assert np.array_equal(model.arrays[E], vectors.arrays[E]) and model.history.test_ce < 4.5
+    assert np.array_equal(model.arrays[E], vectors.arrays[E]) and model.history.closing_ce < 4.5
     assert f"Kept from {name}" in said and "New: embed_to_hid_weights" in said
     assert model.data["init"] == name and len(model.data["init_fingerprint"]) == 64
 
@@ -157,3 +157,26 @@ def test_what_the_user_declared_beats_what_the_model_had(tiny):
 def test_cbow_takes_over_skipgrams_output_layer(tiny):
     old = nnlm.train(tiny, arch="skipgram", output_layer="hs", epochs=1)
     assert worst_difference(started(tiny, old, arch="cbow"), old) == 0
+
+
+@pytest.mark.parametrize(("old", "new"), [("Oslo", "oslo"), ("oslo", "Oslo"), ("OSLO", "Oslo")])
+def test_case_is_matched_in_both_directions(old, new):
+    start = nnlm.Model.of(nnlm.Vectors([old, "In", "in"], np.arange(6.0).reshape(3, 2)))
+    model = started([["rain", "in", new]] * 9, start, arch="skipgram")
+    assert model.wv[[new, "in"]].tolist() == [[0, 1], [4, 5]]
+
+
+def test_another_architecture_keeps_what_fits(tiny):
+    @dataclass(frozen=True)
+    class Doubled(nnlm.NGram):
+        @property
+        def hidden_size(self):
+            return 2 * self.numhid2
+
+    old = nnlm.train(tiny, numhid2=9)
+    new, afresh = started(tiny, old, arch=Doubled), started(tiny, None, arch=Doubled, numhid2=9)
+    for name, array in new.arrays.items():
+        source = afresh if name == "hid_to_output_weights" else old
+        assert np.array_equal(array, source.arrays[name]), name
+    with pytest.raises(nnlm.NnlmError, match="have 50 numbers"):
+        started(tiny, old, arch=Doubled, numhid1=3)

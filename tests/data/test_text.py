@@ -1,4 +1,5 @@
 import gzip
+import shutil
 from collections import Counter
 from unittest.mock import patch
 
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 import nnlm
 from nnlm.data import text, tokenisers
-from tests.support import shared
+from tests.support import ROOT, shared
 
 PROSE = "The River, she said, is “deep”.\nA river’s bank — the café's RIVER!\n"
 
@@ -200,3 +201,28 @@ def test_prepare_is_seeded_and_invents_no_phrases(here):
         "abcd",
         "dcba",
     }
+
+
+@pytest.mark.parametrize("marker", ["<unk>", "</s>", "[UNK]", "<|endoftext|>", "<extra_id_0>"])
+@given(st.sampled_from(["", "(", "É", "a"]), st.sampled_from(["", ",", "'s", "b."]))
+def test_a_marker_stays_whole(marker, before, after):
+    for tokenise in (tokenisers.prose, tokenisers.words):
+        expected = [*tokenise(before), marker.lower(), *tokenise(after)]
+        assert tokenise(before + marker + after) == expected
+    assert tokenisers.prose("[here]<3") == ["[", "here", "]", "<", "3"]
+
+
+def test_noise_with_markers_is_no_easier_than_noise():
+    model = nnlm.train(shared("cases/text/unk.txt"), numhid2=8, epochs=3, seed=1)
+    assert len(model.vocab) == 8 and np.exp(model.history.test_ce) > 7.5
+
+
+def test_a_released_checkpoint_keeps_the_tokeniser_that_cut_markers(here):
+    for name in ("markers.txt", "v2-markers-checkpoint.h5"):
+        shutil.copy(ROOT / "tests/fixtures/models" / name, here)
+    resumed = nnlm.train(resume="v2-markers-checkpoint.h5", epochs=2)
+    resumed.save("m.mat")
+    assert "<" in resumed.vocab and resumed.history.test_ce == pytest.approx(2.0402557900665377)
+    for model in (resumed, nnlm.load("m.mat")):
+        assert nnlm.evaluate(model)["test"]["all"].ce == pytest.approx(resumed.history.test_ce)
+    assert "<unk>" in nnlm.train("markers.txt", numhid2=2).vocab

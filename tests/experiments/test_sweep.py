@@ -78,7 +78,8 @@ def test_output_layers_are_compared(cli, here, tiny_file, sample_model_file):
     for row in rows:
         model = nnlm.load(row["file"])
         size = sum(a.size for a in model.arrays.values() if a.dtype.kind == "f")
-        assert (int(row["parameters"]), float(row["valid_ce"])) == (size, model.history.valid_ce)
+        assert (int(row["parameters"]), row["valid_ce"]) == (size, "")  # its start saw these cases
+        assert float(row["CE (not held out)"]) == model.history.closing_ce
         assert row["file"] in out and f"{size:,}" in out and model.data["init"] == "sample.h5"
         assert 0 < model.history.validation_seconds[-1] <= float(row["seconds"])
     drawn = (here / "c.svg").read_text()

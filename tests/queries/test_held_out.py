@@ -4,6 +4,10 @@ import numpy as np
 import pytest
 
 import nnlm
+from nnlm import course
+from nnlm.api.training import Training
+from nnlm.data.dataset import COURSE_FINGERPRINT
+from nnlm.files.octave_arrays import WEIGHTS
 
 
 @pytest.fixture
@@ -57,3 +61,64 @@ def test_another_split_of_the_same_text_is_not_held_out(cli, lines):
 def test_a_model_from_octave_is_taken_at_its_data_sets_word(oracle_model, course_data):
     scores = nnlm.evaluate(nnlm.load(oracle_model), course_data)
     assert scores["validation"]["all"].ce == pytest.approx(2.608, abs=0.001)
+
+
+def test_an_octave_model_cannot_vouch_for_a_split_of_the_users_own(cli, lines):
+    cli("prepare", "c.txt", "d.mat", "--vocab-size", 8)
+    trained = nnlm.train("d.mat", numhid2=4)
+    bare = course.as_model(trained.vocab, *(getattr(trained, name) for name in WEIGHTS))
+    assert list(nnlm.evaluate(bare, "d.mat")) == ["the end of d.mat"]
+
+
+@pytest.mark.parametrize("start", ["m.bin", "octave.mat", "other.h5", "chained.h5"])
+def test_nothing_calls_it_a_test_if_the_start_may_have_seen_it(start, cli, here, lines):
+    (here / "all.txt").write_text((here / "c.txt").read_text() * 2)
+    other = nnlm.train("all.txt", numhid2=4)
+    other.save("other.h5"), other.save("m.bin")
+    course.as_model(other.vocab, *(getattr(other, name) for name in WEIGHTS)).save("octave.mat")
+    nnlm.train("c.txt", init=other).save("chained.h5")
+
+    log = cli("train", "--init", start, "--data", "c.txt", "--validate-every", 5, "--save", "n.h5")
+    assert "Test" not in log.out and "alidation" not in log.out
+    model = nnlm.load("n.h5")
+    history = model.history
+    assert f"Final CE (not held out) {history.closing_ce:.3f}" in log.out
+    assert (history.held_out, history.valid_ce, history.test_ce) == (False, None, None)
+    assert "validation CE" not in repr(history)
+    assert list(nnlm.evaluate(model)) == ["the end of c.txt"]
+
+
+def test_a_sweep_ranks_a_leaky_run_apart(cli, here, lines):
+    (here / "all.txt").write_text((here / "c.txt").read_text() * 2)
+    nnlm.train("all.txt", numhid2=4).save("leaky.h5")
+    nnlm.train("c.txt", numhid2=4).save("clean.h5")
+    out = cli("sweep", "--data", "c.txt", "--grid", "init=leaky.h5,clean.h5", "--jobs", 1).out
+    [_, leaky, clean] = out.split("\n\n")
+    assert "CE (not held out)" in leaky and "clean.h5" not in leaky
+    assert "validation CE" in clean and "leaky.h5" not in clean
+
+
+def test_the_courses_split_stays_a_test_after_a_start_from_octave(oracle_model, course_data):
+    run = Training(course_data, {"init": oracle_model, "output_layer": "hs"}).start()
+    assert run.model.history.held_out and run.dataset.fingerprint == COURSE_FINGERPRINT
+
+
+@pytest.mark.parametrize("name", ["own.h5", "own.mat"])
+def test_a_models_own_data_is_used_or_asked_for(name, cli, here, lines):
+    cli("convert", "sample", "data.mat")
+    cli("train", "--data", "c.txt", "--numhid2", 4, "--min-count", 1, "--save", name)
+    cli("train", "--init", name, "--output-layer", "hs", "--save", "hs.h5")
+    own, swapped = nnlm.load(name), nnlm.load("hs.h5")
+    assert swapped.vocab == own.vocab and len(own.vocab) > 100 and swapped.history.held_out
+    assert "test " in cli("evaluate", name).out
+
+    (here / "c.txt").write_text("another text under the same name\n" * 99)
+    for command in (["evaluate", name], ["train", "--init", name]):
+        assert "Error: This model learned from c.txt" in cli(*command, status=1).err
+
+
+def test_a_copy_of_the_sample_is_called_that(cli):
+    cli("convert", "sample", "data.mat")
+    said = cli("train", "--quiet", "--numhid2", 2, "--batchsize", 5000).err
+    assert "data.mat holds the made-up sample" in said
+    assert nnlm.load("model.h5").data["name"] == "sample"

@@ -1,0 +1,92 @@
+"""What a model learned from: where that data is, how it was read, and what was held out."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from nnlm.data.dataset import COURSE_FINGERPRINT, SAMPLE_FINGERPRINT, Dataset
+from nnlm.data.fetching import course_data_paths, find_course_data
+from nnlm.data.sources import SAMPLE, is_text, load_dataset
+from nnlm.data.text import Paths, TextSource
+from nnlm.data.tokenisers import FIRST_EDITIONS
+from nnlm.errors import NnlmError
+from nnlm.model.model import Model
+
+_PUBLISHED = (COURSE_FINGERPRINT, SAMPLE_FINGERPRINT)  # everyone has the same split of these
+
+
+def is_its_data(model: Model, dataset: Dataset) -> bool:
+    """Octave keeps no record, so for its models the words must tell."""
+    if "fingerprint" in model.data:
+        return model.data["fingerprint"] == dataset.fingerprint
+    has_its_words = model.vocab == dataset.vocabulary.words
+    return model.network is not None and dataset.ngram_size is not None and has_its_words
+
+
+def is_held_out(model: Model, dataset: Dataset) -> bool:
+    """Whether the model is known not to have learned this data's validation and test cases.
+
+    The log, the history, `evaluate` and sweeps all follow this one answer.
+    """
+    if not is_its_data(model, dataset):
+        return False
+    if "fingerprint" not in model.data:  # the same words may have been split in another way
+        return dataset.fingerprint in _PUBLISHED
+    return kept_its_split(model)
+
+
+def kept_its_split(model: Model) -> bool:
+    """Whether its own validation and test cases were held out from its start too."""
+    record = model.data
+    if "init" not in record or "init_data" in record:
+        return record.get("init_data", "same") == "same"
+    # Format 2 did not tell a start of the same data from one whose data was unknown.
+    was_a_network = Path(record["init"]).suffix.lower() in ("", ".h5", ".hdf5", ".mat")
+    return was_a_network and record.get("fingerprint") in _PUBLISHED
+
+
+def reading_of(model: Model) -> dict[str, Any]:
+    """The keywords with which `load_dataset` read the model's text; None where it had none."""
+    record = model.data
+    reading: dict[str, Any] = {
+        name: record.get(name) or model.settings.get(name)
+        for name in ("min_count", "tokeniser", "encoding", "column")
+    }
+    if reading["tokeniser"] is None and model.vocabulary.tokeniser != "lower":  # format 1
+        reading["tokeniser"] = model.vocabulary.tokeniser
+    if "markers" not in record:  # formats 1 and 2
+        reading["tokeniser"] = FIRST_EDITIONS.get(reading["tokeniser"], reading["tokeniser"])
+    return reading
+
+
+def own_data(model: Model) -> TextSource:
+    """The data to use when none is named: the model's own, which is found by its content."""
+    if model.network is None:  # word vectors say nothing of their text
+        return find_course_data()
+    for source in _candidates(model):
+        with suppress(NnlmError):
+            reading = reading_of(model) if is_text(source) else {}
+            if is_its_data(model, load_dataset(source, **reading, next_word=model.is_next_word)):
+                return source
+    if model.data.get("fingerprint") == COURSE_FINGERPRINT or not model.data:
+        find_course_data()  # if there is none, this says how to get it
+    name = model.data.get("name", "data with its own words")
+    raise NnlmError(
+        f"This model learned from {name}, which is not in this folder as it was then. "
+        "Name the data with --data (data= in Python)."
+    )
+
+
+def _candidates(model: Model) -> Iterator[TextSource]:
+    fingerprint = model.data.get("fingerprint")
+    if fingerprint == SAMPLE_FINGERPRINT:
+        yield SAMPLE
+    name = model.data.get("name", "")  # several files are recorded as "a.txt, b.txt"
+    for names in ([name], name.split(", ")):
+        if all(n == Path(n).name and (os.path.isfile(n) or os.path.isdir(n)) for n in names):
+            yield Paths(names) if len(names) > 1 else names[0]
+    yield from course_data_paths()
+    if fingerprint is None:
+        yield SAMPLE

@@ -2,6 +2,7 @@
 
 import hashlib
 import subprocess
+import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,9 +16,11 @@ from nnlm.errors import NnlmError
 from nnlm.files.bundled import bundled
 from nnlm.files.octave_arrays import as_matrix
 from nnlm.files.reading import PathLike
+from nnlm.files.writing import FileKind, check_output, write_bytes
 
 ONE_PASS = 1e-12
 WHOLE_RUN = 1e-10
+_DATED_HEADER = 116  # bytes of text at the start of a .mat file
 
 
 class Comparison(NamedTuple):
@@ -82,11 +85,28 @@ def sources_hash() -> str:
     return hashlib.sha256(b"".join(p.read_bytes().replace(b"\r", b"") for p in paths)).hexdigest()
 
 
-def write_dumps(folder: PathLike) -> None:
-    """Have the installed Octave write fresh dumps."""
-    quoted = str(Path(folder).resolve()).replace("'", "''")
+_DUMP = FileKind(
+    "a dump",
+    lambda path: set(matfile.read(path)) in ({"dump"}, {"manifest"}),
+    lambda new, old: new.read_bytes()[_DATED_HEADER:] == old.read_bytes()[_DATED_HEADER:],
+)
+
+
+def write_dumps(folder: PathLike, overwrite: bool = False) -> None:
+    """Have the installed Octave write fresh dumps. If one name is refused, none is written."""
+    with tempfile.TemporaryDirectory() as scratch:
+        _run_octave(Path(scratch))
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        places = {dump: Path(folder, dump.name) for dump in sorted(Path(scratch).iterdir())}
+        for place in places.values():
+            check_output(place, _DUMP, overwrite)
+        for dump, place in places.items():
+            write_bytes(place, dump.read_bytes(), _DUMP, overwrite)
+
+
+def _run_octave(folder: Path) -> None:
+    quoted = str(folder.resolve()).replace("'", "''")
     command = octave_command(f"write_dumps('{quoted}')")
-    Path(folder).mkdir(parents=True, exist_ok=True)
     result = subprocess.run(command, cwd=bundled("reference", "octave"), capture_output=True)
     if result.returncode:
         lines = result.stderr.decode(errors="replace").splitlines() or [f"exit {result.returncode}"]

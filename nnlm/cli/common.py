@@ -12,7 +12,9 @@ from nnlm.training.console import print_or_drop
 _ESCAPE = "\0"  # no real argument can hold it
 
 force_flag = click.option(
-    "--force", is_flag=True, help="Replace an output file even if it holds something else."
+    "--force",
+    is_flag=True,
+    help="Replace an output file whatever it holds, and keep no copy of it.",
 )
 
 

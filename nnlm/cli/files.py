@@ -50,7 +50,7 @@ def convert(source: str, target: str, file_format: str | None, force: bool) -> N
         course_structs.write_data(target, words, splits, force)
     else:
         file_format = save_format(target, model.network, file_format)
-        check_model_output(target, file_format, force, source)
+        check_model_output(target, file_format, force, source, words=model.vocab)
         model.save(target, file_format, overwrite=force)
         if file_format == "projector":
             note(f"Saved {vector_files.labels_path(target)}")

@@ -13,7 +13,7 @@ from nnlm.assignment import marking
 from nnlm.checks.dumps import Comparison, Dumps, write_dumps
 from nnlm.checks.parity import replay, retrain_and_compare, saved_model
 from nnlm.checks.solutions.verdict import check_solution, is_solution
-from nnlm.cli.common import note, printable
+from nnlm.cli.common import force_flag, note, printable
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
 from nnlm.cli.verdicts import print_marks, print_verdict, timeout_flag
 from nnlm.data.sources import DataSource
@@ -38,6 +38,7 @@ _ROUNDED = 1e-5  # as by -float-binary, or a low save_precision
     help="The folder from which dumps are read, and to which --octave writes them. "
     "Default: the bundled ones, or a temporary folder.",
 )
+@force_flag
 @click.option(
     "-q", "--quiet", is_flag=True, help="Print only the comparisons that miss, and the total."
 )
@@ -47,6 +48,7 @@ def parity(
     model: str | None,
     octave: bool,
     folder: str | None,
+    force: bool,
     quiet: bool,
     timeout: float,
     data: DataSource,
@@ -87,7 +89,7 @@ def parity(
     else:
         with tempfile.TemporaryDirectory() as scratch:
             if octave:
-                write_dumps(folder := folder or scratch)
+                write_dumps(folder := folder or scratch, force)
             missed = _dumps(Dumps(folder), quiet)
     sys.exit(int(missed))
 

@@ -101,6 +101,7 @@ def train_and_save(
     quiet: bool = False,
 ) -> None:
     is_checkpoint_too = is_same_file(save, checkpoint or training.resume)
+    checks: list[Listener] = []
     if save is None:
         Output(None, "model.h5", ARCHIVE, False)
     else:
@@ -110,9 +111,10 @@ def train_and_save(
         if file_format == "projector" and is_same_file(labels_path(save), checkpoint):
             raise NnlmError(f"{checkpoint} cannot be both the checkpoint and the labels of {save}.")
         check_model_output(save, file_format, force, training.source, training.init)
+        checks.append(_WordsCheck(save, file_format, force))
     announcer = _Announcer(quiet)
     try:
-        model = training.train([announcer, Console(quiet=quiet)], checkpoint, every, force)
+        model = training.train([*checks, announcer, Console(quiet=quiet)], checkpoint, every, force)
     except Interrupted as stop:
         saving = ["--save", save, *["--force"] * force] if save else []
         _stop(stop, training.data_path, [*command, *saving])
@@ -130,6 +132,16 @@ def train_and_save(
     note(f"Saved {path}")
     if save is not None and path != Path(save):
         sys.exit(1)
+
+
+class _WordsCheck(Listener):
+    """Checks the output again before the first step, now that the words are known."""
+
+    def __init__(self, path: str, file_format: str, force: bool) -> None:
+        self._output = path, file_format, force
+
+    def started(self, run: Run) -> None:
+        check_model_output(*self._output, words=run.model.vocab)
 
 
 class _Announcer(Listener):

@@ -10,17 +10,28 @@ import numpy as np
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike, open_binary
 from nnlm.files.vector_files import holds_vectors, labels_path
-from nnlm.files.writing import FileKind, atomic_write
+from nnlm.files.vector_labels import find_labels
+from nnlm.files.writing import FileKind, atomic_write, same_bytes
 
-VECTORS = FileKind("a file of word vectors", holds_vectors)
 
-
-def outputs(path: PathLike, file_format: str) -> dict[PathLike, FileKind]:
-    """The files that `write_vectors` writes: the vectors, and for the Projector their labels."""
+def outputs(
+    path: PathLike, file_format: str, words: Sequence[str] | None
+) -> dict[PathLike, FileKind]:
+    """The files that `write_vectors` writes: for the Projector the labels, and then the vectors."""
+    noun = "a file of word vectors that has a header or the same words"
+    vectors = FileKind(noun, lambda old: holds_vectors(old, words))
     if file_format != "projector":
-        return {path: VECTORS}
-    labels = FileKind(f"the labels of {path}", lambda labels: _are_labels_of(labels, Path(path)))
-    return {path: VECTORS, labels_path(path): labels}
+        return {path: vectors}
+    labels = FileKind(
+        f"the labels of {path}",
+        lambda old: _are_labels_of(old, Path(path)),
+        supersedes=lambda new, old: True,  # if they differ, they have moved with their vectors
+    )
+    labelled = vectors._replace(
+        supersedes=lambda new, old: same_bytes(new, old) and _has_labels(path, words or ()),
+        companions=_labels_to_copy,
+    )
+    return {labels_path(path): labels, path: labelled}
 
 
 def write_vectors(
@@ -34,10 +45,10 @@ def write_vectors(
     matrix = np.ascontiguousarray(matrix, "<f4")
     separator = "\t" if file_format == "projector" else " "
     numbers = separator.join(["%.9g"] * matrix.shape[1]) + "\n"  # nine digits restore a float32
-    with ExitStack() as stack:
-        file, *labels = (
+    with ExitStack() as stack:  # the vectors take their place first, while the old labels stand
+        *labels, file = (
             stack.enter_context(atomic_write(name, kind, overwrite))
-            for name, kind in outputs(path, file_format).items()
+            for name, kind in outputs(path, file_format, words).items()
         )
         if file_format.startswith("word2vec"):
             file.write(b"%d %d\n" % matrix.shape)
@@ -67,4 +78,15 @@ def _are_labels_of(labels: Path, vectors: Path) -> bool:
     """One label for each row and no more: further columns are the user's own notes."""
     with open_binary(labels) as names, open_binary(vectors) as rows:
         is_plain = [b"\t" not in line for line in names]
-        return all(is_plain) and len(is_plain) == sum(1 for _ in rows) and holds_vectors(vectors)
+        is_one_each = len(is_plain) == sum(1 for _ in rows)
+    return all(is_plain) and is_one_each and holds_vectors(vectors, ())
+
+
+def _has_labels(vectors: PathLike, words: Iterable[str]) -> bool:
+    labels = find_labels(vectors)
+    return labels is not None and labels.read_bytes().splitlines() == [w.encode() for w in words]
+
+
+def _labels_to_copy(vectors: Path, moved: Path) -> dict[Path, Path]:
+    labels = find_labels(vectors)
+    return {labels: labels_path(moved)} if labels else {}

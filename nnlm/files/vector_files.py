@@ -5,7 +5,7 @@ import os
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -55,32 +55,20 @@ def looks_like_vectors(head: bytes) -> bool:
     return bool(re.match(rf"[^ \t\r]+{_VALUE}", line) or re.search(_TWO_VALUES, line))
 
 
-def holds_vectors(path: PathLike) -> bool:
-    """Whether a file's first rows are vectors, and not other text that has numbers in it."""
+def holds_vectors(path: PathLike, words: Sequence[str] | None) -> bool:
+    """Whether a file is surely word vectors: it has a header or labels, or else these very words.
+
+    Nothing but its words tells a GloVe file from any other table. With `words` None, as they are
+    not known yet, it gets the benefit of the doubt.
+    """
     try:
         if not os.path.isfile(path):
             return False
-        table = _read(path, _SAMPLE_ROWS)
-        kind, dimensions = table.source.kind, table.source.dimensions
-        if kind == "projector" or (kind == "word2vec" and dimensions > 1):
+        if _read(path, _SAMPLE_ROWS).source.kind != "glove" or words is None:
             return True
-        if _is_table_of_numbers(table):
-            return False
-        if kind == "word2vec":
-            return True
-        with _open_rows(path) as lines:
-            # A few columns of marks look like vectors, but learned values have both signs.
-            is_spreadsheet = dimensions < 10 and ("\t" in next(lines) or table.matrix().min() >= 0)
-        return dimensions > 1 and 2 * table.odd_rows < table.rows and not is_spreadsheet
+        return _read(path, len(words) + 1).row_of.keys() == set(words)
     except NnlmError:
         return False
-
-
-def _is_table_of_numbers(table: "_Table") -> bool:
-    """Whether the words are just the first column. Vectors of numbered items are not."""
-    if not all(map(is_number, table.row_of)):
-        return False
-    return not (all(map(str.isdecimal, table.row_of)) and (table.matrix() % 1).any())
 
 
 def _read(path: PathLike, limit: int | None) -> "_Table":

@@ -1,5 +1,6 @@
 """Which format a file name asks for, and whether a model can be written in it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from nnlm.errors import NnlmError
@@ -37,13 +38,19 @@ def save_format(path: PathLike, network: Network | None, chosen: str | None = No
     return file_format
 
 
-def check_model_output(path: PathLike, file_format: str, overwrite: bool, *inputs: object) -> None:
-    """Fail before any work if `Model.save` would refuse a file that it writes."""
+def check_model_output(
+    path: PathLike,
+    file_format: str,
+    overwrite: bool,
+    *inputs: object,
+    words: Sequence[str] | None = None,
+) -> None:
+    """Fail before any work if `Model.save` would refuse a file, as far as `words` are known."""
     kinds = {"nnlm": ARCHIVE, "octave": course_structs.MODEL}
     outputs = (
         {path: kinds[file_format]}
         if file_format in kinds
-        else vector_export.outputs(path, file_format)
+        else vector_export.outputs(path, file_format, words)
     )
     for file, kind in outputs.items():
         check_output(file, kind, overwrite, *inputs)

@@ -158,7 +158,8 @@ class Model(Displayed):
     def save(self, path: PathLike, format: str | None = None, *, overwrite: bool = False) -> None:
         """Write atomically, in the format that the extension names (docs/model-files.md).
 
-        An existing file is replaced only if it is of the same kind, or with `overwrite`.
+        An existing file of another kind is refused. One of the same kind is first moved to an
+        unused name, with a warning, if anything in it would be lost. `overwrite` just replaces it.
         """
         file_format = save_format(path, self.network, format)
         if name := self.non_finite_array():

@@ -44,6 +44,8 @@ def add_legend(figure: Figure, lines: Mapping[str, Line2D]) -> None:
 
 def rendered(figure: Figure, image_format: str) -> bytes:
     image = io.BytesIO()
-    with matplotlib.rc_context({"svg.fonttype": "none"}):  # words stay text that can be searched
-        figure.savefig(image, format=image_format)
+    # Words stay text that can be searched. With no date or random ids, a repeat has the same bytes.
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "nnlm"}):
+        metadata = {"Date": None} if image_format == "svg" else None
+        figure.savefig(image, format=image_format, metadata=metadata)
     return image.getvalue()

@@ -32,7 +32,8 @@ def save(picture: Figure | Sequence[Figure], path: PathLike, *, overwrite: bool 
         picture: One figure, or any list of figures. The frames of one of nnlm's animations glide
             into each other, and other figures are shown one after another.
         path: The file's name. It ends in .png, .svg or .gif for a figure, and in .gif for a list.
-        overwrite: Replace the file even if it holds something other than a picture.
+        overwrite: Replace the file whatever it holds. Otherwise a different picture is first moved
+            to an unused name, and any other file is refused.
     """
     frames = [picture] if isinstance(picture, Figure) else picture
     if not frames:

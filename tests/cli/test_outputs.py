@@ -1,4 +1,4 @@
-"""An output never replaces a file of another kind, whichever command or function writes it."""
+"""An output never loses what a file holds, whichever command or function writes it."""
 
 import os
 import shutil
@@ -15,7 +15,7 @@ from nnlm.cli import nnlm as root
 from nnlm.experiments import run_sweep
 from tests.support import NNLM, fill_blanks, worst_difference
 
-SMALL = "--data tiny.mat --numhid2 4"
+SMALL = "--data tiny.mat --numhid2 4 --seed 1"
 # Each output of each command: how it is typed, a name for it, and the kind that it writes.
 OUTPUTS = [
     (f"train {SMALL} --save", "x.h5", "model"),
@@ -33,7 +33,7 @@ OUTPUTS = [
     ("prepare corpus.txt", "x.mat", "data"),
     ("predict m.h5 life in new --csv", "x.csv", "predictions"),
     ("nearest m.h5 day --csv", "x.csv", "neighbours"),
-    ("sweep --data tiny.mat --grid numhid2=4 --jobs 1 --csv", "x.csv", "sweep"),
+    ("sweep --data tiny.mat --grid numhid2=4 --seed 1 --jobs 1 --csv", "x.csv", "sweep"),
     ("sweep --data tiny.mat --grid seed=1 --jobs 1 --csv s.csv --plot", "x.png", "picture"),
     ("quiz --data tiny.mat --epochs 1 --jobs 1 --out", "x.html", "report"),
     ("plot curves m.h5 --out", "x.svg", "picture"),
@@ -62,6 +62,7 @@ def others(tmp_path_factory, sample_model, tiny_file):
         "data": tiny_file.read_bytes(),
         "Octave's model": contents["model for Octave"].replace(b"by nnlm", b"by them"),
         "book": b"Chapter 1\nIt was a dark night.\n",
+        "table": b"alice 1.5 -2\nbob 3 4\n",
         "page": b"<!doctype html><title>Mine</title>",
         "predictions": b"word,probability\r\nyork,0.9\r\n",
         "annotated": b"word,probability,my remark\r\nyork,0.9,good\r\n",
@@ -111,7 +112,14 @@ def test_only_the_same_kind_is_replaced(typed, name, kind, cli, here, inputs, ot
             assert (here / name).read_bytes() == content and set(os.listdir()) == before
     cli(*typed.split(), name, "--force")
     assert (here / name).read_bytes() != content
-    cli(*typed.split(), name)  # repeating a command works
+    written = set(os.listdir())
+    assert "is now in" not in cli(*typed.split(), name).err  # a repeat works, and loses nothing
+    assert set(os.listdir()) == written
+    if kind in others and typed != "convert m.h5":  # which might write the same model again
+        (here / name).write_bytes(others[kind])
+        moved = here / name.replace(".", "-old.")
+        said = moved.name in cli(*typed.split(), name).err
+        assert (moved if said else here / name).read_bytes() == others[kind]
 
 
 def test_an_empty_file_is_replaced_and_an_input_never_is(cli, here, inputs):

@@ -55,7 +55,7 @@ def test_any_values_survive(file_format, tmp_path_factory, matrix):
     write_vectors(path, WORDS, matrix, file_format, overwrite=True)
     words, read = read_vectors(path)
     assert words == WORDS and np.array_equal(read, matrix)
-    assert holds_vectors(path) or (file_format == "glove" and matrix.min() >= 0)
+    assert holds_vectors(path, WORDS)
 
 
 @pytest.mark.parametrize(
@@ -182,13 +182,13 @@ def test_a_limit_never_meets_a_later_fault(layout, limit, here):
 )
 def test_projector_labels(vectors, labels, content, here):
     (here / vectors).write_text("1\t2\n3\t4\n")
-    assert not holds_vectors(vectors)
+    assert not holds_vectors(vectors, ())
     with pytest.raises(nnlm.NnlmError, match="_metadata.tsv, which is missing"):
         read_vectors(vectors)
     (here / labels).write_bytes(content.encode())
     words, matrix = read_vectors(vectors)
     assert words == ["new york", "\xa0"] and matrix.tolist() == [[1, 2], [3, 4]]
-    assert holds_vectors(vectors) and read_vectors(vectors, 1)[0] == ["new york"]
+    assert holds_vectors(vectors, ()) and read_vectors(vectors, 1)[0] == ["new york"]
 
 
 def test_an_empty_label_does_not_shift_the_others(here):
@@ -216,8 +216,10 @@ def test_an_empty_label_does_not_shift_the_others(here):
         (b"\x89PNG\r\n\x1a\n\0\0", False),
         (gzip.compress(b"a 1 2\n")[:-12], False),
         (b"alice 90.5 80.5\nbob 85.0 70.5\n", False),
-        (b"a 1 -2\n", True),
-        (b"17 -0.5 2\n4 1 0.25\n", True),
+        (b"alice 1.5 -2\nbob 3 4\n", False),
+        (b"a 1 -2\n", False),
+        (b"a 1 -2\nb 3 4\nc 5 6\n", False),
+        (b"b 1 2\na 3 4\n", True),
         (b"2 1\na 0.5\nb 2\n", True),
         (b"a 1 -2\nb 3 4\na 5 6\n", True),
         (b"1 2\na fff?fff?\n", True),
@@ -226,8 +228,8 @@ def test_an_empty_label_does_not_shift_the_others(here):
 def test_only_vectors_count_as_vectors(content, expected, here):
     (here / "file.bin").write_bytes(content)
     with warnings.catch_warnings(action="error"):
-        assert holds_vectors("file.bin") is expected
-    assert not holds_vectors("absent") and not holds_vectors(here)
+        assert holds_vectors("file.bin", ["a", "b"]) is expected
+    assert not holds_vectors("absent", None) and not holds_vectors(here, None)
 
 
 @given(
@@ -241,6 +243,6 @@ def test_damage_gives_vectors_or_one_clear_error(tmp_path_factory, layout, at, j
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             words, matrix = read_vectors(path)
     except nnlm.NnlmError as error:
-        assert str(error).isprintable() and not holds_vectors(path)
+        assert str(error).isprintable() and not holds_vectors(path, None)
     else:
         assert len(set(words)) == len(matrix) and np.isfinite(matrix).all()

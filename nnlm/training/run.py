@@ -249,5 +249,21 @@ class Run:
 
     def _tell(self, event: str) -> None:
         self._seconds()
+        trained = dict(self.job.arrays)
         for listener in self._listeners:
             getattr(listener, event)(self)
+        self._adopt_assignments(trained)
+
+    def _adopt_assignments(self, trained: Arrays) -> None:
+        """A trainer may hold on to its arrays, so what a listener assigned is copied into those."""
+        assigned, self.model.arrays = self.model.arrays, self.job.arrays
+        for name, array in trained.items():
+            if (new := assigned.get(name, array)) is array:
+                continue
+            if np.shape(new) != array.shape:
+                raise NnlmError(
+                    f"A listener gave {name} the shape {np.shape(new)}, but it must stay "
+                    f"{array.shape} while training."
+                )
+            array[...] = new
+            self.job.arrays[name] = array

@@ -114,7 +114,7 @@ def test_only_the_same_kind_is_replaced(typed, name, kind, cli, here, inputs, ot
     assert (here / name).read_bytes() != content
     written = set(os.listdir())
     assert "is now in" not in cli(*typed.split(), name).err  # a repeat works, and loses nothing
-    assert set(os.listdir()) == written
+    assert set(os.listdir()) - written <= {"model-2.h5"}  # a run with no --save takes a new name
     if kind in others and typed != "convert m.h5":  # which might write the same model again
         (here / name).write_bytes(others[kind])
         moved = here / name.replace(".", "-old.")

@@ -19,7 +19,7 @@ from nnlm.files.vector_files import read_vectors
 from nnlm.files.writing import FileKind, write_bytes
 from tests.support import worst_difference
 
-pytestmark = pytest.mark.filterwarnings("ignore:What .* is now in")
+pytestmark = pytest.mark.filterwarnings("always:What .* is now in")
 SMALL = {"seed": 1, "numhid1": 3, "numhid2": 4}
 
 

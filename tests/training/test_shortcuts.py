@@ -213,3 +213,30 @@ def test_ctrl_c_in_a_finaliser_still_stops_a_compile(tiny):
 def test_larger_networks_keep_their_bits_on_more_threads(options, tiny):
     one, two = (nnlm.train(tiny, seed=1, epochs=1, threads=n, **options) for n in (1, 2))
     assert worst_difference(one, two) == 0
+
+
+@pytest.mark.parametrize("way", ["attribute", "item", "dict"])
+@pytest.mark.parametrize(
+    "options", [{"numhid2": 3}, {"numhid2": 3, "output_layer": "hs"}, {"arch": "cbow", "epochs": 1}]
+)
+def test_what_a_listener_assigns_goes_on_learning(way, options, zipf, compiled):
+    class Shrinks(nnlm.Listener):
+        def __init__(self, way):
+            self.way = way
+
+        def stepped(self, run):
+            model, name = run.model, nnlm.EMBEDDINGS
+            if self.way == "in place":
+                model.arrays[name][...] *= 0.99
+            elif self.way == "attribute":
+                model.word_embedding_weights *= 0.99
+            elif self.way == "item":
+                model.arrays[name] = model.arrays[name] * 0.99
+            else:
+                model.arrays = model.arrays | {name: model.arrays[name] * 0.99}
+
+    options = {"seed": 1, "numhid1": 3, **options} | (
+        {} if "arch" in options else {"batchsize": 999}
+    )
+    runs = [nnlm.train(zipf, listeners=[Shrinks(way)], **options) for way in ("in place", way)]
+    assert worst_difference(*runs) == 0

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from nnlm.checks.conformance import run_checks
 from nnlm.checks.dumps import Dumps
-from nnlm.checks.ports import Layout, PortError, check_backprop, check_fprop
-from nnlm.checks.twin import compare_with_twin
+from nnlm.checks.plugins.conformance import run_checks
+from nnlm.checks.plugins.twin import compare_with_twin
+from nnlm.checks.solutions.ports import Layout, PortError, check_backprop, check_fprop
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike
 from nnlm.options import checked, one_of

@@ -5,7 +5,7 @@ from typing import Any
 
 from nnlm.api.training import Training
 from nnlm.assignment import checker
-from nnlm.assignment.training import student_code
+from nnlm.assignment.student_network import student_code
 from nnlm.assignment.workspace import Exercises
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError

@@ -8,8 +8,8 @@ import numpy as np
 from nnlm.assignment.workspace import Exercises, StudentError
 from nnlm.checks.blame import python_fault
 from nnlm.checks.diagnosis import CHECK_SHAPES, UNFILLED
-from nnlm.checks.ports import Layout, PortError, check_backprop, check_fprop
-from nnlm.checks.stages import Case, judge, octave_cases
+from nnlm.checks.solutions.ports import Layout, PortError, check_backprop, check_fprop
+from nnlm.checks.solutions.stages import Case, judge, octave_cases
 from nnlm.files.octave_arrays import WEIGHTS
 from nnlm.model import maths
 

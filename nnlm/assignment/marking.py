@@ -9,7 +9,8 @@ from nnlm.assignment.checker import BLANKS, NOT_CHECKED, RIGHT, Mark, Marks, mar
 from nnlm.assignment.workspace import EXERCISES, NOTEBOOK, Exercises
 from nnlm.checks.diagnosis import UNEXPLAINED, Finding
 from nnlm.checks.processes import TIME_LIMIT, NoOctaveError, ends_in_time
-from nnlm.checks.solutions.verdict import BLANK_QUANTITIES, check_solution, has_blank
+from nnlm.checks.solutions.octave_solution import BLANK_QUANTITIES, has_blank
+from nnlm.checks.solutions.verdict import check_solution
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike
 

@@ -1,1 +1,1 @@
-"""Checks that users run: parity with Octave, and the conformance of plugins."""
+"""Checks, in a folder for each job. The files here are what those share."""

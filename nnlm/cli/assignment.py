@@ -7,7 +7,7 @@ import click
 
 from nnlm.api.training import Training
 from nnlm.assignment import checker, grading, marking, workspace
-from nnlm.assignment.training import student_code
+from nnlm.assignment.student_network import student_code
 from nnlm.cli.common import force_flag, note, printable
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
 from nnlm.cli.shell import command_line

@@ -11,7 +11,7 @@ import click
 
 from nnlm.assignment import marking
 from nnlm.checks.dumps import Comparison, Dumps, write_dumps
-from nnlm.checks.parity import replay, retrain_and_compare, saved_model
+from nnlm.checks.own.replay import replay, retrain_and_compare, saved_model
 from nnlm.checks.solutions.verdict import check_solution, is_solution
 from nnlm.cli.common import force_flag, note, printable
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags

@@ -4,8 +4,8 @@ import click
 
 from nnlm.assignment.checker import RIGHT, Marks
 from nnlm.checks.processes import TIME_LIMIT
-from nnlm.checks.solutions.training import COURSE_SETTINGS
-from nnlm.checks.solutions.verdict import Verdict
+from nnlm.checks.solutions.judge import Verdict
+from nnlm.checks.solutions.steps import COURSE_SETTINGS
 from nnlm.cli.common import printable
 
 timeout_flag = click.option(

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from nnlm import BatchTrainer, NGram, Rows
-from nnlm.checks.conformance import run_checks
+from nnlm.checks.plugins.conformance import run_checks
 from nnlm.model.softmax import Softmax
 from nnlm.testing import check_plugin
 from nnlm.training.momentum import Momentum

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from nnlm import course, matfile
-from nnlm.checks import dumps, parity
+from nnlm.checks import dumps
+from nnlm.checks.own import replay as parity
 from nnlm.data.vocabulary import Vocabulary
 from nnlm.files.bundled import bundled
 from nnlm.model import gradients, maths

@@ -7,7 +7,7 @@ import numpy as np
 from nnlm import course
 from nnlm.checks.diagnosis import Finding
 from nnlm.checks.solutions import material
-from nnlm.checks.solutions.records import Record, text_in
+from nnlm.checks.solutions.recordings import Record, text_in
 from nnlm.files.octave_arrays import WEIGHTS
 from nnlm.model import maths
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nnlm import matfile
-from nnlm.checks.stages import fprop_cases
+from nnlm.checks.solutions.stages import fprop_cases
 from nnlm.data.dataset import Dataset
 from nnlm.files.course_structs import write_data
 from nnlm.files.octave_arrays import WEIGHTS, as_cell

@@ -11,7 +11,7 @@ from typing import Any
 from nnlm import matfile
 from nnlm.checks.processes import ends_in_time, octave_command
 from nnlm.checks.solutions.material import write_material
-from nnlm.checks.solutions.records import Record, Recording, fault_in, read_records
+from nnlm.checks.solutions.recordings import Record, Recording, fault_in, read_records
 from nnlm.errors import NnlmError
 from nnlm.files.bundled import bundled
 from nnlm.files.octave_arrays import as_cell

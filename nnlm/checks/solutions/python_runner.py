@@ -15,12 +15,12 @@ import numpy as np
 
 from nnlm import course
 from nnlm.checks.blame import python_fault
-from nnlm.checks.ports import Layout, as_array
 from nnlm.checks.processes import ends_in_time
 from nnlm.checks.solutions import material
-from nnlm.checks.solutions.records import Recording, read_records, write_record
-from nnlm.checks.solutions.training import handed_states
-from nnlm.checks.stages import GRADIENTS, STATES, fprop_cases, octave_cases
+from nnlm.checks.solutions.ports import Layout, as_array
+from nnlm.checks.solutions.recordings import Recording, read_records, write_record
+from nnlm.checks.solutions.stages import GRADIENTS, STATES, fprop_cases, octave_cases
+from nnlm.checks.solutions.steps import handed_states
 from nnlm.files.octave_arrays import WEIGHTS
 
 _ARGUMENTS = ("input_batch", *WEIGHTS)

@@ -8,8 +8,8 @@ from nnlm import course
 from nnlm.api.loading import course_model
 from nnlm.checks.diagnosis import likely_cause
 from nnlm.checks.solutions import material
-from nnlm.checks.solutions.records import Record, text_in
-from nnlm.checks.stages import RESHAPE
+from nnlm.checks.solutions.recordings import Record, text_in
+from nnlm.checks.solutions.stages import RESHAPE
 from nnlm.files.course_structs import SavedModel
 from nnlm.files.octave_arrays import checked_weights
 from nnlm.queries.neighbours import distance, nearest

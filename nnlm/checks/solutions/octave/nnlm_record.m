@@ -1,5 +1,5 @@
 function nnlm_record(stage, record)
-  % Save a stage's record where records.py reads it.
+  % Save a stage's record where recordings.py reads it.
   for [value, name] = record
     if isnumeric(value) || islogical(value)
       record.(name) = full(value);

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from nnlm.checks.conformance import kind_of
 from nnlm.checks.diagnosis import Finding, likely_cause
+from nnlm.checks.plugins.conformance import kind_of
+from nnlm.checks.plugins.trial import Trial
 from nnlm.checks.processes import TIME_LIMIT
 from nnlm.checks.solutions.octave_runner import call_octave
-from nnlm.checks.solutions.records import fault_in
-from nnlm.checks.trial import Trial
+from nnlm.checks.solutions.recordings import fault_in
 from nnlm.errors import NnlmError
 from nnlm.files.octave_arrays import as_matrix
 from nnlm.files.reading import PathLike

@@ -14,7 +14,7 @@ from nnlm.api.loading import load
 from nnlm.api.recipe import plan
 from nnlm.api.registry import KINDS, registry
 from nnlm.api.starting import Start
-from nnlm.checks.trial import WORDS, Trial, small_plan
+from nnlm.checks.plugins.trial import WORDS, Trial, small_plan
 from nnlm.errors import NnlmError
 from nnlm.model.gradients import Rows, dense
 from nnlm.model.protocols import EMBEDDINGS, Arrays, word_axes

@@ -9,8 +9,8 @@ from nnlm import matfile
 from nnlm.api.loading import course_model, load
 from nnlm.api.training import Training
 from nnlm.checks.dumps import WHOLE_RUN, Comparison, compare, compare_arrays
-from nnlm.checks.network_parity import replay_network
-from nnlm.checks.plugin_parity import replay_plugins
+from nnlm.checks.own.network_replay import replay_network
+from nnlm.checks.own.plugin_replay import replay_plugins
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
 from nnlm.files.course_structs import SavedModel, read_bare_weights

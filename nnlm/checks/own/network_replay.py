@@ -21,7 +21,7 @@ from nnlm.checks.dumps import (
     compare_text,
     scalars,
 )
-from nnlm.checks.stages import STATES
+from nnlm.checks.solutions.stages import STATES
 from nnlm.data.dataset import Dataset
 from nnlm.files.course_structs import SavedModel, data_from_struct
 from nnlm.files.octave_arrays import WEIGHTS, checked_weights

@@ -13,8 +13,8 @@ import numpy as np
 from nnlm import course
 from nnlm.checks.diagnosis import Finding, fitted_factor, likely_cause, tolerance_for
 from nnlm.checks.solutions import material
-from nnlm.checks.solutions.records import Record
-from nnlm.checks.stages import GRADIENTS, STATES, Case, gradients_of, judge
+from nnlm.checks.solutions.recordings import Record
+from nnlm.checks.solutions.stages import GRADIENTS, STATES, Case, gradients_of, judge
 from nnlm.errors import NnlmError
 from nnlm.files.octave_arrays import WEIGHTS
 

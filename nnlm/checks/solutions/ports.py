@@ -8,7 +8,7 @@ import numpy as np
 
 from nnlm.checks.blame import python_fault
 from nnlm.checks.diagnosis import Finding, tolerance_for
-from nnlm.checks.stages import (
+from nnlm.checks.solutions.stages import (
     GRADIENTS,
     STATES,
     Case,

@@ -1,0 +1,1 @@
+"""nnlm's own parity: computing again what real Octave recorded."""

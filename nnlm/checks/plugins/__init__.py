@@ -1,0 +1,1 @@
+"""Checking that a plugin does what its protocol asks."""

@@ -10,9 +10,10 @@ from nnlm.assignment import checker, grading, marking, workspace
 from nnlm.assignment.student_network import student_code
 from nnlm.cli.common import force_flag, note, printable
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
+from nnlm.cli.marks import print_marks
 from nnlm.cli.shell import command_line
 from nnlm.cli.train import resume_flag, save_flag, train_and_save
-from nnlm.cli.verdicts import print_marks, timeout_flag
+from nnlm.cli.verdicts import timeout_flag
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
 from nnlm.files.writing import Output

@@ -2,7 +2,6 @@
 
 import click
 
-from nnlm.assignment.checker import RIGHT, Marks
 from nnlm.checks.processes import TIME_LIMIT
 from nnlm.checks.solutions.judge import Verdict
 from nnlm.checks.solutions.steps import COURSE_SETTINGS
@@ -40,8 +39,3 @@ def print_verdict(verdict: Verdict) -> int:
     )
     click.echo(f"{stages} match Octave{unusual and ', but ' + unusual}.")
     return int(checked == 0)
-
-
-def print_marks(marks: Marks) -> int:
-    click.echo("\n".join(map(printable, marks.lines())))
-    return int(any(mark.outcome != RIGHT for mark in [*marks.blanks, marks.rest]))

@@ -8,7 +8,13 @@ import numpy as np
 from nnlm.checks.dumps import Dumps
 from nnlm.checks.plugins.conformance import run_checks
 from nnlm.checks.plugins.twin import compare_with_twin
-from nnlm.checks.solutions.ports import Layout, PortError, check_backprop, check_fprop
+from nnlm.checks.solutions.ports import (
+    Layout,
+    PortError,
+    check_backprop,
+    check_fprop,
+    check_gradients,
+)
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike
 from nnlm.options import checked, one_of
@@ -21,21 +27,25 @@ def check_port(
     fprop: Callable[..., Any] | None = None,
     backprop: Callable[..., Any] | None = None,
     *,
+    gradients: Callable[..., Any] | None = None,
     index_base: int = 1,
     cases: str = "columns",
     dtype: Any = "float64",
 ) -> None:
     """Raise AssertionError, naming the first wrong quantity, unless a port matches Octave.
 
-    fprop, backprop: with the signatures of `nnlm.course`'s. Either may be left out.
+    fprop, backprop: with the signatures of `nnlm.course`'s.
+    gradients: `f(input_batch, target_batch, E, W1, W2, b1, b2) -> dE, dW1, dW2, db1, db2`, for
+        autograd. Give any of the three functions.
     index_base: the index of the first word, 1 as in Octave or 0.
     cases: "columns" as in Octave, or "rows". With rows, batches and states are transposed, and
         targets and biases are flat. The weight matrices keep their shapes.
     dtype: of the arrays that the functions are given. Results in float32 get a wider tolerance.
     """
     __tracebackhide__ = True
-    if fprop is None and backprop is None:
-        raise NnlmError("check_port needs fprop, backprop or both.")
+    checks = [(check_fprop, fprop), (check_backprop, backprop), (check_gradients, gradients)]
+    if all(function is None for _, function in checks):
+        raise NnlmError("check_port needs fprop, backprop or gradients.")
     rows = one_of("cases", cases, ("columns", "rows")) == "rows"
     layout = Layout(
         checked("index_base", index_base, "int", at_least=0, at_most=1),
@@ -43,7 +53,7 @@ def check_port(
         flat_biases=rows,
         dtype=one_of("dtype", getattr(dtype, "__name__", dtype), ("float64", "float32")),
     )
-    for check, function in [(check_fprop, fprop), (check_backprop, backprop)]:
+    for check, function in checks:
         try:
             findings = [] if function is None else check(function, layout)
         except PortError as error:
@@ -68,7 +78,7 @@ def check_plugin(plugin: object, *, octave: PathLike | None = None, **options: A
 
 
 class Dump(dict[str, Any]):
-    """One run of the course's network in Octave, stage by stage. docs/parity.md has its keys."""
+    """One run of the course's network in Octave, stage by stage. docs/ports.md has its keys."""
 
     def __init__(self, name: str, stages: dict[str, Any]) -> None:
         super().__init__(stages)

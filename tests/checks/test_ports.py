@@ -49,6 +49,20 @@ def test_each_gradient_is_named(part, factor, cause, dtype):
         check_port(fprop_by_rows, backprop, **ROWS, dtype=dtype)
 
 
+def gradients_by_rows(words, targets, *weights):
+    return backprop_by_rows(words, targets, *fprop_by_rows(words, *weights), *weights[:3])
+
+
+def test_one_function_from_weights_to_gradients():
+    check_port(gradients=lambda x, t, *w: course.backprop(x, t, *course.fprop(x, *w), *w[:3]))
+    check_port(gradients=gradients_by_rows, **ROWS)
+    check_port(gradients=gradients_by_rows, **ROWS, dtype="float32")
+    with pytest.raises(AssertionError, match="^hid_to_output_weights_gradient"):  # a bias is lost
+        check_port(gradients=lambda *given: gradients_by_rows(*given[:-1], 0), **ROWS)
+    with pytest.raises(AssertionError, match="gradients must return 5 arrays"):
+        check_port(gradients=lambda *given: None)
+
+
 def test_the_wrong_layout_is_explained():
     with pytest.raises(AssertionError, match="off by one"):
         check_port(fprop_by_rows, cases="rows")

@@ -1,4 +1,4 @@
-"""Checking `fprop` and `backprop` that are Python functions, in this process."""
+"""Checking `fprop`, `backprop` and `gradients` that are Python functions, in this process."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -22,6 +22,8 @@ from nnlm.errors import NnlmError
 from nnlm.files.octave_arrays import WEIGHTS
 
 Function = Callable[..., Any]
+
+_GIVEN_TO = {"backprop": (*STATES, *WEIGHTS[:3]), "gradients": WEIGHTS}  # after the two batches
 
 
 class PortError(NnlmError):
@@ -53,10 +55,10 @@ class Layout:
         states = _results(fprop, "fprop", self.arguments(case, ["input_batch", *WEIGHTS]), STATES)
         return [np.transpose(state) if self.rows and np.ndim(state) else state for state in states]
 
-    def gradients(self, backprop: Function, case: Case) -> dict[str, Any]:
-        given = self.arguments(case, ["input_batch", "target_batch", *STATES, *WEIGHTS[:3]])
-        names = [f"{name}_gradient" for name in WEIGHTS]
-        return dict(zip(names, _results(backprop, "backprop", given, names), strict=True))
+    def gradients(self, function: Function, case: Case, name: str) -> dict[str, Any]:
+        given = self.arguments(case, ["input_batch", "target_batch", *_GIVEN_TO[name]])
+        names = [f"{weights}_gradient" for weights in WEIGHTS]
+        return dict(zip(names, _results(function, name, given, names), strict=True))
 
 
 def check_fprop(fprop: Function, layout: Layout) -> list[Finding]:
@@ -73,9 +75,18 @@ def check_fprop(fprop: Function, layout: Layout) -> list[Finding]:
 
 def check_backprop(backprop: Function, layout: Layout) -> list[Finding]:
     """The five gradients, from Octave's states, so that a fault in `fprop` does not show here."""
+    return _check_gradients(backprop, layout, "backprop")
+
+
+def check_gradients(gradients: Function, layout: Layout) -> list[Finding]:
+    """The five gradients, from a function that makes its own forward pass."""
+    return _check_gradients(gradients, layout, "gradients")
+
+
+def _check_gradients(function: Function, layout: Layout, name: str) -> list[Finding]:
     results = []
     for case in octave_cases():
-        gradients = layout.gradients(backprop, case)
+        gradients = layout.gradients(function, case, name)
         tolerance = tolerance_for(*gradients.values(), np.zeros(0, layout.dtype))
         results.append([Finding(g, judge(g, gradients[g], case, tolerance)) for g in GRADIENTS])
     return first_wrong(results)

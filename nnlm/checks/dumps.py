@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnlm import matfile
-from nnlm.checks.processes import octave_command
+from nnlm.checks.installed_octave import octave_command
 from nnlm.errors import NnlmError
 from nnlm.files.bundled import bundled
 from nnlm.files.octave_arrays import as_matrix

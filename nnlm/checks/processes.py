@@ -1,44 +1,41 @@
 """Running a user's code in a process of its own. That keeps faults apart; it is no sandbox."""
 
 import os
-import shutil
 import signal
 import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import IO
 
+from nnlm.checks import keeper
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike
 
 TIME_LIMIT = 20.0  # seconds; a sound solution takes about one
 _ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+_UNATTENDED = {"MPLBACKEND": "Agg", "PYTHONBREAKPOINT": "0"}
 
 
 class NoOctaveError(NnlmError):
-    def __init__(self) -> None:
-        super().__init__(
-            "This needs GNU Octave, and octave-cli is not on the PATH. Install it with "
-            "`apt install octave`, `brew install octave`, or the installer from octave.org."
-        )
-
-
-def octave_command(code: str) -> list[str]:
-    if not (octave := shutil.which("octave-cli")):
-        raise NoOctaveError
-    return [octave, "--norc", "--no-history", "--eval", code]
+    """Octave is missing or cannot start. That is never the fault of the code being checked."""
 
 
 def ends_in_time(
-    command: Sequence[str], folder: PathLike, seconds: float, env: Mapping[str, str] = {}
+    command: Sequence[str],
+    folder: PathLike,
+    seconds: float,
+    env: Mapping[str, str] = {},
+    output: IO[bytes] | None = None,
 ) -> bool:
-    """Run with no input and no output, and then end whatever it started."""
+    """Run under the keeper's caps, and then end whatever it started. Safe to call from threads."""
     process = subprocess.Popen(
-        command,
+        [sys.executable, "-I", "-S", keeper.__file__, *command],
         cwd=folder,
-        env={**os.environ, **_ONE_THREAD, "MPLBACKEND": "Agg", **env},
-        stdin=subprocess.PIPE,  # left open: at an end of input, Octave's prompts quit in silence
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
+        env={**os.environ, **_ONE_THREAD, **_UNATTENDED, **env},
+        stdin=subprocess.PIPE,  # leaving the `with` closes it, and the keeper then ends them all
+        stdout=output or subprocess.DEVNULL,
+        stderr=subprocess.STDOUT,
         start_new_session=True,
     )
     with process:
@@ -47,7 +44,6 @@ def ends_in_time(
         except subprocess.TimeoutExpired:
             return False
         finally:
-            with suppress(OSError, AttributeError):  # it has ended, or this is Windows
-                os.killpg(process.pid, signal.SIGKILL)
-            process.kill()
+            with suppress(OSError, AttributeError):  # they have ended, or this is Windows
+                os.killpg(process.pid, signal.SIGKILL)  # in case the keeper itself was killed
     return True

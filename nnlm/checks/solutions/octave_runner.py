@@ -1,6 +1,7 @@
 """Running a folder of Octave files, on a copy."""
 
 import itertools
+import os
 import re
 import shutil
 import tempfile
@@ -9,8 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from nnlm import matfile
-from nnlm.checks.processes import ends_in_time, octave_command
+from nnlm.checks.installed_octave import octave_command
+from nnlm.checks.processes import ends_in_time
 from nnlm.checks.solutions.material import write_material
+from nnlm.checks.solutions.octave_source import code_at, repaired
 from nnlm.checks.solutions.recordings import Record, Recording, fault_in, read_records
 from nnlm.errors import NnlmError
 from nnlm.files.bundled import bundled
@@ -18,14 +21,21 @@ from nnlm.files.octave_arrays import as_cell
 
 _OURS = Path(__file__).with_name("octave")
 _MOST_FILES = 2000
-_LINE = r"(?:[^\n%#]*\.\.\.[^\n]*\n)*[^\n]*"  # with its continuations
+_MOST_DATA = 100 * 2**20  # bytes of other files that are copied, the smallest first
+_DEEP = Path(*"_" * 16)  # where the copy lies in the scratch folder, so that `../..` is inside too
+_FILE = r"(?:[^\n]*[/\\])?(?P<file>[^\n]*?\.m)\b"
+_SYNTAX_ERRORS = (
+    rf"parse error(?: near line (?P<line>\d+) of file |:\s*){_FILE}\s*(?P<detail>.*)",
+    rf"(?P<detail>.*) near line (?P<line>\d+), column \d+ in file {_FILE}",  # Octave 10
+)
 
 
 def run_octave(
     folder: Path, scratch: Path, seconds: float, repairs: Mapping[str, str] = {}
 ) -> Recording:
     """`repairs` are right-hand sides that replace theirs in the copy, by variable."""
-    sources = _sources(folder, "**/*.m")
+    sources = files_of(folder)
+    (scratch := scratch / _DEEP).mkdir(parents=True)
     write_material(scratch)
     for place in ("own", "shadowed"):
         _copy(sources, scratch / place, repairs)
@@ -41,7 +51,7 @@ def run_octave(
 def call_octave(file: Path, results: int, given: list[Any], seed: int, seconds: float) -> Record:
     """One call of the function in a file, after `rand('state', seed)`; see `Recording`."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        scratch, sources = Path(folder), _sources(file.parent, "*.m")
+        scratch, sources = Path(folder, _DEEP), files_of(file.parent, subfolders=False)
         _copy(sources, scratch / "own", {})
         with open(scratch / "call.mat", "wb") as call:
             matfile.write(call, {"routine": file.stem, "given": as_cell(given)})
@@ -50,26 +60,49 @@ def call_octave(file: Path, results: int, given: list[Any], seed: int, seconds: 
         return _recorded(code, sources, scratch, seconds).records.get("call", {})
 
 
-def _sources(folder: Path, pattern: str) -> dict[Path, Path]:
-    paths = list(itertools.islice(filter(Path.is_file, folder.glob(pattern)), _MOST_FILES + 1))
-    if len(paths) > _MOST_FILES:
-        raise NnlmError(f"{folder} has over {_MOST_FILES:,} .m files. Name a smaller folder.")
-    return {path.relative_to(folder): path for path in paths}
+def files_of(folder: Path, subfolders: bool = True) -> dict[Path, Path]:
+    """The .m files, and as many of the others as fit the limits, by their place in the folder."""
+    code: list[Path] = []
+    data: list[Path] = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if subfolders and not name.startswith(".")]
+        for path in filter(Path.is_file, (Path(parent, name) for name in names)):
+            if path.suffix == ".m":
+                code.append(path)
+            elif path.name != "data.mat" and os.access(path, os.R_OK):
+                data.append(path)
+        if len(code) > _MOST_FILES:
+            raise NnlmError(f"{folder} has over {_MOST_FILES:,} .m files. Name a smaller folder.")
+    smallest = sorted((path.stat().st_size, path) for path in data)[:_MOST_FILES]
+    totals = itertools.accumulate(size for size, _ in smallest)
+    data = [path for (_, path), total in zip(smallest, totals, strict=True) if total <= _MOST_DATA]
+    return {path.relative_to(folder): path for path in code + data}
 
 
 def _copy(sources: Mapping[Path, Path], target: Path, repairs: Mapping[str, str]) -> None:
+    target.mkdir(parents=True)
     for name, path in sources.items():
         (copy := target / name).parent.mkdir(parents=True, exist_ok=True)
-        # Latin-1 keeps every byte, whatever their comments are written in.
-        copy.write_text(_repaired(path.read_text("latin-1"), repairs), "latin-1")
+        if path.suffix == ".m":  # Latin-1 keeps every byte, whatever their comments are written in
+            copy.write_text(repaired(path.read_text("latin-1"), repairs), "latin-1")
+        else:
+            shutil.copyfile(path, copy)
 
 
 def _recorded(code: str, sources: Mapping[Path, Path], scratch: Path, seconds: float) -> Recording:
-    command = octave_command(f"addpath(pwd()); {code}")
+    # Seeded, so that two runs of one solution can be compared.
+    start = "addpath(pwd()); nnlm_stand_ins(); rand('state', 1); randn('state', 1);"
+    command, scratch = octave_command(start + code), scratch.resolve()
     for script in _OURS.glob("nnlm_*.m"):
         shutil.copyfile(script, scratch / script.name)
     (kept := scratch / "records").mkdir()
-    in_time = ends_in_time(command, scratch, seconds, {"NNLM_RECORDS": str(kept)})
+    places = {
+        "NNLM_RECORDS": kept,
+        "NNLM_DATA": scratch / "data.mat",
+        "NNLM_SCRATCH": scratch.parents[len(_DEEP.parts) - 1],
+        "TMPDIR": scratch.parent,
+    }
+    in_time = ends_in_time(command, scratch, seconds, {k: str(v) for k, v in places.items()})
     records = read_records(kept)
     shallowest_last = sorted(sources, key=lambda name: -len(name.parts))
     for record in records.values():
@@ -77,20 +110,12 @@ def _recorded(code: str, sources: Mapping[Path, Path], scratch: Path, seconds: f
     return Recording(records, in_time)
 
 
-def assigns(folder: Path, variable: str) -> bool:
-    """Whether the solution has a statement that a repair of this variable would replace."""
-    sources = (path.read_text("latin-1") for path in _sources(folder, "*.m").values())
-    return any(_repaired(source, {variable: "[]"}) != source for source in sources)
-
-
-def _repaired(source: str, repairs: Mapping[str, str]) -> str:
-    for variable, value in repairs.items():
-        source = re.sub(
-            rf"(?m)^[ \t]*{variable}[ \t]*=(?![\s.]*{variable}\b){_LINE}",
-            lambda old, new=f"{variable} = {value};": new + "\n" * old[0].count("\n"),  # type: ignore[misc]
-            source,
-        )
-    return source
+def syntax_error_in(message: str) -> tuple[str, int, str] | None:
+    """The file, the line (or 0) and what is wrong, however Octave words it."""
+    for wording in _SYNTAX_ERRORS:
+        if found := re.match(wording, message):
+            return found["file"], int(found["line"] or 0), found["detail"]
+    return None
 
 
 def _locate(record: Record, sources: Mapping[str, Path]) -> None:
@@ -98,15 +123,9 @@ def _locate(record: Record, sources: Mapping[str, Path]) -> None:
     if not (fault := fault_in(record)):
         return
     file, line = fault.file, fault.line
-    parsing = r"parse error(?: near line (\d+) of file |:\s*)(?:[^\n]*[/\\])?([^\n]*?\.m)\s*(.*)"
-    if found := re.match(parsing, str(record["message"])):
-        file, line, record["message"] = found[2], int(found[1] or 0), f"parse error: {found[3]}"
+    if found := syntax_error_in(str(record["message"])):
+        file, line, record["message"] = found[0], found[1], f"parse error: {found[2]}"
     if file in sources and line:
-        lines = sources[file].read_text("utf-8", "replace").splitlines()
-        first = min(line, len(lines)) - 1
-        while first > 0 and re.match(r"[^%#]*\.\.\.", lines[first - 1]):
-            first -= 1
-        statement = re.findall(_LINE, "\n".join(lines[first:]))[0]
-        record["code"] = " ".join(re.sub(r"\.\.\..*", "", statement).split())
+        record["code"] = code_at(sources[file].read_text("utf-8", "replace"), line)
     record["message"] = re.sub(r"\S*[/\\](?:own|shadowed)[/\\]", "", str(record["message"]))
     record["file"], record["line"][...] = file, line

@@ -1,16 +1,25 @@
 """Judging a folder of Octave files, blank by blank."""
 
+import functools
+import itertools
+import re
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
-from nnlm.checks.diagnosis import Finding
+import numpy as np
+
+from nnlm.checks.diagnosis import UNFILLED, Finding
 from nnlm.checks.solutions.judge import Judge, Verdict
-from nnlm.checks.solutions.octave_runner import assigns, run_octave
+from nnlm.checks.solutions.octave_runner import files_of, run_octave
+from nnlm.checks.solutions.octave_source import assignments
+from nnlm.checks.solutions.recordings import Recording
 from nnlm.checks.solutions.stages import (
     GRADIENTS,
     STATES,
 )
+from nnlm.files.octave_arrays import WEIGHTS
 
 # A blank that stops Octave hides those after it, so the copy is run again with it filled in.
 _REPAIRS = {
@@ -20,6 +29,7 @@ _REPAIRS = {
     GRADIENTS[3]: {GRADIENTS[3]: "sum(back_propagated_deriv_1, 2)"},
     GRADIENTS[4]: {"back_propagated_deriv_2": "embed_to_hid_weights * back_propagated_deriv_1"},
 }
+_RESULTS = ("result_1", "result_2", "result_3")
 BLANK_QUANTITIES = tuple(_REPAIRS)  # where each of the course's five blanks shows
 
 
@@ -34,7 +44,7 @@ def check_octave(path: Path, timeout: float, fill_blanks: bool = False) -> Verdi
             recording = run_octave(folder, Path(scratch), deadline - time.monotonic(), repairs)
         judged = Judge(recording, timeout, False)
         verdict = judged.verdict(folder)
-        new = {q: f for q, f in judged.crashes.items() if q in _REPAIRS and q not in crashes}
+        new = {q: f for q, f in judged.crashes.items() if q not in crashes and _has(folder, q)}
         if not new or not recording.ended_in_time:
             findings = [crashes.get(finding.quantity, finding) for finding in verdict.findings]
             return verdict._replace(findings=findings)
@@ -45,4 +55,94 @@ def check_octave(path: Path, timeout: float, fill_blanks: bool = False) -> Verdi
 
 def has_blank(path: Path, quantity: str) -> bool:
     """Whether an Octave solution still has the course's line for this blank."""
-    return path.suffix == ".m" and all(assigns(path.parent, name) for name in _REPAIRS[quantity])
+    return path.suffix == ".m" and _has(path.parent, quantity)
+
+
+def blank_findings(path: Path, timeout: float) -> tuple[list[Finding], list[Finding]]:
+    """The five blanks, each judged with the other four right; then the findings outside them.
+
+    Only blanks that are not right are filled in, so a right solution is run once, as it is.
+    `timeout` is for each run.
+    """
+    folder = path if path.is_dir() else path.parent
+    run = functools.cache(functools.partial(_run, folder, timeout))
+    filled: frozenset[str] = frozenset()
+    blanks: dict[str, Finding] = {}
+    while (last := run(filled)).recording.ended_in_time:
+        blanks |= {q: last.finding(q) for q in BLANK_QUANTITIES if q not in filled}
+        doubtful = {q for q, f in blanks.items() if f.problem and _has(folder, q)}
+        if doubtful <= filled:
+            break
+        filled |= doubtful
+    else:  # each further run would take as long
+        blanks = {q: last.finding(q) for q in BLANK_QUANTITIES} | blanks
+        return list(blanks.values()), [f for f in last.findings if f.quantity not in blanks]
+
+    # Zeros need no second look, unless they stay. The others each get a run of their own.
+    zeros = {q for q in filled if UNFILLED in str(blanks[q]) and not last.finding(q).problem}
+    by_routine = [[q for q in names if q in filled - zeros] for names in (STATES, GRADIENTS)]
+    for pair in itertools.zip_longest(*by_routine):  # fprop and train do not affect each other
+        for quantity in filter(None, pair):
+            blanks[quantity] = _alone(quantity, run(filled - set(pair)), last)
+    if any(finding.is_wrong for finding in last.findings):  # ours may not suit a right answer
+        last = run(frozenset(q for q in filled if blanks[q].problem))
+    return list(blanks.values()), [
+        finding
+        for finding in last.findings
+        if finding.quantity not in blanks or (finding.is_wrong and finding.quantity in filled)
+    ]
+
+
+class _Run(NamedTuple):
+    recording: Recording
+    findings: list[Finding]
+
+    def finding(self, quantity: str) -> Finding:
+        missing = Finding(quantity, "was not reached.", False)
+        return next((f for f in self.findings if f.quantity == quantity), missing)
+
+    def numbers(self, quantity: str) -> np.ndarray:
+        """All that the routine with this blank computed: the states, or each step's weights."""
+        stage, names = ("fprop", _RESULTS) if quantity in STATES else ("call", WEIGHTS)
+        values = [record.get(name) for record in self.recording.numbered(stage) for name in names]
+        arrays = [np.ravel(value) for value in values if isinstance(value, np.ndarray)]
+        return np.concatenate([np.zeros(0), *arrays])
+
+
+def _run(folder: Path, timeout: float, filled: frozenset[str]) -> _Run:
+    repairs = {name: value for quantity in filled for name, value in _REPAIRS[quantity].items()}
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        recording = run_octave(folder, Path(scratch), timeout, repairs)
+    return _Run(recording, Judge(recording, timeout, False).verdict(folder).findings)
+
+
+def _alone(quantity: str, theirs: _Run, right: _Run) -> Finding:
+    """A fault that stays when the blank is filled in lies outside it."""
+    finding, outside = theirs.finding(quantity), right.finding(quantity)
+    if not finding.checked and not outside.problem:  # it stops the routine at some later line
+        routine = ("fprop", *STATES) if quantity in STATES else ("train", *GRADIENTS)
+        for later in theirs.findings:
+            if later.is_wrong and later.quantity in routine and later not in right.findings:
+                return Finding(quantity, f"is wrong, and so {later}")
+    if not (finding.is_wrong and finding == outside):
+        return finding
+    got, expected = theirs.numbers(quantity), right.numbers(quantity)
+    shows_nothing = re.search(f"^fails|{UNFILLED}", str(finding.problem))
+    if shows_nothing or got.shape != expected.shape:
+        return Finding(quantity, "is hidden by a fault outside the blank.", False)
+    is_same = np.allclose(got, expected, rtol=1e-7, atol=1e-12, equal_nan=True)
+    if is_same and np.isnan(got).mean() > 0.5:
+        return Finding(quantity, "is hidden by NaN from outside the blank.", False)
+    return Finding(quantity) if is_same else finding
+
+
+def _has(folder: Path, quantity: str) -> bool:
+    """Whether a file assigns the blank's variable, and has those that the right answer uses."""
+    files = files_of(folder, subfolders=False).values()
+    sources = [path.read_text("latin-1") for path in files if path.suffix == ".m"]
+    return any(
+        assignments(source, variable)
+        and all(name in source for name in re.findall(r"\w+_\w+", value))
+        for variable, value in _REPAIRS.get(quantity, {}).items()
+        for source in sources
+    )

@@ -5,5 +5,5 @@ function nnlm_record(stage, record)
       record.(name) = full(value);
     end
   end
-  save('-binary', fullfile(getenv('NNLM_RECORDS'), [stage, '.mat']), '-struct', 'record');
+  builtin('save', '-binary', fullfile(getenv('NNLM_RECORDS'), [stage, '.mat']), '-struct', 'record');
 end

@@ -15,7 +15,8 @@ from nnlm.checks.own.replay import replay, retrain_and_compare, saved_model
 from nnlm.checks.solutions.verdict import check_solution, is_solution
 from nnlm.cli.common import force_flag, note, printable
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
-from nnlm.cli.verdicts import print_marks, print_verdict, timeout_flag
+from nnlm.cli.marks import print_marks
+from nnlm.cli.verdicts import print_verdict, timeout_flag
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
 from nnlm.training.console import Console

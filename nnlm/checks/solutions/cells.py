@@ -92,7 +92,7 @@ def _parsed(source: str, name: str) -> list[Statement]:
 def _described(node: ast.stmt) -> Statement:
     text = ast.unparse(node)
     sets = {ANY_NAME} if _SETS_ANY.search(text) else set()
-    uses = set()
+    uses: set[str] = set()
     try:
         tables = [symtable.symtable(text, "cell", "exec")]
     except SyntaxError:  # `await` outside a function, or an error that compiling will report

@@ -2,6 +2,8 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import numpy as np
+
 import nnlm
 from nnlm.experiments import run_sweep
 
@@ -17,7 +19,8 @@ def cells(shown):
 
 
 def test_results_are_small_tables_with_words_as_typed(here):
-    data = nnlm.load_dataset([WORDS] * 200)
+    others = np.random.default_rng(0).choice(WORDS, (100, 8)).tolist()
+    data = nnlm.load_dataset([WORDS] * 100 + others)
     model = nnlm.train(data, epochs=30, numhid2=2)
     for shown in (model, data):
         assert any(" ".join(WORDS) in cell for cell in cells(shown))

@@ -203,7 +203,9 @@ class Transfer:
         if dropped:  # a warning, so that it shows in Python too
             _log.warning(f"Not carried over from {name}: {', '.join(dropped)}")
         is_scored = len(self._dataset.valid) and self._recipe.network.is_next_word
-        if is_scored and not is_held_out(self._old, self._dataset):
+        if is_scored and not (
+            self._dataset.repeated_splits or is_held_out(self._old, self._dataset)
+        ):
             _log.warning(
                 f"{name} may have learned this run's validation and test text, so the run has no "
                 "test, and its cross entropy is marked as not held out."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -16,6 +17,7 @@ from nnlm.api.resuming import Resumption
 from nnlm.api.starting import Start, Transfer
 from nnlm.data.dataset import Dataset
 from nnlm.data.sources import SAMPLE, DataSource, load_dataset, located, paths_of
+from nnlm.data.text import Paths
 from nnlm.errors import NnlmError
 from nnlm.files.archive import ARCHIVE
 from nnlm.files.reading import PathLike
@@ -129,11 +131,14 @@ class Training:
     def start(self) -> Run:
         if self._resumed is None:
             dataset = dataset_for(self.source, self.recipe)
-            return new_run(dataset, self.recipe, self._start, self._code)
-        dataset, network = self._resumed.dataset(self.source), self.recipe.network
-        return self._resumed.restored_run(
-            dataset, self._code.wrap(network) if self._code else network
-        )
+            run = new_run(dataset, self.recipe, self._start, self._code)
+        else:
+            dataset, network = self._resumed.dataset(self.source), self.recipe.network
+            network = self._code.wrap(network) if self._code else network
+            run = self._resumed.restored_run(dataset, network)
+        path = self.data_path
+        run.model.source = Paths(path) if isinstance(path, list) else path
+        return run
 
     def train(
         self,
@@ -174,6 +179,12 @@ def new_run(
     network, settings = recipe.network, _seeded(recipe)
     if (n := dataset.ngram_size) and network.is_next_word and network.ngram_size > n:
         raise NnlmError(f"{dataset.name} holds {n}-grams, so the context is at most {n - 1} words.")
+    if network.is_next_word and dataset.repeated_splits:
+        logging.getLogger("nnlm").warning(
+            f"The {' and '.join(dataset.repeated_splits)} text of {dataset.name} mostly repeats "
+            "its training text, so the run has no test, and its cross entropy is marked as not "
+            "held out."
+        )
     assert settings.seed is not None
     transfer = Transfer(start, dataset, recipe) if start else None
     lower, upper = network.initialise(

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from nnlm.data.corpus import Corpus
+from nnlm.data.repeats import repeated_share
 from nnlm.data.tokenisers import FIRST_EDITIONS
 from nnlm.data.vocabulary import Vocabulary
 from nnlm.display import Displayed, Table
@@ -79,6 +80,12 @@ class Dataset(Displayed):
         if self.min_count:
             record["min_count"] = str(self.min_count)
         return record
+
+    @cached_property
+    def repeated_splits(self) -> list[str]:
+        """The splits of running text that are mostly a copy of the training text."""
+        splits = {} if self.ngram_size else {"validation": self.valid, "test": self.test}
+        return [name for name, text in splits.items() if repeated_share(text, self.train) > 0.5]
 
     @cached_property
     def fingerprint(self) -> str:

@@ -18,6 +18,7 @@ from nnlm.options import checked
 
 DataSource = TextSource | Dataset | None
 SAMPLE = "sample"
+TOKEN_LISTS = "token lists"
 DEFAULT_MIN_COUNT = 5
 
 
@@ -54,7 +55,7 @@ def file_of(source: object) -> str:
 
 def source_name(source: TextSource) -> str:
     """What a model records: no folders, which are the user's own business."""
-    return ", ".join(Path(os.path.abspath(p)).name for p in paths_of(source)) or "token lists"
+    return ", ".join(Path(os.path.abspath(p)).name for p in paths_of(source)) or TOKEN_LISTS
 
 
 def is_text(source: TextSource | Dataset) -> bool:

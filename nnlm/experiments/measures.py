@@ -72,6 +72,8 @@ def cases_of(model: Model) -> str:
     cases = f"{n}-grams of {len(model.vocab):,} words (data {record['fingerprint'][:8]})"
     if model.history.held_out:
         return cases
+    if "init" not in record:
+        return f"{cases}, which repeat the training text"
     return f"{cases}, which {record['init']} ({record['init_fingerprint'][:8]}) may have learned"
 
 

@@ -13,6 +13,7 @@ from nnlm.display import Displayed, Table
 from nnlm.errors import NnlmError
 from nnlm.files import course_structs, octave_arrays, vector_export
 from nnlm.files.archive import Archive, write_archive
+from nnlm.files.corpus_files import Paths
 from nnlm.files.reading import PathLike
 from nnlm.model.formats import save_format
 from nnlm.model.history import History
@@ -67,6 +68,7 @@ class Model(Displayed):
     data: dict[str, str] = field(default_factory=dict)  # what it learned from, and started from
     history: History = field(default_factory=History)
     snapshots: dict[int, np.ndarray] = field(default_factory=dict)  # embeddings by epoch, from 0
+    source: PathLike | Paths | None = None  # where its data was; this is never saved
     _vectors: Vectors | None = field(default=None, init=False)
 
     word_embedding_weights = _CourseField()

@@ -8,7 +8,7 @@ from typing import Any
 
 from nnlm.data.dataset import COURSE_FINGERPRINT, SAMPLE_FINGERPRINT, Dataset
 from nnlm.data.fetching import course_data_paths, find_course_data
-from nnlm.data.sources import SAMPLE, is_text, load_dataset
+from nnlm.data.sources import SAMPLE, TOKEN_LISTS, is_text, load_dataset
 from nnlm.data.text import Paths, TextSource
 from nnlm.data.tokenisers import FIRST_EDITIONS
 from nnlm.errors import NnlmError
@@ -30,7 +30,7 @@ def is_held_out(model: Model, dataset: Dataset) -> bool:
 
     The log, the history, `evaluate` and sweeps all follow this one answer.
     """
-    if not is_its_data(model, dataset):
+    if not is_its_data(model, dataset) or dataset.repeated_splits:
         return False
     if "fingerprint" not in model.data:  # the same words may have been split in another way
         return dataset.fingerprint in _PUBLISHED
@@ -70,16 +70,24 @@ def own_data(model: Model) -> TextSource:
             reading = reading_of(model) if is_text(source) else {}
             if is_its_data(model, load_dataset(source, **reading, next_word=model.is_next_word)):
                 return source
-    if model.data.get("fingerprint") == COURSE_FINGERPRINT or not model.data:
-        find_course_data()  # if there is none, this says how to get it
-    name = model.data.get("name", "data with its own words")
-    raise NnlmError(
-        f"This model learned from {name}, which is not in this folder as it was then. "
-        "Name the data with --data (data= in Python)."
-    )
+    name = model.data.get("name")
+    if name is None:
+        cause = "This model does not record its data, and the course's was not found or has other "
+        cause += "words."
+    elif name == TOKEN_LISTS:
+        cause = "This model learned from lists of tokens in Python."
+    else:
+        cause = f"This model learned from {name}. It records no folder, and no file of that name "
+        cause += "in the current one has the same content."
+    advice = "Name the data with --data (data= in Python)"
+    if model.data.get("fingerprint") in (None, COURSE_FINGERPRINT):
+        advice += ", or run `nnlm fetch` for the course's"
+    raise NnlmError(f"{cause} {advice}.")
 
 
 def _candidates(model: Model) -> Iterator[TextSource]:
+    if model.source is not None:
+        yield model.source
     fingerprint = model.data.get("fingerprint")
     if fingerprint == SAMPLE_FINGERPRINT:
         yield SAMPLE
@@ -87,6 +95,7 @@ def _candidates(model: Model) -> Iterator[TextSource]:
     for names in ([name], name.split(", ")):
         if all(n == Path(n).name and (os.path.isfile(n) or os.path.isdir(n)) for n in names):
             yield Paths(names) if len(names) > 1 else names[0]
-    yield from course_data_paths()
+    if fingerprint in (None, COURSE_FINGERPRINT):
+        yield from course_data_paths()
     if fingerprint is None:
         yield SAMPLE

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnlm.data.corpus import Corpus
-from nnlm.data.sources import DataSource
+from nnlm.data.sources import SAMPLE, DataSource
 from nnlm.display import Displayed, Table
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
@@ -28,7 +28,8 @@ class Score(NamedTuple):
 class Evaluation(Displayed, dict[str, dict[str, Score]]):
     """Scores by split, then by contexts ("all", "seen", "unseen")."""
 
-    def __init__(self, held_out: bool) -> None:
+    def __init__(self, data_name: str, held_out: bool) -> None:
+        self.data_name = data_name
         self.held_out = held_out  # whether the model is known not to have trained on these cases
         self.skipped: dict[str, int] = {}  # by split: cases with a word that the model lacks
 
@@ -46,7 +47,7 @@ class Evaluation(Displayed, dict[str, dict[str, Score]]):
         return [Table(header, rows, text_columns=2, notes=self._remarks())]
 
     def _remarks(self) -> list[str]:
-        lines = []
+        lines = ["The data is the made-up sample."] if self.data_name == SAMPLE else []
         for name, skipped in self.skipped.items():
             total = skipped + (self[name]["all"].cases if name in self else 0)
             lines.append(f"{name}: skipped {skipped:,} of {total:,} cases for an unknown word.")
@@ -73,7 +74,7 @@ def evaluate(
     network = model.next_word_network()
     ks = [checked("k", k, "int", at_least=1) for k in ks]
     material = scoring_material(model, data, encoding, column)
-    result = Evaluation(held_out=material.train is not None)
+    result = Evaluation(material.name, held_out=material.train is not None)
     for name, (corpus, skipped) in material.parts.items():
         split = Split(network, corpus)
         if split or skipped:

@@ -252,18 +252,22 @@ class Run:
         trained = dict(self.job.arrays)
         for listener in self._listeners:
             getattr(listener, event)(self)
-        self._adopt_assignments(trained)
+        if event not in ("finished", "closed"):
+            self._adopt_assignments(trained)
 
     def _adopt_assignments(self, trained: Arrays) -> None:
         """A trainer may hold on to its arrays, so what a listener assigned is copied into those."""
         assigned, self.model.arrays = self.model.arrays, self.job.arrays
-        for name, array in trained.items():
-            if (new := assigned.get(name, array)) is array:
-                continue
-            if np.shape(new) != array.shape:
+        changed = {  # copied first, since a listener may have swapped two
+            name: np.array(assigned[name])
+            for name, array in trained.items()
+            if assigned.get(name, array) is not array
+        }
+        for name, new in changed.items():
+            if new.shape != trained[name].shape:
                 raise NnlmError(
-                    f"A listener gave {name} the shape {np.shape(new)}, but it must stay "
-                    f"{array.shape} while training."
+                    f"A listener gave {name} the shape {new.shape}, but it must stay "
+                    f"{trained[name].shape} while training."
                 )
-            array[...] = new
-            self.job.arrays[name] = array
+            trained[name][...] = new
+            self.job.arrays[name] = trained[name]

@@ -11,6 +11,7 @@ import numpy as np
 from nnlm import EMBEDDINGS, Arrays, Corpus, Draw, option
 
 NO_WORD = -1
+_FEWEST_KEPT = 50  # words; a text thinned to fewer would have hardly any pairs, so it stays whole
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,8 @@ class Windowed:
         if self.sample == 0:
             return np.ones(len(counts))
         ratio = self.sample * counts.sum() / np.maximum(counts, 1)
-        return np.minimum(np.sqrt(ratio) + ratio, 1)
+        keep = np.minimum(np.sqrt(ratio) + ratio, 1)
+        return keep if keep @ counts >= _FEWEST_KEPT else np.ones(len(counts))
 
     def windows(
         self, corpus: Corpus, counts: np.ndarray, rng: np.random.Generator

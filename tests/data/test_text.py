@@ -172,7 +172,7 @@ def test_the_courses_network_trains_on_text_with_any_context(cli, here):
     assert cli("predict", "model.h5", "two , three : here", "-k", 1).out.startswith(
         "two , three : here we"
     )
-    assert "validation  seen" in cli("evaluate", "model.h5", "--data", "text.txt").out
+    assert "the end of text.txt" in cli("evaluate", "model.h5", "--data", "text.txt").out
     (here / "other.txt").write_text("Well: two, three: here we go.")
     assert list(nnlm.evaluate(nnlm.load("model.h5"), "other.txt")) == ["other.txt"]
 

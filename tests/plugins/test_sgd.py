@@ -140,3 +140,9 @@ def test_a_huge_learning_rate_is_an_error_and_saves_nothing(rate, layer, cli, he
 def test_sentences_of_one_word_are_an_error_not_untrained_vectors():
     with pytest.raises(nnlm.NnlmError, match="no training examples"):
         nnlm.train([["a"], ["b"]] * 9, arch="cbow")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_tiny_text_is_not_thinned_to_nothing(seed):
+    model = nnlm.train([["rain", "in", "town"]] * 12, arch="skipgram", seed=seed)
+    assert len(model.history.epochs) == 5

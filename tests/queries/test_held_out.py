@@ -6,7 +6,9 @@ import pytest
 import nnlm
 from nnlm import course
 from nnlm.api.training import Training
+from nnlm.data.corpus import Corpus
 from nnlm.data.dataset import COURSE_FINGERPRINT
+from nnlm.data.repeats import repeated_share
 from nnlm.files.octave_arrays import WEIGHTS
 
 
@@ -122,3 +124,30 @@ def test_a_copy_of_the_sample_is_called_that(cli):
     said = cli("train", "--quiet", "--numhid2", 2, "--batchsize", 5000).err
     assert "data.mat holds the made-up sample" in said
     assert nnlm.load("model.h5").data["name"] == "sample"
+
+
+@pytest.mark.parametrize("copied", [0, 0.3, 0.8, 1])
+def test_the_repeated_share_is_that_of_the_copied_lines(copied):
+    rng = np.random.default_rng(0)
+    source, text = rng.integers(50, size=(9000, 15)), rng.integers(50, size=(100, 15))
+    count = int(100 * copied)
+    text[:count] = source[rng.choice(9000, count)]
+    share = repeated_share(Corpus.of_ngrams(text), Corpus.of_ngrams(source))
+    assert share == pytest.approx(copied, abs=0.01)
+
+
+def test_a_text_given_twice_has_no_test(cli, here, lines):
+    (here / "copy.txt").write_text((here / "c.txt").read_text())
+    ran = cli("train", "--data", "c.txt", "--data", "copy.txt", "--numhid2", 4)
+    assert "Test" not in ran.out and "mostly repeats its training text" in ran.err
+    assert not nnlm.evaluate(nnlm.load("model.h5")).held_out
+
+
+def test_a_model_in_memory_knows_its_folder_but_never_saves_it(here, lines):
+    (here / "private").mkdir()
+    model = nnlm.train((here / "c.txt").rename(here / "private" / "c.txt"), numhid2=4)
+    assert nnlm.evaluate(model).held_out
+    model.save("m.h5")
+    assert b"private" not in (here / "m.h5").read_bytes()
+    with pytest.raises(nnlm.NnlmError, match="learned from c.txt. It records no folder"):
+        nnlm.evaluate(nnlm.load("m.h5"))

@@ -73,3 +73,20 @@ def test_ten_epochs_on_the_course(layer, limit, course_data):
 @pytest.mark.slow
 def test_the_best_preset(course_data):
     assert nnlm.train(course_data, preset="best", seed=42).history.test_ce <= 2.42
+
+
+def test_a_listener_may_swap_two_arrays(tiny_file):
+    seen = {}
+
+    class Swap(nnlm.Listener):
+        def started(self, run):
+            arrays = run.model.arrays
+            seen["before"] = arrays["hid_bias"].copy(), arrays["output_bias"] + 1
+            arrays["output_bias"] += 1
+            arrays["hid_bias"], arrays["output_bias"] = arrays["output_bias"], arrays["hid_bias"]
+
+        def epoch_started(self, run):
+            seen["after"] = run.model.arrays["output_bias"].copy(), run.model.arrays["hid_bias"] + 0
+
+    nnlm.train(tiny_file, numhid2=len(nnlm.load_dataset(tiny_file).vocabulary), listeners=[Swap()])
+    np.testing.assert_array_equal(seen["before"], seen["after"])

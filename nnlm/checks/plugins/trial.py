@@ -9,9 +9,8 @@ from nnlm.api.presets import preset_options
 from nnlm.api.recipe import Recipe, plan
 from nnlm.api.starting import Start
 from nnlm.api.training import new_run
-from nnlm.data.corpus import Corpus, Examples
+from nnlm.data.corpus import Examples
 from nnlm.data.dataset import Dataset
-from nnlm.data.vocabulary import Vocabulary
 from nnlm.model.gradients import Gradients
 from nnlm.model.model import Model
 
@@ -68,5 +67,5 @@ def toy_language(order: int = 1) -> Dataset:
     tokens = (np.cumsum(1 + (rng.random(1500) < 0.1)) % WORDS).astype(np.int32)
     tokens[rng.random(len(tokens)) < 0.05] = 0  # uneven counts
     tokens = np.arange(WORDS, dtype=np.int32)[::order][tokens]
-    vocabulary = Vocabulary([f"w{i}" for i in range(WORDS)][::order], np.bincount(tokens))
-    return Dataset.of_text("toy", vocabulary, Corpus(tokens, np.arange(0, 1501, 30)), hold_out=True)
+    words = [f"w{i}" for i in range(WORDS)][::order]
+    return Dataset.of_ngrams("toy", words, np.split(tokens.reshape(-1, 30), [44, 47]))

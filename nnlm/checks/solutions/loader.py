@@ -101,7 +101,8 @@ def _run(file: Path, names: dict[str, Any], watch: Watch | None) -> list[Failure
         defined = re.findall(r"^(?:def|class) (\w+)", _text(file), re.MULTILINE)
         return [Failure(error, frozenset(defined))]
     futures = [node for node in tree.body if getattr(node, "module", "") == "__future__"]
-    failures, rest = [], tree.body
+    failures: list[Failure] = []
+    rest = tree.body
     while True:
         try:
             exec(code, names, _Watched(names, watch) if watch else names)

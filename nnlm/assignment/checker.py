@@ -1,93 +1,86 @@
 """Checking the exercises: each blank alone, and then the supplied code with right blanks."""
 
+import io
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from nnlm.assignment.workspace import Exercises, StudentError
+from nnlm.assignment.exercises import CannotCheckError, Exercises, StudentError, is_notebook
+from nnlm.assignment.marks import BLANKS, NOT_CHECKED, RIGHT, WRONG, Blank, Mark, Marks
 from nnlm.checks.blame import python_fault
-from nnlm.checks.diagnosis import CHECK_SHAPES, UNFILLED
+from nnlm.checks.diagnosis import CHECK_SHAPES
 from nnlm.checks.solutions.ports import Layout, PortError, check_backprop, check_fprop
+from nnlm.checks.solutions.program import Program
 from nnlm.checks.solutions.stages import Case, judge, octave_cases
 from nnlm.files.octave_arrays import WEIGHTS
 from nnlm.model import maths
 
-_DERIV_1 = "back_propagated_deriv_1"
-
-
-class Blank(NamedTuple):
-    function: str
-    quantity: str  # the course's name for the result
-    arguments: tuple[str, ...]
-
-
-BLANKS = [
-    Blank("hidden_state", "hidden_layer_state", ("inputs_to_hidden_units",)),
-    Blank(
-        "softmax_inputs",
-        "inputs_to_softmax",
-        ("hid_to_output_weights", "hidden_layer_state", "output_bias"),
-    ),
-    Blank(
-        "embed_to_hid_gradient",
-        "embed_to_hid_weights_gradient",
-        ("embedding_layer_state", _DERIV_1),
-    ),
-    Blank("hid_bias_gradient", "hid_bias_gradient", (_DERIV_1,)),
-    Blank("embedding_deriv", "back_propagated_deriv_2", ("embed_to_hid_weights", _DERIV_1)),
-]
-
-
-RIGHT, WRONG, EMPTY, NOT_CHECKED = "right", "wrong", "unfilled", "not checked"
-_LABELS = {RIGHT: "ok", NOT_CHECKED: "-"}
-
-
-class Mark(NamedTuple):
-    outcome: str
-    problem: str | None = None
-
-    @classmethod
-    def of(cls, problem: str | None) -> "Mark":
-        return cls(RIGHT if problem is None else EMPTY if UNFILLED in problem else WRONG, problem)
-
-
-class Marks(NamedTuple):
-    blanks: list[Mark]
-    rest: Mark  # everything outside the blanks
-
-    @property
-    def right(self) -> int:
-        return sum(mark.outcome == RIGHT for mark in self.blanks)
-
-    @classmethod
-    def of_failure(cls, problem: str) -> "Marks":
-        return cls([Mark(NOT_CHECKED)] * len(BLANKS), Mark(WRONG, problem))
-
-    def lines(self) -> list[str]:
-        """A line or two for each blank, and last the total or the fault outside the blanks."""
-        names = [f"{number}. {blank.function}" for number, blank in enumerate(BLANKS, 1)]
-        lines = []
-        for name, mark in zip([*names, "the rest"], [*self.blanks, self.rest], strict=True):
-            lines.append(f"{_LABELS.get(mark.outcome, 'FAIL'):<6}{name}")
-            lines += [f"         {mark.problem}"] * bool(mark.problem)
-        if self.rest.outcome == RIGHT:
-            return [*lines, f"{self.right} of {len(BLANKS)} blanks are right."]
-        return [*lines, f"There is a fault outside the blanks: {self.rest.problem}"]
+_REST = "the code around the blanks"
+_BY_NAME = {blank.function: blank for blank in BLANKS}
+PARTS = (*_BY_NAME, _REST)
 
 
 def marks_of(exercises: Exercises) -> Marks:
-    blanks = [Mark.of(blank_problem(exercises, blank)) for blank in BLANKS]
-    return Marks(blanks, Mark.of(supplied_code_problem(exercises)))
+    *blanks, rest = (mark_part(exercises, part) for part in PARTS)
+    return Marks(blanks, rest)
 
 
-def blank_problem(exercises: Exercises, blank: Blank) -> str | None:
-    """What is wrong with one blank, on Octave's inputs and against Octave's result."""
-    return next(filter(None, (_problem(exercises, blank, case) for case in octave_cases())), None)
+def mark_part(exercises: Exercises, part: str) -> Mark:
+    if part == _REST:
+        return _mark_supplied_code(exercises)
+    mark = mark_blank(exercises, _BY_NAME[part])
+    if mark.is_fault and (cell := _last_right_in(exercises, _BY_NAME[part])):
+        return Mark(
+            NOT_CHECKED,
+            f"{part} is right after {cell}, but a later cell changes it or a name that it uses. "
+            "Delete what is out of date, run all cells, and save.",
+        )
+    return mark
 
 
-def supplied_code_problem(exercises: Exercises) -> str | None:
-    """What is wrong with `fprop` and `backprop` themselves, which are easily edited by accident."""
+def mark_blank(exercises: Exercises, blank: Blank) -> Mark:
+    """A blank may call another, and is not to blame for that one's fault."""
+    mark = _mark_as_it_stands(exercises, blank)
+    code = getattr(exercises.program.names.get(blank.function), "__code__", None)
+    if mark.outcome == RIGHT or not code or "RecursionError" in str(mark.problem):
+        return mark
+    others = {name: right for name, right in _RIGHT_BLANKS.items() if name != blank.function}
+    with exercises.replacing(others), redirect_stdout(io.StringIO()):
+        mark = _mark_as_it_stands(exercises, blank)
+    if mark.outcome == WRONG and (doubt := exercises.doubt_about(blank.function)):
+        return Mark(NOT_CHECKED, doubt)
+    return mark
+
+
+def _mark_as_it_stands(exercises: Exercises, blank: Blank) -> Mark:
+    """On Octave's inputs, and against Octave's result."""
+    problems = (_problem(exercises, blank, case) for case in octave_cases())
+    try:
+        return Mark.of(next(filter(None, problems), None))
+    except CannotCheckError as error:
+        return Mark(NOT_CHECKED, str(error))
+
+
+def _last_right_in(exercises: Exercises, blank: Blank) -> str | None:
+    """A saved notebook does not show which of two attempts was meant, so it is run again."""
+    if not isinstance(exercises.path, Path) or not is_notebook(exercises.path):
+        return None
+    cells = []
+
+    def try_blank(cell: str, program: Program) -> None:
+        if _mark_as_it_stands(Exercises(program), blank).outcome == RIGHT:
+            cells.append(Path(cell).name)
+
+    with redirect_stdout(io.StringIO()):
+        Exercises.load(exercises.path, listener=try_blank)
+    return cells[-1] if cells else None
+
+
+def _mark_supplied_code(exercises: Exercises) -> Mark:
+    """`fprop` and `backprop` themselves, which are easily edited by accident."""
 
     def fprop(inputs: np.ndarray, *weights: np.ndarray) -> Any:
         return exercises.call("fprop", inputs, dict(zip(WEIGHTS, weights, strict=True)))
@@ -103,8 +96,9 @@ def supplied_code_problem(exercises: Exercises) -> str | None:
         try:
             findings = [*check_fprop(fprop, layout), *check_backprop(backprop, layout)]
         except PortError as error:
-            return str(error.__cause__ or error)
-    return next((str(finding) for finding in findings if finding.is_wrong), None)
+            cause = error.__cause__ or error
+            return Mark(NOT_CHECKED if isinstance(cause, CannotCheckError) else WRONG, str(cause))
+    return Mark.of(next((str(finding) for finding in findings if finding.is_wrong), None))
 
 
 def _backward(inputs: np.ndarray, weights: np.ndarray, deriv: np.ndarray, part: int) -> np.ndarray:
@@ -129,6 +123,8 @@ def _problem(exercises: Exercises, blank: Blank, case: Case) -> str | None:
     try:
         with np.errstate(all="ignore"):
             result = exercises.call(blank.function, *arguments.values())
+    except CannotCheckError:
+        raise
     except StudentError as error:
         cause = error.__cause__
         if not (

@@ -6,6 +6,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from nnlm.assignment.marks import BLANKS
+from nnlm.checks.solutions.cells import SKIP_TAG
 from nnlm.experiments.questions import EXPERIMENTS, describe
 
 STARTER = Path(__file__).with_name("starter")
@@ -27,10 +29,19 @@ def notebook_text() -> str:
         if source := re.sub(r"(?m)^\{(\w+)\}$", lambda name: parts[name[1]], piece).strip():
             code: dict[str, Any] = {"cell_type": "code", "execution_count": None, "outputs": []}
             kind = code if number % 2 else {"cell_type": "markdown"}
-            cells.append({**kind, "id": f"cell-{number}", "metadata": {}, "source": source})
+            metadata = {"tags": [_tag(source)]} if number % 2 else {}
+            cells.append({**kind, "id": f"cell-{number}", "metadata": metadata, "source": source})
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     notebook = {"nbformat": 4, "nbformat_minor": 5, "metadata": {"kernelspec": kernel}}
     return json.dumps(notebook | {"cells": cells}, indent=1) + "\n"
+
+
+def _tag(source: str) -> str:
+    """Of a cell that loads data, trains or draws, a check runs only imports and definitions."""
+    if any(source.startswith(f"def {blank.function}(") for blank in BLANKS):
+        return "nnlm-answer"
+    is_shown = not source.startswith(("def ", "import ", "check("))
+    return SKIP_TAG if is_shown else "nnlm-supplied"
 
 
 def _functions(path: Path) -> dict[str, str]:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnlm.api.training import OwnCode
-from nnlm.assignment.workspace import EXERCISES, Exercises, StudentError
+from nnlm.assignment.exercises import Exercises, StudentError
+from nnlm.assignment.workspace import EXERCISES
 from nnlm.data.corpus import Examples
 from nnlm.files.octave_arrays import as_matrix
 from nnlm.model import maths

@@ -7,10 +7,11 @@ import click
 
 from nnlm.api.training import Training
 from nnlm.assignment import checker, grading, marking, workspace
+from nnlm.assignment.exercises import Exercises
 from nnlm.assignment.student_network import student_code
-from nnlm.cli.common import force_flag, note, printable
+from nnlm.cli.common import force_flag, note
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
-from nnlm.cli.marks import print_marks
+from nnlm.cli.marks import NOT_ALL_CHECKED, print_marks, print_row, show_printed
 from nnlm.cli.shell import command_line
 from nnlm.cli.train import resume_flag, save_flag, train_and_save
 from nnlm.cli.verdicts import timeout_flag
@@ -47,13 +48,24 @@ def init(folder: str, notebook: bool) -> None:
 @assignment.command()
 @_folder
 @timeout_flag
-def check(folder: str, timeout: float) -> None:
+@click.option(
+    "--debug",
+    is_flag=True,
+    help="Run the exercises in this process, with no time limit, so that breakpoint() works.",
+)
+def check(folder: str, timeout: float, debug: bool) -> None:
     """Test each blank on its own against Octave's numbers.
 
-    DIR holds the Python exercises, their notebook, or a solution in Octave. The code around the
-    blanks is checked too.
+    DIR holds the Python exercises, their notebook, or a whole solution in Octave or Python. The
+    code around the blanks is checked too. The exit status is 0 if all is right, 1 if something is
+    wrong, and 3 if something could not be checked.
     """
-    sys.exit(print_marks(marking.mark(marking.find_work(folder), timeout)))
+    work = marking.find_work(folder)
+    if not debug:
+        sys.exit(print_marks(marking.mark(work, timeout, show_printed)))
+    if not marking.is_exercises(work):
+        raise NnlmError(f"--debug is for the Python exercises, and {work} is not those.")
+    sys.exit(print_marks(checker.marks_of(Exercises.load(work))))
 
 
 @assignment.command()
@@ -69,7 +81,9 @@ def check(folder: str, timeout: float) -> None:
 )
 @force_flag
 def grade(submissions: str, csv: str | None, timeout: float, jobs: int | None, force: bool) -> None:
-    """Mark a class: each subfolder of SUBMISSIONS is one student's work, in Python or Octave.
+    """Mark a class: each folder, file or zip in SUBMISSIONS is one student's work.
+
+    A mark that could not be checked is left empty, for you to give. The exit status is then 3.
 
     This runs the students' code with your own rights, and is no sandbox. Use a container or a
     spare account for code that you do not trust.
@@ -78,9 +92,11 @@ def grade(submissions: str, csv: str | None, timeout: float, jobs: int | None, f
     note("Running the students' code with your own rights. This is no sandbox.")
     for name, marks in grading.grade(submissions, timeout, jobs):
         students[name] = marks
-        fault = " (a fault outside the blanks)" * (marks.rest.outcome != checker.RIGHT)
-        click.echo(printable(f"{name}: {marks.right} of {len(marks.blanks)}{fault}"))
+        print_row(name, marks)
     note(f"Saved {output.write(lambda path: grading.write_marks(path, students, force))}")
+    if left := sum(marks.right is None for marks in students.values()):
+        note(f"Left for you to mark: {left} of {len(students)}. The column `problems` says why.")
+        sys.exit(NOT_ALL_CHECKED)
 
 
 @assignment.command()
@@ -98,5 +114,5 @@ def train(
     """
     if not marking.is_exercises(work := marking.find_work(folder)):
         raise NnlmError(f"{work} is not the Python exercises, so run its own train.")
-    training = Training(data, given_options(flags), resume, student_code(workspace.Exercises(work)))
+    training = Training(data, given_options(flags), resume, student_code(Exercises.load(work)))
     train_and_save(training, save, force, command=["assignment", "train", folder])

@@ -1,12 +1,33 @@
-"""Printing a student's marks."""
+"""Printing students' marks."""
 
 import click
 
-from nnlm.assignment.checker import RIGHT, Marks
+from nnlm.assignment.marks import NOT_CHECKED, Marks
 from nnlm.cli.common import printable
+
+NOT_ALL_CHECKED = 3  # the exit status; 1 is for a fault
 
 
 def print_marks(marks: Marks) -> int:
     """Returns the exit status."""
     click.echo("\n".join(map(printable, marks.lines())))
-    return int(any(mark.outcome != RIGHT for mark in [*marks.blanks, marks.rest]))
+    if any(mark.is_fault for mark in marks.parts):
+        return 1
+    return NOT_ALL_CHECKED if any(mark.outcome == NOT_CHECKED for mark in marks.parts) else 0
+
+
+def print_row(student: str, marks: Marks) -> None:
+    line = f"{student}: {marks.summary()}"
+    if marks.right is None:
+        reasons = (m.problem for m in marks.parts if m.outcome == NOT_CHECKED and m.problem)
+        line += f". {next(reasons, '')}"
+    elif marks.rest.is_fault:
+        line += " (a fault outside the blanks)"
+    elif marks.rest.outcome == NOT_CHECKED:
+        line += " (the rest was not all checked)"
+    click.echo(printable(line))
+
+
+def show_printed(text: str) -> None:
+    for line in text.splitlines():
+        click.echo(printable(line))

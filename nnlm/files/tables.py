@@ -11,7 +11,7 @@ from nnlm.files.writing import FileKind, atomic_write
 
 def table_of(command: str, header: str) -> FileKind:
     """One command's table. `header` is a pattern that its first line matches."""
-    pattern = re.compile(header.encode() + rb"\r?\n")
+    pattern = re.compile(f"(?:\ufeff)?{header}\r?\n".encode())
     return FileKind(
         f"a table of `nnlm {command}`", lambda path: bool(pattern.match(first_bytes(path)))
     )
@@ -22,8 +22,10 @@ def write_csv(
 ) -> None:
     text = io.StringIO()
     csv.writer(text).writerows([_inert(cell) for cell in row] for row in rows)
+    # Without a byte order mark, Excel reads accents in the local code page.
+    encoding = "ascii" if text.getvalue().isascii() else "utf-8-sig"
     with atomic_write(path, kind, overwrite) as file:
-        file.write(text.getvalue().encode(errors="backslashreplace"))
+        file.write(text.getvalue().encode(encoding, errors="backslashreplace"))
 
 
 def _inert(cell: object) -> object:

@@ -1,6 +1,8 @@
 import csv
+import shutil
 
-from tests.support import RIGHT_ANSWERS, edit, fill_blanks, octave_solution, python_port
+from nnlm.assignment import grading
+from tests.support import RIGHT_ANSWERS, edit, fill_blanks, octave_solution, python_port, shared
 
 
 def test_a_class_is_marked_blank_by_blank(cli, here):
@@ -19,22 +21,59 @@ def test_a_class_is_marked_blank_by_blank(cli, here):
     edit(twice, "hid_to_output_weights' * hidden", "hid_to_output_weights * hidden")
     edit(twice, "state * back_propagated_deriv_1'", "state * back_propagated_deriv_1")
 
-    ran = cli("assignment", "grade", "class", "--timeout", 6)
+    ran = cli("assignment", "grade", "class", "--timeout", 6, status=3)
     assert "no sandbox" in ran.err and "zipped: 5 of 5" in ran.out
     _, *rows = csv.reader((here / "marks.csv").read_text().splitlines())
-    marks, lost = {name: "".join(cell[0] for cell in row[:-1]) for name, *row in rows}, "0nnnnnw"
+    marks = {name: count + "".join(c[0] for c in row[:-1]) for name, count, *row in rows}
     assert marks == {
         "'=cmd()": "4rrrrur",
-        "crash": lost,
-        "loop": lost,
-        "nothing": lost,
+        "crash": "nrrrur",
+        "loop": "nrrrur",
+        "nothing": "nnnnnn",
         "port": "5rrrrrr",
-        "syntax": lost,
+        "syntax": "3wrrrur",
         "two errors": "3rwwrrr",
         "zipped": "5rrrrrr",
     }
+    assert "nothing: not checked" in ran.out and "loop: 3 right, 1 unfilled, 1 not" in ran.out
     assert "within 6 s" in rows[2][-1] and "line" in rows[5][-1]
     assert not list((here / "class").rglob("__pycache__"))
+
+
+def test_the_shared_class_loses_no_blank(cli, here):
+    cli("assignment", "grade", shared("cases/class"), status=3)
+    rows = csv.DictReader((here / "marks.csv").read_text().splitlines())
+    counts = {row["student"]: row["blanks_right"] for row in rows}
+    assert counts.pop("name_reused_later") == "" and list(counts.values()) == ["5"] * 10
+
+
+def test_our_own_failure_is_not_checked_and_accents_survive_excel(cli, here, monkeypatch):
+    cli("assignment", "init", "class/Zoë")
+    monkeypatch.setattr(grading, "mark", lambda *_: 1 / 0)
+    for _ in range(2):  # the second time, the table is known as ours
+        cli("assignment", "grade", "class", "--csv", "m.csv", status=3)
+    table = (here / "m.csv").read_bytes()
+    assert table.startswith(b"\xef\xbb\xbf") and "\nZoë,,not checked".encode() in table
+    assert b"nnlm itself failed" in table
+
+
+def test_attempts_that_differ_are_left_to_the_teacher(cli, here):
+    cli("assignment", "init", "class/ann")
+    fill_blanks("class/ann", RIGHT_ANSWERS[:4])
+    shutil.copy("class/ann/exercises.py", "class/ann/exercises (1).py")
+    fill_blanks("class/ann", RIGHT_ANSWERS[4:])
+    out = cli("assignment", "grade", "class", status=3).out
+    assert "ann: not checked" in out and "exercises (1).py (4 of 5); exercises.py (5 of 5)" in out
+
+
+def test_check_shows_prints_and_gets_past_a_program_that_never_ends(cli, here):
+    cli("assignment", "init", "work")
+    fill_blanks("work", [f"print('in', 'blank') or {RIGHT_ANSWERS[0]}", *RIGHT_ANSWERS[1:]])
+    assert "in blank" in cli("assignment", "check", "work", "--debug").out
+    with open("work/exercises.py", "a") as file:
+        file.write("breakpoint()\nwhile True:\n    pass\n")
+    out = cli("assignment", "check", "work", "--timeout", 3).out
+    assert "in blank" in out and "5 of 5" in out
 
 
 def test_check_takes_an_octave_folder(cli, here):

@@ -66,7 +66,7 @@ def test_check_train_and_grade_take_it_without_running_the_rest(path, cli, here,
     fill_blanks("work")
     assert "Name the one" in cli.refuses("assignment", "check", "work")
     path.write_text("{")
-    assert "not a Jupyter notebook" in cli.refuses("assignment", "check", path)
+    assert "not a Jupyter notebook" in cli("assignment", "check", path, status=3).out
 
 
 @pytest.mark.parametrize(

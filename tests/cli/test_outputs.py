@@ -23,7 +23,7 @@ OUTPUTS = [
     (f"train {SMALL} --save", "x.vec", "vectors"),
     (f"train {SMALL} --checkpoint", "x.h5", "model"),
     (f"assignment train work {SMALL} --save", "x.h5", "model"),
-    ("assignment grade . --csv", "x.csv", "marks"),
+    ("assignment grade work --csv", "x.csv", "marks"),
     ("convert m.h5", "x.h5", "model"),
     ("convert m.h5", "x.mat", "model for Octave"),
     ("convert m.h5", "x.txt", "vectors"),

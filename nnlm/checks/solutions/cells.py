@@ -17,8 +17,9 @@ ANY_NAME = "*"  # what a statement sets if it cannot be told: `import *`, `%run`
 
 _TIMED = re.compile(r"(?m)^%%(?:time|capture)\b.*|(?<![^\s])%time +(?=\w)")
 _SETS_ANY = re.compile(r"import \*|run_line_magic\('(?:run|pylab)'|sys\.path\b")
-_BLOCK_START = re.compile(r"(?:def|class|import|from) |@|\w+ *=[^=]")
-_BLOCK_NAME = re.compile(r"(?m)^(?:(?:def|class) +(\w+)|(\w+) *=[^=])")
+_BLOCK_START = re.compile(r"(?!(?:else|elif|except|finally)\b)[\w@%!]")
+_BLOCK_NAME = re.compile(r"(?m)^(?: ?(?:def|class) +(\w+)|(\w+) *=[^=])")
+_MOST_JOINED = 20  # unindented lines within one statement, as in a long string
 
 
 class Cell(NamedTuple):
@@ -59,25 +60,27 @@ def statements_of(cell: Cell) -> list[Statement]:
     try:
         return _parsed(cell.source, cell.name)
     except SyntaxError:
-        statements = []
-    for block in _blocks(lines):
-        try:
-            statements += _parsed(block, cell.name)
-        except SyntaxError as error:
-            names = (function or variable for function, variable in _BLOCK_NAME.findall(block))
-            statements.append(Statement(error, frozenset(names)))
-    return statements
+        return list(_parsed_in_blocks(lines, cell.name))
 
 
-def _blocks(lines: list[str]) -> Iterator[str]:
-    """The text from each unindented definition to the next, with its line numbers kept."""
-    starts = [
-        number
-        for number, line in enumerate(lines)
-        if number and _BLOCK_START.match(line) and not lines[number - 1].startswith("@")
-    ]
-    for start, end in zip([0, *starts], [*starts, len(lines)], strict=True):
-        yield "\n" * start + "".join(lines[start:end])
+def _parsed_in_blocks(lines: list[str], name: str) -> Iterator[Statement]:
+    """From each unindented line, the shortest text that is Python, or else that block's error."""
+    ends = [number for number, line in enumerate(lines) if number and _BLOCK_START.match(line)]
+    ends.append(len(lines))
+    start = 0
+    while later := [end for end in ends if end > start][:_MOST_JOINED]:
+        errors = []
+        for end in later:
+            try:
+                yield from _parsed("\n" * start + "".join(lines[start:end]), name)
+                break
+            except SyntaxError as error:
+                errors.append(error)
+        else:
+            end = later[0]
+            found = _BLOCK_NAME.findall("".join(lines[start:end]))
+            yield Statement(errors[0], frozenset(function or other for function, other in found))
+        start = end
 
 
 def _parsed(source: str, name: str) -> list[Statement]:

@@ -8,6 +8,7 @@ import ast
 import asyncio
 import inspect
 import re
+import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -40,6 +41,7 @@ def run_notebook(
     path: Path, wanted: Iterable[str] = (), listener: Listener | None = None
 ) -> Program:
     """With nothing wanted, every function and class of the notebook is."""
+    sys.path.insert(0, str(path.resolve().parent))  # as Jupyter does
     return run_cells(read_cells(path), wanted, listener)
 
 
@@ -76,13 +78,16 @@ class _Run:
             needed, more = {}, set(names)
             for cell, statements in self._cells.items():
                 for number, statement in enumerate(statements, 1):
-                    if names & (statement.sets | (statement.changes - self._not_data)):
+                    if names & self._affected_by(statement):
                         needed[cell] = statements[:number]
                         if not self._is_left_out(cell, statement):
                             more |= statement.uses
             if more == names:
                 return needed
             names = more
+
+    def _affected_by(self, statement: Statement) -> frozenset[str]:
+        return statement.sets | (statement.changes - self._not_data)
 
     def _is_left_out(self, cell: str, statement: Statement) -> bool:
         node = statement.code
@@ -107,7 +112,7 @@ class _Run:
                 self._run_cell(setter)
                 error = self._error_of(cell, statement)
             if error:
-                self._program.failures.append(Failure(error, statement.sets | statement.changes))
+                self._program.failures.append(Failure(error, self._affected_by(statement)))
         if self._listener:
             self._listener(cell, self._program)
 
@@ -123,7 +128,7 @@ class _Run:
         if isinstance(statement.code, SyntaxError):
             return statement.code
         if self._is_left_out(cell, statement):
-            place = f"{cell}, line {statement.code.lineno}"
+            place = f"{Path(cell).name}, line {statement.code.lineno}"
             return (
                 LeftOut(f"{place} trains or draws, so it was not run") if statement.sets else None
             )

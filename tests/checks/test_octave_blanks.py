@@ -84,3 +84,9 @@ def test_answers_that_the_course_does_not_offer(answers, expected, here):
 def test_a_fault_outside_neither_costs_nor_hides_a_blank(second, expected, here):
     found = verdicts(here / "s", [None, second, None, None, None], ("scores, 1", "scores, 2"))
     assert found == (expected, ["output_layer_state"])
+
+
+def test_parity_blames_the_first_blank_for_stopping_the_second(cli, here):
+    edit(octave_solution(here / "s"), RIGHT[0], f"{RIGHT[0]}'")
+    out = cli("parity", "s", status=1).out
+    assert f"FAIL  {H}" in out and out.count("FAIL") == 1

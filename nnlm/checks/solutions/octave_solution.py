@@ -1,10 +1,14 @@
-"""Judging a folder of Octave files, blank by blank."""
+"""Judging a folder of Octave files, blank by blank.
+
+A wrong blank can stop its routine, or spoil or hide what follows it. So the copy is run again with
+right answers in the other blanks.
+"""
 
 import functools
 import itertools
 import re
 import tempfile
-import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,13 +19,9 @@ from nnlm.checks.solutions.judge import Judge, Verdict
 from nnlm.checks.solutions.octave_runner import files_of, run_octave
 from nnlm.checks.solutions.octave_source import assignments
 from nnlm.checks.solutions.recordings import Recording
-from nnlm.checks.solutions.stages import (
-    GRADIENTS,
-    STATES,
-)
+from nnlm.checks.solutions.stages import GRADIENTS, STATES
 from nnlm.files.octave_arrays import WEIGHTS
 
-# A blank that stops Octave hides those after it, so the copy is run again with it filled in.
 _REPAIRS = {
     STATES[1]: {"hidden_layer_state": "1 ./ (1 + exp(-inputs_to_hidden_units))"},
     STATES[2]: {"inputs_to_softmax": "hid_to_output_weights' * hidden_layer_state + output_bias"},
@@ -33,73 +33,13 @@ _RESULTS = ("result_1", "result_2", "result_3")
 BLANK_QUANTITIES = tuple(_REPAIRS)  # where each of the course's five blanks shows
 
 
-def check_octave(path: Path, timeout: float, fill_blanks: bool = False) -> Verdict:
-    """With `fill_blanks`, the copy gets right answers, so that only the rest is judged."""
-    folder = path if path.is_dir() else path.parent
-    deadline = time.monotonic() + timeout
-    repairs = {name: value for r in _REPAIRS.values() for name, value in r.items() if fill_blanks}
-    crashes: dict[str, Finding] = {}
-    while True:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            recording = run_octave(folder, Path(scratch), deadline - time.monotonic(), repairs)
-        judged = Judge(recording, timeout, False)
-        verdict = judged.verdict(folder)
-        new = {q: f for q, f in judged.crashes.items() if q not in crashes and _has(folder, q)}
-        if not new or not recording.ended_in_time:
-            findings = [crashes.get(finding.quantity, finding) for finding in verdict.findings]
-            return verdict._replace(findings=findings)
-        crashes |= new
-        for quantity in new:
-            repairs |= _REPAIRS[quantity]
-
-
-def has_blank(path: Path, quantity: str) -> bool:
-    """Whether an Octave solution still has the course's line for this blank."""
-    return path.suffix == ".m" and _has(path.parent, quantity)
-
-
-def blank_findings(path: Path, timeout: float) -> tuple[list[Finding], list[Finding]]:
-    """The five blanks, each judged with the other four right; then the findings outside them.
-
-    Only blanks that are not right are filled in, so a right solution is run once, as it is.
-    `timeout` is for each run.
-    """
-    folder = path if path.is_dir() else path.parent
-    run = functools.cache(functools.partial(_run, folder, timeout))
-    filled: frozenset[str] = frozenset()
-    blanks: dict[str, Finding] = {}
-    while (last := run(filled)).recording.ended_in_time:
-        blanks |= {q: last.finding(q) for q in BLANK_QUANTITIES if q not in filled}
-        doubtful = {q for q, f in blanks.items() if f.problem and _has(folder, q)}
-        if doubtful <= filled:
-            break
-        filled |= doubtful
-    else:  # each further run would take as long
-        blanks = {q: last.finding(q) for q in BLANK_QUANTITIES} | blanks
-        return list(blanks.values()), [f for f in last.findings if f.quantity not in blanks]
-
-    # Zeros need no second look, unless they stay. The others each get a run of their own.
-    zeros = {q for q in filled if UNFILLED in str(blanks[q]) and not last.finding(q).problem}
-    by_routine = [[q for q in names if q in filled - zeros] for names in (STATES, GRADIENTS)]
-    for pair in itertools.zip_longest(*by_routine):  # fprop and train do not affect each other
-        for quantity in filter(None, pair):
-            blanks[quantity] = _alone(quantity, run(filled - set(pair)), last)
-    if any(finding.is_wrong for finding in last.findings):  # ours may not suit a right answer
-        last = run(frozenset(q for q in filled if blanks[q].problem))
-    return list(blanks.values()), [
-        finding
-        for finding in last.findings
-        if finding.quantity not in blanks or (finding.is_wrong and finding.quantity in filled)
-    ]
-
-
 class _Run(NamedTuple):
     recording: Recording
-    findings: list[Finding]
+    verdict: Verdict
 
     def finding(self, quantity: str) -> Finding:
         missing = Finding(quantity, "was not reached.", False)
-        return next((f for f in self.findings if f.quantity == quantity), missing)
+        return next((f for f in self.verdict.findings if f.quantity == quantity), missing)
 
     def numbers(self, quantity: str) -> np.ndarray:
         """All that the routine with this blank computed: the states, or each step's weights."""
@@ -109,11 +49,70 @@ class _Run(NamedTuple):
         return np.concatenate([np.zeros(0), *arrays])
 
 
+_Runner = Callable[[frozenset[str]], _Run]  # from the blanks that are filled in for them
+
+
+def check_octave(path: Path, timeout: float, fill_blanks: bool = False) -> Verdict:
+    """Every stage. With `fill_blanks`, the copy gets right answers, so only the rest is judged."""
+    folder = path if path.is_dir() else path.parent
+    run = functools.cache(functools.partial(_run, folder, timeout))
+    first = run(frozenset(BLANK_QUANTITIES if fill_blanks else ()))
+    is_clear = all(first.finding(q).checked for q in BLANK_QUANTITIES)
+    if fill_blanks or (is_clear and not first.finding(STATES[1]).is_wrong):
+        return first.verdict
+    blanks, last = _separately(folder, run)
+    wrong = {quantity: finding for quantity, finding in blanks.items() if finding.is_wrong}
+    return last.verdict._replace(findings=[wrong.get(f.quantity, f) for f in last.verdict.findings])
+
+
+def has_blank(path: Path, quantity: str) -> bool:
+    """Whether an Octave solution still has the course's line for this blank."""
+    return path.suffix == ".m" and _has(path.parent, quantity)
+
+
+def blank_findings(path: Path, timeout: float) -> tuple[list[Finding], list[Finding]]:
+    """The five blanks, each judged with the other four right; then the findings outside them."""
+    folder = path if path.is_dir() else path.parent
+    blanks, last = _separately(folder, functools.cache(functools.partial(_run, folder, timeout)))
+    outside = [
+        finding
+        for finding in last.verdict.findings
+        if finding.quantity not in blanks or (finding.is_wrong and _has(folder, finding.quantity))
+    ]
+    return list(blanks.values()), outside
+
+
+def _separately(folder: Path, run: _Runner) -> tuple[dict[str, Finding], _Run]:
+    """Each blank's finding, and a run with the faulty ones filled in. Right code runs once."""
+    filled: frozenset[str] = frozenset()
+    blanks: dict[str, Finding] = {}
+    while True:
+        last = run(filled)
+        blanks |= {q: last.finding(q) for q in BLANK_QUANTITIES if q not in filled}
+        doubtful = {q for q, finding in blanks.items() if finding.problem and _has(folder, q)}
+        if doubtful <= filled or not last.recording.ended_in_time:
+            break
+        filled |= doubtful
+
+    def needs_own_run(quantity: str) -> bool:
+        ours = last.finding(quantity)
+        is_empty = UNFILLED in str(blanks[quantity]) and not ours.problem
+        return quantity in filled and ours.checked and not is_empty
+
+    by_routine = [filter(needs_own_run, names) for names in (STATES[1:], GRADIENTS[2:])]
+    for pair in itertools.zip_longest(*by_routine):  # fprop and train do not affect each other
+        for quantity in filter(None, pair):
+            blanks[quantity] = _alone(quantity, run(filled - set(pair)), last)
+    if any(finding.is_wrong for finding in last.verdict.findings):  # ours may not suit their code
+        last = run(frozenset(q for q in filled if blanks[q].problem))
+    return blanks, last
+
+
 def _run(folder: Path, timeout: float, filled: frozenset[str]) -> _Run:
     repairs = {name: value for quantity in filled for name, value in _REPAIRS[quantity].items()}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         recording = run_octave(folder, Path(scratch), timeout, repairs)
-    return _Run(recording, Judge(recording, timeout, False).verdict(folder).findings)
+    return _Run(recording, Judge(recording, timeout, False).verdict(folder))
 
 
 def _alone(quantity: str, theirs: _Run, right: _Run) -> Finding:
@@ -121,8 +120,8 @@ def _alone(quantity: str, theirs: _Run, right: _Run) -> Finding:
     finding, outside = theirs.finding(quantity), right.finding(quantity)
     if not finding.checked and not outside.problem:  # it stops the routine at some later line
         routine = ("fprop", *STATES) if quantity in STATES else ("train", *GRADIENTS)
-        for later in theirs.findings:
-            if later.is_wrong and later.quantity in routine and later not in right.findings:
+        for later in (f for f in theirs.verdict.findings if f not in right.verdict.findings):
+            if later.is_wrong and later.quantity in routine:
                 return Finding(quantity, f"is wrong, and so {later}")
     if not (finding.is_wrong and finding == outside):
         return finding

@@ -2,7 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Mapping
+import threading
+from collections.abc import Generator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from nnlm.assignment.marking import mark
 from nnlm.assignment.marks import BLANKS, Mark, Marks
 from nnlm.assignment.submissions import students_in
 from nnlm.assignment.unpacking import Part, gather
-from nnlm.checks.processes import NoOctaveError
+from nnlm.checks.processes import NoOctaveError, cancelled
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike
 from nnlm.files.tables import table_of, write_csv
@@ -24,18 +25,23 @@ _MOST_ATTEMPTS = 4
 _LONGEST_PROBLEM = 1_000  # characters; an error's text is the student's, and may be of any length
 
 
-def grade(submissions: PathLike, timeout: float, jobs: int | None) -> Iterator[tuple[str, Marks]]:
+def grade(
+    submissions: PathLike, timeout: float, jobs: int | None
+) -> Generator[tuple[str, Marks], None, None]:
     """Each student's name and marks, in order of name."""
     timeout = checked("timeout", timeout, "float", above=0)
     jobs = checked("jobs", usable_cores() if jobs is None else jobs, "int", at_least=1)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         students = students_in(Path(submissions), Path(scratch))
-        pool = ThreadPoolExecutor(jobs)  # each thread mostly waits for its process
+        stop = threading.Event()
+        # Each thread mostly waits for its process.
+        pool = ThreadPoolExecutor(jobs, initializer=lambda: cancelled.set(stop))
         try:
             marks = pool.map(lambda parts: _mark_student(parts, timeout), students.values())
             yield from zip(students, marks, strict=True)
         finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+            stop.set()
+            pool.shutdown(cancel_futures=True)
 
 
 def write_marks(path: PathLike, students: Mapping[str, Marks], overwrite: bool = False) -> None:

@@ -81,6 +81,6 @@ def _try_out(octave: str, home: str | None) -> None:
         silence = "nothing" if in_time else f"nothing in {_TRIAL_SECONDS:g} s"
         hint = f"OCTAVE_HOME is {home}." if home else "An Octave from conda needs OCTAVE_HOME."
         raise NoOctaveError(
-            f"Octave ({octave}) cannot start, so no code was checked. It said: "
+            f"Octave ({octave}) cannot start, so no Octave code was checked. It said: "
             f"{said[:500].rstrip('.') or silence}. {hint} OCTAVE_EXECUTABLE can name another."
         )

@@ -4,8 +4,12 @@ import os
 import signal
 import subprocess
 import sys
+import threading
+import time
 from collections.abc import Mapping, Sequence
+from concurrent.futures import CancelledError
 from contextlib import suppress
+from contextvars import ContextVar
 from typing import IO
 
 from nnlm.checks import keeper
@@ -15,6 +19,10 @@ from nnlm.files.reading import PathLike
 TIME_LIMIT = 20.0  # seconds; a sound solution takes about one
 _ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 _UNATTENDED = {"MPLBACKEND": "Agg", "PYTHONBREAKPOINT": "0"}
+_GLANCE = 0.2  # seconds between two looks at the clock and at `cancelled`
+
+# Ctrl-C reaches only the main thread. Another thread's runs are ended by setting its event.
+cancelled: ContextVar[threading.Event | None] = ContextVar("cancelled", default=None)
 
 
 class NoOctaveError(NnlmError):
@@ -40,10 +48,17 @@ def ends_in_time(
     )
     with process:
         try:
-            process.wait(seconds)
-        except subprocess.TimeoutExpired:
-            return False
+            return _waited_for(process, time.monotonic() + seconds)
         finally:
             with suppress(OSError, AttributeError):  # they have ended, or this is Windows
                 os.killpg(process.pid, signal.SIGKILL)  # in case the keeper itself was killed
-    return True
+
+
+def _waited_for(process: subprocess.Popen[bytes], deadline: float) -> bool:
+    while time.monotonic() < deadline:
+        if (event := cancelled.get()) and event.is_set():
+            raise CancelledError
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(_GLANCE)
+            return True
+    return False

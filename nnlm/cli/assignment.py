@@ -1,6 +1,9 @@
 """`nnlm assignment`."""
 
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 import click
@@ -8,7 +11,9 @@ import click
 from nnlm.api.training import Training
 from nnlm.assignment import checker, grading, marking, workspace
 from nnlm.assignment.exercises import Exercises
+from nnlm.assignment.marks import Marks
 from nnlm.assignment.student_network import student_code
+from nnlm.checks.processes import NoOctaveError
 from nnlm.cli.common import force_flag, note
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
 from nnlm.cli.marks import NOT_ALL_CHECKED, print_marks, print_row, show_printed
@@ -62,7 +67,12 @@ def check(folder: str, timeout: float, debug: bool) -> None:
     """
     work = marking.find_work(folder)
     if not debug:
-        sys.exit(print_marks(marking.mark(work, timeout, show_printed)))
+        try:
+            with _stops_as_ctrl_c():
+                marks = marking.mark(work, timeout, show_printed)
+        except NoOctaveError as error:
+            marks = Marks.not_checked(str(error))
+        sys.exit(print_marks(marks))
     if not marking.is_exercises(work):
         raise NnlmError(f"--debug is for the Python exercises, and {work} is not those.")
     sys.exit(print_marks(checker.marks_of(Exercises.load(work))))
@@ -90,9 +100,10 @@ def grade(submissions: str, csv: str | None, timeout: float, jobs: int | None, f
     """
     output, students = Output(csv, "marks.csv", grading.TABLE, force), {}
     note("Running the students' code with your own rights. This is no sandbox.")
-    for name, marks in grading.grade(submissions, timeout, jobs):
-        students[name] = marks
-        print_row(name, marks)
+    with _stops_as_ctrl_c(), closing(grading.grade(submissions, timeout, jobs)) as rows:
+        for name, marks in rows:
+            students[name] = marks
+            print_row(name, marks)
     note(f"Saved {output.write(lambda path: grading.write_marks(path, students, force))}")
     if left := sum(marks.right is None for marks in students.values()):
         note(f"Left for you to mark: {left} of {len(students)}. The column `problems` says why.")
@@ -116,3 +127,14 @@ def train(
         raise NnlmError(f"{work} is not the Python exercises, so run its own train.")
     training = Training(data, given_options(flags), resume, student_code(Exercises.load(work)))
     train_and_save(training, save, force, command=["assignment", "train", folder])
+
+
+@contextmanager
+def _stops_as_ctrl_c() -> Iterator[None]:
+    """So that the copies of the students' work are deleted. Under nohup, SIGHUP stays ignored."""
+    with ExitStack() as undo:
+        for number in {signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}:
+            if signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, signal.default_int_handler)
+                undo.callback(signal.signal, number, signal.SIG_DFL)
+        yield

@@ -6,6 +6,7 @@ from nnlm.assignment.marks import NOT_CHECKED, Marks
 from nnlm.cli.common import printable
 
 NOT_ALL_CHECKED = 3  # the exit status; 1 is for a fault
+_NOT_REACHED = "was not reached."  # the reason is then elsewhere
 
 
 def print_marks(marks: Marks) -> int:
@@ -19,7 +20,8 @@ def print_marks(marks: Marks) -> int:
 def print_row(student: str, marks: Marks) -> None:
     line = f"{student}: {marks.summary()}"
     if marks.right is None:
-        reasons = (m.problem for m in marks.parts if m.outcome == NOT_CHECKED and m.problem)
+        parts = [*(mark for mark in marks.blanks if mark.outcome == NOT_CHECKED), marks.rest]
+        reasons = (m.problem for m in parts if m.problem and not m.problem.endswith(_NOT_REACHED))
         line += f". {next(reasons, '')}"
     elif marks.rest.is_fault:
         line += " (a fault outside the blanks)"

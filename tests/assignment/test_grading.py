@@ -1,5 +1,11 @@
 import csv
+import os
 import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
 
 from nnlm.assignment import grading
 from tests.support import RIGHT_ANSWERS, edit, fill_blanks, octave_solution, python_port, shared
@@ -86,3 +92,39 @@ def test_damage_outside_octaves_blanks_costs_no_blank(cli, here):
     edit(octave_solution(here / "s"), " .* (1 - hidden_layer_state)", "")
     out = cli("assignment", "check", "s", status=1).out
     assert out.count("ok  ") == 5 and "FAIL  the rest" in out
+
+
+def test_a_row_says_why_its_blanks_were_not_reached(cli, here):
+    edit(octave_solution(here / "class/ann"), "(epochs)\n", "(epochs)\nerror('my own');\n")
+    assert "my own" in cli("assignment", "grade", "class", status=3).out
+
+
+def test_without_octave_nobody_is_blamed(cli, here, monkeypatch):
+    octave_solution(here / "class/ann")
+    monkeypatch.setenv("OCTAVE_EXECUTABLE", sys.executable)
+    out = cli("assignment", "check", "class/ann", status=3).out
+    assert "cannot start" in out and "FAIL" not in out
+    assert "cannot start" in cli("assignment", "grade", "class", status=1).err
+    assert not (here / "marks.csv").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs signals and a named pipe")
+@pytest.mark.parametrize("stop", ["SIGTERM", "SIGHUP"])
+def test_a_stopped_grader_leaves_no_process_and_no_copy(stop, cli, here):
+    cli("assignment", "init", "class/ann")
+    os.mkfifo(pipe := here / "alive")
+    fill_blanks("class/ann", [f"open({str(pipe)!r}, 'w'), __import__('time').sleep(600)"])
+    (here / "tmp").mkdir()
+    number = getattr(signal, stop)
+    grader = subprocess.Popen(
+        [sys.executable, "-m", "nnlm", "assignment", "grade", "class", "--timeout", "600"],
+        env={**os.environ, "TMPDIR": str(here / "tmp")},
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),  # the tests may run under nohup
+    )
+    try:
+        with open(pipe) as alive:
+            grader.send_signal(number)
+            assert grader.wait(60) == 130 and alive.read() == ""
+    finally:
+        grader.kill()
+    assert not list((here / "tmp").iterdir())

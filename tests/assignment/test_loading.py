@@ -94,3 +94,10 @@ def test_only_what_is_needed_runs(here):
     program = run_notebook(here / "n.ipynb", ["f"])
     assert program.names["f"]() == [] and not program.failures
     assert not any((here / name).exists() for name in ("unneeded", "shell", "after"))
+
+
+def test_a_wrong_indentation_is_placed_in_their_file(here):
+    source = filled((STARTER / "exercises.py").read_text(), {3: "1\n  x = 2"})
+    (here / "exercises.py").write_text(source)
+    [problem] = marks_of(Exercises.load(here / "exercises.py")).problems
+    assert problem.startswith(f"exercises.py, line {source.splitlines().index('  x = 2') + 1}:")

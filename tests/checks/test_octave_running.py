@@ -110,3 +110,11 @@ def test_only_the_blank_is_replaced(source, expected):
 )
 def test_each_wording_of_a_syntax_error(message, line, detail, file):
     assert syntax_error_in(message.format(file)) == ("a.m", line, detail or "syntax error")
+
+
+@pytest.mark.parametrize("line", ["pkg load nosuch", "x = zeros(1e9);", "load lost.mat"])
+def test_what_this_computer_lacks_is_not_their_fault(line, here):
+    edit(octave_solution(here / "s"), "(epochs)\n", f"(epochs)\n{line}\n")
+    blanks, outside = blank_findings(here / "s", 20)
+    assert not any(finding.is_wrong for finding in blanks + outside)
+    assert any(f"line 2: `{line}`" in str(f) for f in outside if not f.checked)

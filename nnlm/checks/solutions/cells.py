@@ -88,7 +88,11 @@ def _parsed(source: str, name: str) -> list[Statement]:
 
     source = _TIMED.sub("", source)  # what `%time` wraps is plain Python
     blank_lines = source[: len(source) - len(source.lstrip())].count("\n")  # IPython drops them
-    python = "\n" * blank_lines + TransformerManager().transform_cell(source)
+    try:
+        python = "\n" * blank_lines + TransformerManager().transform_cell(source)
+    except SyntaxError as error:  # from IPython's tokenizer, which does not know the place
+        error.filename, error.lineno = name, blank_lines + (error.lineno or 0)
+        raise
     return [_described(node) for node in ast.parse(python, name).body]
 
 

@@ -28,6 +28,10 @@ _SYNTAX_ERRORS = (
     rf"parse error(?: near line (?P<line>\d+) of file |:\s*){_FILE}\s*(?P<detail>.*)",
     rf"(?P<detail>.*) near line (?P<line>\d+), column \d+ in file {_FILE}",  # Octave 10
 )
+# These errors may come from this computer or our caps, and so say nothing about their code.
+_OF_THE_MACHINE = re.compile(
+    r"package \S+ is not installed|belongs to the \S+ package|out of memory|unable to find file"
+)
 
 
 def run_octave(
@@ -107,6 +111,8 @@ def _recorded(code: str, sources: Mapping[Path, Path], scratch: Path, seconds: f
     shallowest_last = sorted(sources, key=lambda name: -len(name.parts))
     for record in records.values():
         _locate(record, {name.name: sources[name] for name in shallowest_last})
+        if (fault := fault_in(record)) and _OF_THE_MACHINE.search(fault.message):
+            record["unfit"] = f"{str(fault).rstrip('.')}. It may run where it was written."
     return Recording(records, in_time)
 
 

@@ -75,7 +75,10 @@ def _mark_attempts(folder: Path, timeout: float) -> Marks:
     """Which of several attempts counts is the teacher's choice, unless their marks agree."""
     attempts = attempts_in(folder)
     if len(attempts) > _MOST_ATTEMPTS:
-        return Marks.not_checked(f"There are {len(attempts)} attempts. Keep the one to mark.")
+        return Marks.not_checked(
+            f"There are {len(attempts)} attempts. Keep the one to mark. If they are those of "
+            "several students, grade this folder by itself."
+        )
     marked = {path: mark(path, timeout) for path in attempts}
     if len({tuple(part.outcome for part in marks.parts) for marks in marked.values()}) == 1:
         return marked[attempts[0]]

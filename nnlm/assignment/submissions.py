@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from nnlm.assignment.finding import is_clutter
+from nnlm.assignment.finding import is_clutter, is_untouched
 from nnlm.assignment.unpacking import CLASS_LIMITS, Copier, Part, is_zip
 from nnlm.errors import NnlmError
 
@@ -56,11 +56,20 @@ def _unwrapped(root: Path, opened: Unpack) -> Path:
             break
         try:
             folder = opened(only)
-            if any(_COURSE_FILE.fullmatch(path.name) for path in _listed(folder)):
-                return folder if _is_export(folder) else root
+            if _is_one_students(folder):
+                break
         except (NnlmError, OSError):  # its row will say why
             break
     return root  # a class of one
+
+
+def _is_one_students(folder: Path) -> bool:
+    """It has the course's files, unless they are the teacher's starter among students' folders."""
+    entries = _listed(folder)
+    files = [path for path in entries if _COURSE_FILE.fullmatch(path.name) and path.is_file()]
+    if sum(path.is_dir() or is_zip(path) for path in entries) > 1:
+        files = [path for path in files if not is_untouched(path)]
+    return bool(files) and not _is_export(folder)
 
 
 def _entries(folder: Path) -> Iterator[Path]:

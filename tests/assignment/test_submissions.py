@@ -63,6 +63,13 @@ def test_every_entry_belongs_to_one_student(files, students, here):
     assert list(students_in(here / "class", here)) == students
 
 
+def test_a_starter_in_the_wrapper_does_not_make_it_one_student(here):
+    write(here / "class/all", {"exercises.py": UNTOUCHED, "ann/x.py": "", "bob.zip": {"x.py": ""}})
+    assert list(students_in(here / "class", here)) == ["ann", "bob.zip", "exercises.py"]
+    write(here / "class/all", {"exercises.py": SOLVED})
+    assert list(students_in(here / "class", here)) == ["all"]
+
+
 def test_the_whole_class_may_be_one_zip(here):
     write(here, {"in/all.zip": {"all/ann/x.py": "", "all/bob.zip": {"x.py": ""}}})
     for path in ("in", "in/all.zip"):

@@ -12,7 +12,7 @@ import click
 from nnlm.assignment import marking
 from nnlm.checks.dumps import Comparison, Dumps, write_dumps
 from nnlm.checks.own.replay import replay, retrain_and_compare, saved_model
-from nnlm.checks.solutions.verdict import check_solution, is_solution
+from nnlm.checks.solutions.verdict import check_solution, is_solution, python_port_in
 from nnlm.cli.common import force_flag, note, printable
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
 from nnlm.cli.marks import print_marks
@@ -57,8 +57,9 @@ def parity(
 ) -> None:
     """Check your own code, or nnlm itself, against real Octave.
 
-    A SOLUTION is a folder with the course's train.m and fprop.m, or one Python file laid out like
-    them. It is run unedited, on a copy, and the last line names the first wrong quantity:
+    A SOLUTION is a folder with the course's train.m and fprop.m, or a Python port: a file, a
+    folder of modules or a notebook. It is run unedited, on a copy. The exit status is 0 if it is
+    right, 1 if it is wrong, and 3 if a part of it could not be checked:
 
     \b
       nnlm parity my_solution/
@@ -98,6 +99,8 @@ def parity(
 def _own_code(path: Path, timeout: float) -> int:
     if not path.exists():
         raise NnlmError(f"{path}: there is no such file or folder.")
+    if port := python_port_in(path):
+        return print_verdict(check_solution(port, timeout))
     if marking.is_exercises(work := marking.find_work(path)):
         status = print_marks(marks := marking.mark(work))
         if problem := next((mark.problem for mark in marks.blanks if mark.problem), None):

@@ -33,9 +33,10 @@ def print_verdict(verdict: Verdict) -> int:
     if wrong := verdict.first_wrong:
         click.echo(printable(f"First fault: {wrong}"))
         return 1
-    checked, total = sum(finding.checked for finding in verdict.findings), len(verdict.findings)
-    stages = (
-        f"All {total} stages" if checked == total else f"The {checked} stages that could be checked"
-    )
-    click.echo(f"{stages} match Octave{unusual and ', but ' + unusual}.")
-    return int(checked == 0)
+    if unchecked := verdict.first_unchecked:
+        if verdict.advice:
+            click.echo(f"\n{verdict.advice}")
+        click.echo(printable(f"Not checked: {unchecked}"))
+        return 3
+    click.echo(f"All {len(verdict.findings)} stages match Octave{unusual and ', but ' + unusual}.")
+    return 0

@@ -17,7 +17,11 @@ D1, D2, E = "back_propagated_deriv_1", "back_propagated_deriv_2", "embedding_lay
 W1, W2, Z = "embed_to_hid_weights", "hid_to_output_weights", "inputs_to_hidden_units"
 LOGISTIC, SCORES = f"1 ./ (1 + exp(-{Z}))", f"{W2}' * {H} +"
 BLANK_3, BLANK_4, BLANK_5 = f"{E} * {D1}'", f"sum({D1}, 2)", f"{W1} * {D1}"
-UPDATE = "momentum update"
+UPDATE, ALL = "momentum update", ", ".join(WEIGHTS)
+CHUNKS = (
+    f"p = []; for i = 1:4:50, [~, ~, q] = fprop(valid_inputs(:, i:i + 3), {ALL}); p = [p, q]; end\n"
+    "valid_targets = valid_targets(1:52); fprop([1; 2; 3],"
+)
 
 OCTAVE_FAULTS = [  # the right text, the wrong text, the quantity, and part of the cause
     (LOGISTIC, f"0 * {Z}", H, "not filled in"),
@@ -60,6 +64,9 @@ OCTAVE_FAULTS = [  # the right text, the wrong text, the quantity, and part of t
     ("repmat(1:size(inputs, 3)", "repmat(1:2:size(inputs, 3)", UPDATE, "a batch twice"),
     ("-mean(log(", "mean(log(", "cross entropy", "of validation"),
     ("'hid_bias', hid_bias,", "'hid_bias', hid_bias_delta,", "model", "in hid_bias"),
+    ("{vocab}, ...", "{fliplr(vocab)}, ...", "model", "vocab"),
+    (", 1, epochs)", ", 1, epochs - 1)", "epochs", "train takes 4"),
+    ("Final Validation", "Final Test", "cross entropy", "computed on the validation data"),
     ("{vocab}, ...", "{vocabb}, ...", "train", "'vocabb' undefined"),
     ("[~, order] = sort(distances)", "[~, order] = sort(-distances)", "display_nearest", "sort"),
     ("1:N * M), numwords + 1, N, M)", "N * M:-1:1), numwords + 1, N, M)", "load_data", "order"),
@@ -76,7 +83,10 @@ PYTHON_FAULTS = [
     (" * h * (1 - h)", " * h", DW1, "factor of the logistic's derivative"),
     ("d1.sum(axis=1)", "d1.sum(axis=1) * np.nan", DB1, "NaN"),
     ("e @ d1.T,", "e @ d1,", "train", "port.py, line 37"),
-    ("import numpy", "import nothing_like_this, numpy", "port.py", "line 3"),
+    ("def train(epochs):", "def train(epochs)", "port.py", "line 23"),
+    ("* epochs:", "* (epochs - 1):", "epochs", "should take 8 steps, but train takes 4"),
+    ('list(data["vocab"])', 'list(data["vocab"])[::-1]', "load_data", "vocab"),
+    (")].T.reshape(len(W1)", ")].reshape(len(W1)", E, "lacks a transpose"),
 ]
 
 
@@ -101,6 +111,12 @@ def test_a_right_solution_passes_and_is_left_untouched(cli, here):
     [
         ("init_wt = 0.01", "clc; init_wt = single(0.01)"),
         (LOGISTIC, f"squash({Z})"),
+        (
+            "  model = struct(",
+            f"  fprop([1; 2; 3], {ALL}); fprop(inputs(:, 1), {ALL}); model = struct(",
+        ),
+        ("[~, ~, p] = fprop(valid_inputs,", CHUNKS),
+        ("init_wt = 0.01", "x = input('rate? '); init_wt = 0.01"),
         ("repmat(1:size(inputs, 3)", "repmat(randperm(size(inputs, 3))"),
     ],
 )
@@ -173,24 +189,24 @@ def test_a_fault_in_three_gradients_does_not_outvote_the_rate(cli, here):
 
 
 @pytest.mark.parametrize(
-    ("statement", "said"),
+    ("statement", "said", "status"),
     [
-        ("x = oops;", "train.m, line 2: `x = oops;` raised 'oops' undefined"),
-        ("x = (1 +;", "train.m, line 2"),
-        ("while true, disp(1); end", "did not end within 3 s"),
-        ("x = input('rate? ');", "prompt for input"),
-        ("exit(0);", "exit or quit"),
+        ("x = oops;", "train.m, line 2: `x = oops;` raised 'oops' undefined", 1),
+        ("x = (1 +;", "train.m, line 2", 1),
+        ("while true, disp(1); end", "did not end within 3 s", 3),
+        ("exit(0);", "exit or quit", 3),
+        ("epochs = 1000;", "its end could not be checked", 3),
+        ("disp('Final Validation CE 1.2.3 ...');", "All 15", 0),
     ],
 )
-def test_errors_loops_and_prompts(statement, said, cli, here):
+def test_errors_and_loops(statement, said, status, cli, here):
     edit(octave_solution(here / "s"), "(epochs)\n", f"(epochs)\n{statement}\n")
-    assert said in last_line(cli, "s", "--timeout", 3)
+    timeout = 3 if "while" in statement else 20
+    assert said in cli("parity", "s", "--timeout", timeout, status=status).out.splitlines()[-1]
 
 
 def test_what_cannot_be_checked_gets_one_line(cli, here, monkeypatch):
     octave_solution(here / "s")
-    (here / "other.py").write_text("class Network: ...")
-    assert "check_port" in cli.refuses("parity", "other.py")
     assert "no settings" in cli.refuses("parity", "s", "--seed", 1)
     monkeypatch.setenv("PATH", "")
     assert "apt install octave" in cli.refuses("parity", "s")

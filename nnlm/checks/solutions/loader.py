@@ -53,6 +53,12 @@ def load_program(path: Path, wanted: Collection[str] = (), watch: Watch | None =
     return Program(_shared(list(modules.values())), failures, tuple(modules.values()))
 
 
+def run_as_main(file: Path, watch: Watch) -> None:
+    """Run a file of a loaded program as `python FILE` would, up to its first error."""
+    names = {"__name__": "__main__", "__file__": str(file)}
+    exec(compile(file.read_bytes(), str(file), "exec"), names, _Watched(names, watch))
+
+
 def files_of(path: Path, wanted: Collection[str]) -> list[Path]:
     """The named file, and those beside it that belong with it: they have or call a wanted
     routine, and define none for a second time, as another attempt would."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nnlm import matfile
-from nnlm.checks.solutions.stages import fprop_cases
+from nnlm.checks.solutions.stages import fprop_cases, sized_cases
 from nnlm.data.dataset import Dataset
 from nnlm.files.course_structs import write_data
 from nnlm.files.octave_arrays import WEIGHTS, as_cell
@@ -17,14 +17,16 @@ from nnlm.files.octave_arrays import WEIGHTS, as_cell
 WORDS = ["x" + "".join(pair) for pair in itertools.product(string.ascii_lowercase, repeat=2)][:250]
 BATCHSIZE = 7  # for `load_data` alone; it leaves a remainder
 BATCHES, EPOCHS = 4, 2  # all that train gets, so that it ends at once
-CALLS = 16  # of fprop, after which a train that found more data is stopped
+PYTHON_BATCHSIZE = 100  # the course's, since a port may rely on it
+MOST_STEPS, MOST_CALLS = 48, 200  # after which a train that goes on is stopped
+FULL_SIZES = (372_550, 46_568, 46_568)  # the cases of the course's data
 QUERY_WORDS, LISTED = WORDS[:3], 4  # the first word too, which some ports take for unknown
 QUERIES = {
     "predict_next_word": (*QUERY_WORDS, "model", LISTED),
     "display_nearest_words": (WORDS[0], "model", LISTED),
     "word_distance": (*WORDS[:2], "model"),
 }
-_CASES = (20_011, 53, 47)
+_CASES = (20_011, 53, 53)  # as in the course, validation and test are equal in size
 
 
 def targets_of(inputs: np.ndarray) -> np.ndarray:
@@ -41,37 +43,63 @@ def index_base(inputs: np.ndarray) -> int:
 def dataset() -> Dataset:
     rng = np.random.default_rng(0)
     contexts = (len(WORDS) * rng.random((3 * sum(_CASES), 3)) ** 3).astype(np.int32)  # words repeat
-    contexts = contexts[contexts.sum(axis=1) % 2 == 0][: sum(_CASES)]
+    contexts = contexts[contexts.sum(axis=1) % 2 == 0]
+    firsts = np.unique(_codes(contexts.T), return_index=True)[1]  # so that no two splits share one
+    contexts = contexts[np.sort(firsts)[: sum(_CASES)]]
     ngrams = np.column_stack([contexts, targets_of(contexts.T + 1)[0] - 1]).astype(np.int32)
     return Dataset.of_ngrams("made up", WORDS, np.split(ngrams, np.cumsum(_CASES[:2])))
 
 
-def split_of(inputs: np.ndarray) -> str:
-    """Where the (3, B) 1-based words that `fprop` was given come from."""
-    for name, corpus in [("validation", dataset().valid), ("test", dataset().test)]:
-        if np.array_equal(inputs, corpus.ngrams(4)[:, :3].T + 1):
-            return name
-    return "training"
+def split_of(inputs: np.ndarray) -> str | None:
+    """Where the (3, B) 1-based words that `fprop` was given come from, if from the data."""
+    if np.ndim(inputs) != 2 or len(inputs) != 3 or not np.size(inputs):
+        return None
+    codes = set(_codes(inputs - 1).tolist())
+    return next((name for name, known in _codes_by_split().items() if codes <= known), None)
+
+
+def _codes(contexts: np.ndarray) -> np.ndarray:
+    return np.array([1_000_000, 1000, 1]) @ contexts.astype(np.int64)
+
+
+@functools.cache
+def _codes_by_split() -> dict[str, set[int]]:
+    named = zip(("training", "validation", "test"), splits(_CASES), strict=True)
+    return {name: set(_codes(ngrams[:, :3].T).tolist()) for name, ngrams in named}
+
+
+def small_sizes(batchsize: int) -> tuple[int, int, int]:
+    """A few batches and a remainder."""
+    return BATCHES * batchsize + batchsize // 9, *_CASES[1:]
+
+
+def splits(sizes: tuple[int, int, int]) -> list[np.ndarray]:
+    """The (cases, 4) n-grams of each split, cut or repeated to these sizes."""
+    corpora = zip((dataset().train, dataset().valid, dataset().test), sizes, strict=True)
+    return [np.resize(corpus.ngrams(4), (size, 4)) for corpus, size in corpora]
+
+
+def write_made_up_data(path: Path, sizes: tuple[int, int, int] = _CASES) -> None:
+    path.unlink(missing_ok=True)
+    write_data(path, WORDS, splits(sizes))
 
 
 @functools.cache
 def query_weights() -> dict[str, np.ndarray]:
-    rng, size = np.random.default_rng(1), len(WORDS)
-    shapes = [(size, 4), (12, 5), (5, size), (5, 1), (size, 1)]
-    return {name: rng.normal(size=shape) for name, shape in zip(WEIGHTS, shapes, strict=True)}
+    case = sized_cases(len(WORDS), 50, 200, 1)[0]  # the course's sizes, which their code may fix
+    return {name: case[name] for name in WEIGHTS}
 
 
 def write_material(folder: Path) -> None:
     """`data.mat` for the solution, and `nnlm_material.mat` for the Octave runner."""
-    data = dataset()
-    splits = [corpus.ngrams(4) for corpus in (data.train, data.valid, data.test)]
-    write_data(folder / "data.mat", WORDS, splits)
+    write_made_up_data(folder / "data.mat")
     model = query_weights() | {"vocab": as_cell(WORDS)}
     material: dict[str, Any] = {
         "batchsize": np.array([[float(BATCHSIZE)]]),
         "epochs": np.array([[float(EPOCHS)]]),
         "batches": np.array([[float(BATCHES)]]),
-        "calls": np.array([[float(CALLS)]]),
+        "steps": np.array([[float(MOST_STEPS)]]),
+        "calls": np.array([[float(MOST_CALLS)]]),
         "cases": as_cell(
             [as_cell([case[name] for name in ("input_batch", *WEIGHTS)]) for case in fprop_cases()]
         ),

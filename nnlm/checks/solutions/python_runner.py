@@ -1,195 +1,204 @@
-"""Running one Python file that is laid out like the course's folder, in a process of its own."""
+"""Running a Python port on a copy, in a process of its own, and recording each stage."""
 
-import ast
 import inspect
 import io
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import redirect_stdout
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from nnlm import course
-from nnlm.checks.blame import python_fault
 from nnlm.checks.processes import ends_in_time
-from nnlm.checks.solutions import material
-from nnlm.checks.solutions.ports import Layout, as_array
-from nnlm.checks.solutions.recordings import Recording, read_records, write_record
-from nnlm.checks.solutions.stages import GRADIENTS, STATES, fprop_cases, octave_cases
-from nnlm.checks.solutions.steps import handed_states
+from nnlm.checks.solutions import material, toronto
+from nnlm.checks.solutions.calls import Call, guessed_call, states_left_by
+from nnlm.checks.solutions.evidence import Unfit, record_of, syntax_record
+from nnlm.checks.solutions.finding_routines import Routine, find, trainers
+from nnlm.checks.solutions.loader import load_program
+from nnlm.checks.solutions.ports import as_array
+from nnlm.checks.solutions.recordings import Record, Recording, read_records, write_record
+from nnlm.checks.solutions.stages import STATES, fprop_cases, octave_cases, sized_cases
+from nnlm.checks.solutions.stand_ins import FORWARD, Enough, StandIns
+from nnlm.checks.solutions.working_copy import copy_folder
+from nnlm.errors import NnlmError
 from nnlm.files.octave_arrays import WEIGHTS
 
-_ARGUMENTS = ("input_batch", *WEIGHTS)
+WANTED = ("fprop", "backprop", "load_data", "train", "Model", *material.QUERIES)
+_BACKPROP_ARGUMENTS = ("input_batch", "target_batch", *STATES, *WEIGHTS[:3])
 
 
 def run_python(path: Path, scratch: Path, seconds: float) -> Recording:
-    material.write_material(scratch)
-    (kept := scratch / "records").mkdir()
-    command = [sys.executable, "-B", "-m", __name__, str(path.resolve()), str(kept)]
-    in_time = ends_in_time(command, scratch, seconds)
-    return Recording(read_records(kept), in_time)
+    folder, records = scratch / "above" / "own", scratch / "records"  # so `..` is inside too
+    copy_folder(path, folder)
+    records.mkdir()
+    target = folder if path.is_dir() else folder / path.name
+    # With -P, a file of theirs such as random.py cannot replace a module that nnlm imports.
+    command = [sys.executable, "-B", "-P", "-m", __name__, str(target), str(records)]
+    in_time = ends_in_time(command, folder, seconds)
+    return Recording(read_records(records), in_time)
 
 
-class _Enough(BaseException):
-    """Ends their training. Their `except Exception` does not catch it."""
+class _Runner:
+    def __init__(self, path: Path, records: Path) -> None:
+        self._path, self._records = path, records
+        write_record(records, "running", name="import")
+        self._ours = StandIns(Path.cwd() / "data.mat")
+        self._vocab: Any = material.WORDS  # as their own code holds it, once that is known
+        sys.argv[:] = [str(path)]
+        np.random.seed(0)  # noqa: NPY002 (the generator that their code is likely to use)
+        wanted = () if path.suffix.lower() == ".ipynb" else WANTED  # with none, every function
+        self._program = load_program(path, wanted, self._ours.watch)
+        for name, value in list(self._program.names.items()):  # a notebook's are not yet watched
+            self._program.names[name] = self._ours.watch(name, value)
 
+    def run(self) -> None:
+        fprop = find(self._program, *FORWARD)
+        is_toronto = toronto.is_edition(self._program.names)
+        if failed := syntax_record(self._program, WANTED if fprop or is_toronto else None):
+            write_record(self._records, "import", **failed)
+        elif is_toronto:
+            write_record(self._records, "import", printed="")
+            self._toronto()
+        elif fprop:
+            write_record(self._records, "import", printed="")
+            self._course(fprop)
+        else:
+            write_record(self._records, "import", unfit="it has no function named fprop.")
 
-class _Unfit(BaseException):
-    """Their routine may be right, but is too unlike the course's to be tried."""
+    def _toronto(self) -> None:
+        names = self._program.names
+        for stage in ("load_data", "train", *material.QUERIES):  # all supplied, with no blank
+            write_record(self._records, stage, absent=True)
+        for number, case in enumerate(fprop_cases(), 1):
+            forward = self._stage(f"fprop_{number}", False, toronto.states, names, case)
+        for number, case in enumerate(octave_cases(), 1):
+            self._stage(f"backprop_{number}", "result_1" in forward, toronto.gradients, names, case)
+
+    def _course(self, fprop: Routine) -> None:
+        self._load_data()
+        has_trained = self._train()
+        try:
+            call = self._ours.call or guessed_call(fprop.function, fprop.owner)
+        except Unfit as reason:
+            write_record(self._records, "fprop_1", unfit=str(self._ours.unfit or reason))
+            call = None
+        if call:
+            self._fprop(call)
+            if not has_trained:
+                self._backprop(call)
+        self._ours.answer_queries(call)
+        for name in material.QUERIES:
+            if routine := find(self._program, name):
+                self._stage(name, False, self._query, routine, call)
+            else:
+                write_record(self._records, name, absent=True)
+
+    def _load_data(self) -> None:
+        if not (routine := find(self._program, "load_data")):
+            write_record(self._records, "load_data", absent=True)
+            return
+
+        def batches() -> list[Any]:
+            results = routine.call(unnamed=material.PYTHON_BATCHSIZE)
+            if not isinstance(results, tuple | list) or len(results) != 7:
+                return []
+            self._vocab = results[6]
+            return list(results)
+
+        self._stage("load_data", False, batches)
+
+    def _train(self) -> bool:
+        """Try each way to start their training, until one moves the weights."""
+        write_record(self._records, "running", name="train")
+        tried: list[tuple[Record, list[Record]]] = []
+        for routine in trainers(self._program, self._path, WANTED, self._ours.watch):
+            for is_full_size in (False, True):  # their code may fix the number of cases
+                self._ours.start_recording(is_full_size)
+                record = self._outcome(lambda: bool(self._ours.calls), self._trained, routine)
+                record |= {"epochs": routine.epochs, "cases": self._ours.cases}
+                settings = routine.settings()
+                calls = [call | settings for call in self._ours.calls]
+                tried.append((record, calls))
+                if self._ours.steps and "error" not in record:
+                    tried = tried[-1:]
+                    break
+                if not (routine.was_called and ("error" in record or not calls)):
+                    break
+            if self._ours.steps:
+                break
+        record, calls = max(tried, key=lambda one: bool(one[1]), default=({"absent": True}, []))
+        if not calls and not find(self._program, "train", "fit"):
+            record = {"absent": True} if find(self._program, "backprop") else record
+        for number, call in enumerate(calls, 1):
+            write_record(self._records, f"call_{number}", **call)
+        write_record(self._records, "train", **record)
+        self._ours.stop_recording()
+        return bool(calls)
+
+    def _trained(self, routine: Routine) -> list[Any]:
+        model = routine.call(unnamed=material.EPOCHS)
+        if isinstance(model, dict):
+            self._vocab = model.get("vocab", self._vocab)
+        return [model]
+
+    def _fprop(self, call: Call) -> None:
+        write_record(self._records, "sizes", sizes=np.array(call.sizes))
+        for number, case in enumerate(sized_cases(*call.sizes), 1):
+            record = self._stage(f"fprop_{number}", call is self._ours.call, call.states, case)
+            if "error" in record:
+                record |= states_left_by(record["error"], case)
+                write_record(self._records, f"fprop_{number}", **record)
+
+    def _backprop(self, call: Call) -> None:
+        """A file with no training may still have `backprop`, as `nnlm.course` does."""
+        routine = find(self._program, "backprop")
+        if routine and len(routine.parameters) == len(_BACKPROP_ARGUMENTS) and not routine.owner:
+            for number, case in enumerate(sized_cases(*call.sizes)[:-1], 1):
+                given = call.layout.arguments(case, _BACKPROP_ARGUMENTS)
+                self._stage(f"backprop_{number}", False, routine.function, *given)
+
+    def _query(self, routine: Routine, call: Call | None) -> list[Any]:
+        arguments = material.QUERIES[routine.function.__name__]
+        names = list(inspect.signature(routine.function).parameters)
+        at = arguments.index("model")
+        if not call or routine.owner or not names[at:] or "model" not in names[at]:
+            raise Unfit("it does not take the course's words and model.")
+        weights = call.weights(material.query_weights())
+        model = _Model(zip(WEIGHTS, weights, strict=True), vocab=self._vocab)
+        result = routine.function(*arguments[:at], model, *arguments[at + 1 :])
+        return [result, repr(result)]
+
+    def _stage(self, stage: str, is_valid: bool, run: Callable[..., Any], *given: Any) -> Record:
+        write_record(self._records, "running", name=stage)
+        record = self._outcome(lambda: is_valid, run, *given)
+        write_record(self._records, stage, **record)
+        return record
+
+    def _outcome(
+        self, is_valid: Callable[[], bool], run: Callable[..., Any], *given: Any
+    ) -> Record:
+        """`is_valid` says afterwards whether their routine is known to have got what it expects."""
+        try:
+            with redirect_stdout(_Head()) as printed, np.errstate(all="ignore"):
+                results = [as_array(result) for result in run(*given)]
+        except Enough:
+            return {"stopped": True}
+        except Unfit as reason:
+            return {"unfit": str(reason)}
+        except (Exception, SystemExit) as error:
+            return record_of(error, self._program, is_valid()) | {"error": error}
+        fields = {f"result_{i}": result for i, result in enumerate(results, 1)}
+        return fields | {"printed": printed.getvalue()}
 
 
 class _Model(dict):
     """The course's `model` struct, for `model["vocab"]` and `model.vocab` alike."""
 
     def __missing__(self, name: str) -> Any:
-        raise _Unfit(f"it wants a model with the field {name}.")
+        raise Unfit(f"it wants a model with the field {name}.")
 
     __getattr__ = dict.__getitem__
-
-
-class _Runner:
-    def __init__(self, path: Path, records: Path) -> None:
-        self._path, self._records = path, records
-        sys.modules["solution"] = module = ModuleType("solution")
-        self._names = vars(module)
-        self._layout: Layout | None = None  # as their train calls fprop
-        self._vocab: Any = material.WORDS
-        self._batches: list[Any] = []  # what their load_data gave
-        self._calls = 0
-        self._unset: dict[str | None, BaseException] = {}  # why a top-level name got no value
-
-    def run(self) -> None:
-        with self._stage("import"):
-            self._define()
-            write_record(self._records, "import", printed="")
-        self._call("load_data", "load_data", [material.BATCHSIZE], self._keep_batches)
-        with self._standing_in(self._recording_fprop):
-            takes_epochs = inspect.signature(self._names.get("train", abs)).parameters
-            self._call("train", "train", [material.EPOCHS] * bool(takes_epochs), lambda m: [m])
-        layout = self._layout or self._guessed_layout()
-        for number, case in enumerate(fprop_cases(), 1):
-            self._call(f"fprop_{number}", "fprop", layout.arguments(case, _ARGUMENTS), list)
-        if "train" not in self._names:
-            names = ["input_batch", "target_batch", *STATES, *WEIGHTS[:3]]
-            for number, case in enumerate(octave_cases(), 1):
-                self._call(f"backprop_{number}", "backprop", layout.arguments(case, names), list)
-        weights = layout.arguments(material.query_weights(), WEIGHTS)
-        model = _Model(zip(WEIGHTS, weights, strict=True), vocab=self._vocab)
-        with self._standing_in(lambda *given: _right_fprop(layout, *given)):
-            for name, arguments in material.QUERIES.items():
-                given = [model if value == "model" else value for value in arguments]
-                self._call(name, name, given, lambda result: [result, repr(result)])
-
-    def _define(self) -> None:
-        """Run the file's statements, but not its main program, which would train for minutes."""
-        sys.path.insert(0, str(self._path.parent))
-        sys.argv[:] = [str(self._path)]
-        self._names["__file__"] = str(Path(self._path.name).resolve())  # beside our data.mat
-        tree = ast.parse(self._path.read_bytes(), str(self._path))
-        starters = {"train"}  # and every function that leads to it
-        functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
-        for _ in functions:
-            starters |= {node.name for node in functions if _calls_any(node, starters)}
-        for node in tree.body:
-            code = compile(ast.Module([node], []), str(self._path), "exec")
-            if isinstance(node, ast.Import | ast.ImportFrom | ast.FunctionDef | ast.ClassDef):
-                exec(code, self._names)
-            elif not _calls_any(node, starters):
-                try:
-                    exec(code, self._names)
-                except (Exception, SystemExit) as error:  # such as a query of the untrained model
-                    parts = (part for part in ast.walk(node) if isinstance(part, ast.Name))
-                    self._unset |= {p.id: error for p in parts if isinstance(p.ctx, ast.Store)}
-
-    def _call(
-        self, stage: str, name: str, given: list[Any], unpack: Callable[[Any], Any] = lambda _: []
-    ) -> None:
-        if name not in self._names:
-            write_record(self._records, stage, absent=True)
-            return
-        with self._stage(stage), redirect_stdout(_Head()) as printed, np.errstate(all="ignore"):
-            results = unpack(self._names[name](*given))
-            fields = {f"result_{i}": as_array(result) for i, result in enumerate(results, 1)}
-            write_record(self._records, stage, printed=printed.getvalue(), **fields)
-
-    @contextmanager
-    def _stage(self, stage: str) -> Iterator[None]:
-        write_record(self._records, "running", name=stage)
-        try:
-            yield
-        except _Enough:
-            write_record(self._records, stage, printed="")
-        except _Unfit as reason:
-            write_record(self._records, stage, unfit=str(reason))
-        except (Exception, SystemExit) as error:
-            cause = self._unset.get(error.name, error) if isinstance(error, NameError) else error
-            write_record(self._records, stage, **python_fault(cause)._asdict())
-
-    @contextmanager
-    def _standing_in(self, fprop: Callable[..., Any]) -> Iterator[None]:
-        """Their other routines get a right `fprop` and `load_data`, and so are judged alone."""
-        their_fprop = self._names.get("fprop", fprop)
-
-        def in_order(*given: Any, **named: Any) -> Any:
-            return fprop(*inspect.signature(their_fprop).bind(*given, **named).args)
-
-        ours = {"fprop": in_order, "load_data": self._right_batches}
-        theirs = {name: self._names[name] for name in ours if name in self._names}
-        self._names.update({name: ours[name] for name in theirs})
-        self._their_load_data = theirs.get("load_data")
-        yield
-        self._names.update(theirs)
-
-    def _keep_batches(self, results: Any) -> list[Any]:
-        self._batches = list(results)
-        self._vocab = self._batches[6] if len(self._batches) > 6 else self._vocab
-        return self._batches[:6]
-
-    def _right_batches(self, N: int, *more: Any, **named: Any) -> Any:
-        """The right values, with the index base and the shapes that their own function has."""
-        right = course.load_data(N, material.dataset())
-        if len(self._batches) != len(right) or not self._their_load_data:
-            return self._their_load_data(N, *more, **named) if self._their_load_data else right
-        base = material.index_base(np.asarray(self._batches[2]))
-        arrays = [array.astype(int) - 1 + base for array in right[:6]]
-        arrays[:2] = (array[:, :, : material.BATCHES] for array in arrays[:2])
-        for i in (1, 3, 5):
-            arrays[i] = arrays[i] if np.ndim(self._batches[i]) == arrays[i].ndim else arrays[i][0]
-        return [*arrays, self._vocab]
-
-    def _recording_fprop(self, *given: Any) -> Any:
-        arguments = [np.array(as_array(value)) for value in given]
-        if len(arguments) != len(_ARGUMENTS) or len(arguments[0]) != 3:
-            raise _Unfit("it calls fprop in another layout; use nnlm.testing.check_port.")
-        base = material.index_base(arguments[0])
-        self._layout = self._layout or Layout(base, flat_biases=arguments[4].ndim == 1)
-        record: dict[str, Any] = dict(zip(_ARGUMENTS, arguments, strict=True))
-        record["input_batch"] = arguments[0].astype(int) + 1 - base
-        caller = sys._getframe(2)
-        for name in ("learning_rate", "momentum", *GRADIENTS):
-            record[name] = caller.f_locals.get(name, caller.f_globals.get(name))
-        self._calls += 1
-        write_record(self._records, f"call_{self._calls}", **record)
-        if self._calls == material.CALLS:
-            raise _Enough
-        return _right_fprop(replace(self._layout, index_base=base), *arguments)
-
-    def _guessed_layout(self) -> Layout:
-        """With no train to show it: the one under which their fprop gets furthest."""
-        case = octave_cases()[0]
-
-        def right_states(layout: Layout) -> int:
-            with suppress(Exception):
-                states = zip(STATES, layout.states(self._names["fprop"], case), strict=True)
-                return sum(np.allclose(state, case[name], atol=1e-4) for name, state in states)
-            return -1
-
-        layouts = [Layout(base, flat_biases=flat) for base in (1, 0) for flat in (False, True)]
-        return max(layouts, key=right_states)
 
 
 class _Head(io.StringIO):
@@ -199,15 +208,10 @@ class _Head(io.StringIO):
         return super().write(text) if self.tell() < 100_000 else len(text)
 
 
-def _right_fprop(layout: Layout, *given: Any) -> list[np.ndarray]:
-    inputs, *weights = (np.asarray(value) for value in given)
-    return list(handed_states(inputs + 1 - layout.index_base, weights))
-
-
-def _calls_any(node: ast.AST, names: set[str]) -> bool:
-    calls = (part.func for part in ast.walk(node) if isinstance(part, ast.Call))
-    return any(isinstance(call, ast.Name) and call.id in names for call in calls)
-
-
 if __name__ == "__main__":
-    _Runner(Path(sys.argv[1]), Path(sys.argv[2])).run()
+    their_path, records_folder = map(Path, sys.argv[1:])
+    try:
+        _Runner(their_path, records_folder).run()
+    except NnlmError as refusal:
+        said = str(refusal).replace(str(their_path), "it")
+        write_record(records_folder, "import", unfit=said)

@@ -16,7 +16,8 @@ class Recording(NamedTuple):
     """Records by stage: `load_data`, `fprop_1`..., each query, `call_1`... and `train`.
 
     A record with `message` is an error. One with `absent` is a routine that is not there, and
-    one with `unfit` is a routine that could not be tried. A stage with no record never ended.
+    one with `unfit` is a routine that could not be tried. `stopped` marks a train that was cut
+    short. A stage with no record never ended.
     """
 
     records: dict[str, Record]
@@ -56,11 +57,20 @@ def text_in(record: Record, name: str) -> str:
     return value if isinstance(value := record.get(name), str) else ""
 
 
+def words_in(value: Any) -> list[str]:
+    """The strings in lists and arrays, however they are nested."""
+    if isinstance(value, np.ndarray) and value.dtype.kind in "OU":
+        value = value.ravel().tolist()
+    if isinstance(value, list | tuple):
+        return [word for item in value for word in words_in(item)]
+    return [value] if isinstance(value, str) else []
+
+
 def _saveable(value: Any) -> Any:
     if isinstance(value, dict):
-        return {name: _saveable(value[name]) for name in WEIGHTS if name in value}
-    if isinstance(value, str):
-        return value.encode(errors="replace").decode()
+        return {name: _saveable(value[name]) for name in (*WEIGHTS, "vocab") if name in value}
+    if (words := words_in(value)) or isinstance(value, str):
+        return " ".join(words).encode(errors="replace").decode()
     if (
         isinstance(value, int | float | np.ndarray | np.generic)
         and np.asarray(value).dtype.kind in "fiub"

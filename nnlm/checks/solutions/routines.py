@@ -1,14 +1,15 @@
 """Judging what a solution's `load_data` and query routines gave."""
 
 import re
+from typing import Any
 
 import numpy as np
 
 from nnlm import course
 from nnlm.api.loading import course_model
-from nnlm.checks.diagnosis import likely_cause
+from nnlm.checks.diagnosis import Finding, likely_cause
 from nnlm.checks.solutions import material
-from nnlm.checks.solutions.recordings import Record, text_in
+from nnlm.checks.solutions.recordings import Record, text_in, words_in
 from nnlm.checks.solutions.stages import RESHAPE
 from nnlm.files.course_structs import SavedModel
 from nnlm.files.octave_arrays import checked_weights
@@ -18,39 +19,63 @@ from nnlm.queries.next_word import predict
 _ARRAYS = [
     f"{split}_{part}" for split in ("train", "valid", "test") for part in ("input", "target")
 ]
+_WORD = r"\bx[a-z]{2}\b"
 _NUMBER = r"\d+\.?\d*(?:e[-+]?\d+)?"
 
 
-def load_data_problem(record: Record, any_base: bool) -> str | None:
-    """With `any_base`, as in Python, all indices may also start at 0."""
-    results = [record.get(f"result_{i}") for i in range(1, len(_ARRAYS) + 1)]
+def load_data_finding(record: Record, is_python: bool) -> Finding:
+    """In Python, indices may also start at 0, and another layout is no fault."""
+    results: list[Any] = [record.get(f"result_{i}") for i in range(1, len(_ARRAYS) + 1)]
     if not all(isinstance(result, np.ndarray) and result.dtype != object for result in results):
-        return f"must return {', '.join(_ARRAYS)} and vocab."
-    base = material.index_base(np.asarray(results[2])) if any_base else 1
-    right = course.load_data(material.BATCHSIZE, material.dataset())
-    for name, result, ours in zip(_ARRAYS, results, right, strict=False):
-        got, ours = np.squeeze(np.asarray(result)), ours.squeeze() - 1 + base
+        return Finding(
+            "load_data", f"does not return {', '.join(_ARRAYS)} and vocab.", not is_python
+        )
+    size = material.PYTHON_BATCHSIZE if is_python else material.BATCHSIZE
+    right = course.load_data(size, material.dataset())
+    for name, result, whole in zip(_ARRAYS, results, right, strict=False):
+        is_cut = is_python and whole.ndim == 3
+        got, ours = (
+            result.squeeze(),
+            (whole[:, :, : material.BATCHES] if is_cut else whole).squeeze(),
+        )
         if got.shape != ours.shape:
-            return f"gives {name} the shape {got.shape}, but it should have {ours.shape}."
-        if np.array_equal(got, ours):
-            continue
-        if np.array_equal(np.abs(got.astype(int) - ours), np.ones_like(ours)):
-            return f"gives {name} indices that are off by one."
-        inputs = got.reshape(3, -1, order="F") + 1 - base if name == "train_input" else None
-        if inputs is not None and np.array_equal(
-            material.targets_of(inputs).ravel() - 1 + base, np.ravel(np.asarray(results[1]), "F")
-        ):
-            return f"gives the cases in another order, and the course never shuffles. {RESHAPE}"
-        if np.array_equal(np.sort(got, None), np.sort(ours, None)):
-            return f"gives {name} in the wrong order. {RESHAPE}"
-        return f"gives {name} the wrong words: check which rows and columns it takes."
+            shapes = f"gives {name} the shape {got.shape}, where the course has {ours.shape}."
+            return Finding("load_data", shapes, not is_python)
+        if is_python and got.min() == ours.min() - 1:
+            got = got + 1
+        if not np.array_equal(got, ours):
+            return Finding("load_data", f"gives {name} {_difference(got, ours)}")
+    return Finding("load_data", vocab_problem(record.get("result_7")))
+
+
+def _difference(got: np.ndarray, ours: np.ndarray) -> str:
+    if np.array_equal(np.abs(got.astype(int) - ours), np.ones_like(ours)):
+        return "indices that are off by one."
+    rows = ours.reshape(3 if len(ours) == 3 else 1, -1, order="F")
+    if np.array_equal(got, rows.reshape(ours.shape)):
+        return f"its cases in the wrong order. {RESHAPE}"
+    if np.array_equal(np.sort(got, None), np.sort(ours, None)):
+        return "its words in another order, and the course never shuffles."
+    return "the wrong words: check which rows and columns it takes."
+
+
+def vocab_problem(vocab: Any) -> str | None:
+    words = [word for word in " ".join(words_in(vocab)).split() if word in material.WORDS]
+    if words and words != material.WORDS:
+        return "has a vocab that is not the words of data.mat in their order."
     return None
 
 
-def query_problem(name: str, record: Record) -> str | None:
+def query_finding(name: str, record: Record) -> Finding:
+    said = f"{text_in(record, 'printed')} {text_in(record, 'result_2')}"
+    if name != "word_distance" and not re.search(_WORD, said):
+        return Finding(name, "neither prints nor returns words that nnlm can read.", False)
+    return Finding(name, _query_problem(name, record, said))
+
+
+def _query_problem(name: str, record: Record, said: str) -> str | None:
     """Only the words and the numbers count, printed or returned, and not their wording."""
     model = course_model(SavedModel(material.WORDS, checked_weights(material.query_weights())))
-    said = f"{text_in(record, 'printed')} {text_in(record, 'result_2')}"
     if re.search(r"not in (the )?vocab|unknown", said, re.IGNORECASE):
         return "takes a known word for an unknown one. Is the first word's index, 0, read as false?"
     if name == "word_distance":
@@ -63,7 +88,7 @@ def query_problem(name: str, record: Record) -> str | None:
         asked, ranked = material.QUERY_WORDS, predict(model, material.QUERY_WORDS, material.LISTED)
     else:
         asked, ranked = material.WORDS[:1], nearest(model, material.WORDS[0], material.LISTED)
-    listed = [word for word in re.findall(r"\bx[a-z]{2}\b", said) if word not in asked]
+    listed = [word for word in re.findall(_WORD, said) if word not in asked]
     if list(dict.fromkeys(listed)) != [word for word, _ in ranked]:
         return "lists the wrong words: check the words that it asks about, and its sort."
     if re.search(r"\d\.\d", said) and not all(_shows(said, value) for _, value in ranked):

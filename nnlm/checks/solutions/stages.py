@@ -48,10 +48,28 @@ def octave_cases() -> list[Case]:
 
 
 def fprop_cases() -> list[Case]:
-    """Octave's, and last one whose softmax inputs differ by thousands from case to case."""
-    first = octave_cases()[0]
-    weights = {name: first[name] for name in (*WEIGHTS, "input_batch")}
-    return [*octave_cases(), weights | {WEIGHTS[2]: 1e5 * first[WEIGHTS[2]]}]
+    return [*octave_cases(), _overflowing(octave_cases()[0])]
+
+
+@functools.cache
+def sized_cases(vocabulary: int, embedding: int, hidden: int, batch: int) -> list[Case]:
+    """Like `fprop_cases`, for code that may fix its sizes. nnlm's own maths computes these."""
+    rng = np.random.default_rng(1)
+    shapes = [(vocabulary, embedding), (3 * embedding, hidden), (hidden, vocabulary)]
+    shapes += [(hidden, 1), (vocabulary, 1)]
+    case = {n: 0.3 * rng.normal(size=shape) for n, shape in zip(WEIGHTS, shapes, strict=True)}
+    case["input_batch"] = rng.integers(1, vocabulary + 1, (3, batch))
+    case["target_batch"] = rng.integers(1, vocabulary + 1, (1, batch))
+    case[STATES[0]] = maths.embed(case["word_embedding_weights"], _contexts(case)).T
+    for name in STATES[1:]:
+        case[name] = _forward(name, case)
+    return [case | gradients_of(case), _overflowing(case)]
+
+
+def _overflowing(case: Case) -> Case:
+    """Its softmax inputs differ by thousands from case to case."""
+    given = {name: case[name] for name in (*WEIGHTS, "input_batch")}
+    return given | {"hid_to_output_weights": 1e5 * case["hid_to_output_weights"]}
 
 
 def first_wrong(results: Iterable[Sequence[Finding]]) -> list[Finding]:
@@ -123,10 +141,19 @@ def _embedding_suspects(name: str, case: Case) -> Suspects:
     E, contexts = case[WEIGHTS[0]], _contexts(case)
     for shift in (1, -1):
         yield _OFF_BY_ONE, maths.embed(E, (contexts + shift) % len(E)).T
+    shape = case[name].shape
+    by_columns, by_rows = E[contexts.ravel()], E[contexts.T.ravel()]  # (B n, d): one word a row
+    for vectors, order in [(by_columns, "C"), (by_rows, "C"), (by_rows, "F")]:
+        misread = vectors.T.reshape(shape, order=order)  # type: ignore[call-overload]
+        yield f"has its values in the wrong order. {RESHAPE}", misread
+    yield (
+        "lacks a transpose: the vectors that are looked up are rows, and must become columns.",
+        by_columns.reshape(shape, order="F"),
+    )
     for axes in itertools.permutations(range(3)):
         vectors = E[contexts].transpose(axes)
-        for misread in (vectors.reshape(case[name].shape), vectors.reshape(len(contexts), -1).T):
-            yield f"has its values in the wrong order. {RESHAPE}", misread
+        for misread in (vectors.reshape(shape), vectors.reshape(len(contexts), -1).T):
+            yield "has the right values in the wrong places.", misread
 
 
 def _hidden_suspects(name: str, case: Case) -> Suspects:

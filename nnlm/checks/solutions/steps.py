@@ -5,6 +5,7 @@ weight's first change shows its gradient, and its later ones show the momentum.
 """
 
 import itertools
+import statistics
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -66,11 +67,13 @@ class _Step(NamedTuple):
 class TrainingTrace:
     """The settings that the steps show, and a finding for each gradient and for the update."""
 
-    def __init__(self, calls: list[Record]) -> None:
-        self._steps = _steps(calls)
+    def __init__(self, calls: list[Record], train: Record) -> None:
+        self._cases = number_in(train.get("cases"))  # if not given, a few batches of their size
         self._said = (
-            {name: _number(calls[0].get(name)) for name in COURSE_SETTINGS} if calls else {}
+            {name: number_in(calls[0].get(name)) for name in COURSE_SETTINGS} if calls else {}
         )
+        is_still = self._said.get("learning_rate") == 0
+        self._steps = _steps([(calls[0], calls[0])] if is_still else training_calls(calls)[:16])
         self.settings: dict[str, float] = {}
         self.findings: list[Finding] = []
         if not self._steps:
@@ -141,7 +144,10 @@ class TrainingTrace:
         return Finding(quantity, problem)
 
     def _update(self) -> Finding:
-        inputs = [step.case["input_batch"].tobytes() for step in self._steps[: material.BATCHES]]
+        per_epoch = (
+            int(self._cases / self.settings["batchsize"]) if self._cases else material.BATCHES
+        )
+        inputs = [step.case["input_batch"].tobytes() for step in self._steps[:per_epoch]]
         if len(set(inputs)) < len(inputs):
             return Finding(UPDATE, "meets a batch twice in an epoch: check the loop and its index.")
         if self._misapplied:
@@ -196,13 +202,45 @@ class TrainingTrace:
         )
 
 
-def _steps(calls: list[Record]) -> list[_Step]:
-    """Each training call with the call after it, until the weights are no longer usable."""
+def same_weights(first: Record, second: Record) -> bool:
+    return all(np.asarray(first[n]).tobytes() == np.asarray(second[n]).tobytes() for n in WEIGHTS)
+
+
+def by_weights(calls: list[Record]) -> list[list[Record]]:
+    """The calls of `fprop`, split wherever the weights changed."""
+    groups: list[list[Record]] = []
+    for call in calls:
+        if groups and same_weights(call, groups[-1][0]):
+            groups[-1].append(call)
+        else:
+            groups.append([call])
+    return groups
+
+
+def training_calls(calls: list[Record]) -> list[tuple[Record, Record]]:
+    """Each call on a batch that was learned from, with the first call after that step.
+
+    The other calls only measure or predict: they leave the weights as they are.
+    """
     steps = []
-    for call, following in itertools.pairwise(calls):
+    for group, following in itertools.pairwise(by_weights(calls)):
+        batches = [call for call in group if material.split_of(call["input_batch"]) == "training"]
+        if not batches:
+            break
+        steps.append((batches, following[0]))
+    sizes = [call["input_batch"].size for batches, _ in steps for call in batches]
+    usual = max(statistics.multimode(sizes), default=0)
+    return [
+        (max(reversed(batches), key=lambda call: call["input_batch"].size == usual), following)
+        for batches, following in steps
+    ]
+
+
+def _steps(pairs: list[tuple[Record, Record]]) -> list[_Step]:
+    """Up to where the weights are no longer usable."""
+    steps = []
+    for call, following in pairs:
         inputs = call["input_batch"]
-        if material.split_of(inputs) != "training":
-            continue
         try:
             states = handed_states(inputs, [call[name] for name in WEIGHTS])
         except NnlmError:
@@ -219,7 +257,7 @@ def _spread(weights: np.ndarray) -> float:
     return usual if abs(spread / usual - 1) < 4 / weights.size**0.5 else float(f"{spread:.2g}")
 
 
-def _number(value: Any) -> float | None:
+def number_in(value: Any) -> float | None:
     return float(value.item()) if isinstance(value, np.ndarray) and value.size == 1 else None
 
 

@@ -11,7 +11,12 @@ function varargout = recording_fprop(varargin)
     end
     call = numel(glob(fullfile(getenv('NNLM_RECORDS'), 'call_*.mat'))) + 1;
     nnlm_record(sprintf('call_%d', call), record);
-    if call == calls
+    weights = sprintf('%.17g ', cellfun(@(w) sum(abs(w(:))), varargin(2:end)));
+    steps = str2double(getenv('NNLM_STEPS')) - !strcmp(weights, getenv('NNLM_WEIGHTS'));
+    setenv('NNLM_STEPS', num2str(steps));  % how many are left
+    setenv('NNLM_WEIGHTS', weights);
+    if call == calls || steps < 0
+      nnlm_record('train', struct('stopped', true));
       exit(0);
     end
   end

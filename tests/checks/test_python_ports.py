@@ -1,0 +1,136 @@
+"""Python ports as people lay them out: right, wrong and not checked are never confused."""
+
+import json
+import re
+import textwrap
+
+import pytest
+
+from nnlm.checks.solutions.adapter import ADAPTER
+from tests.support import ROOT, python_port
+
+PORT = (ROOT / "tests/fixtures/solutions/port.py").read_text()
+TORONTO = (ROOT / "tests/fixtures/solutions/toronto.py").read_text()
+IMPORTS, LOAD_DATA, FPROP, TRAIN, DISTANCE, MAIN = PORT.split("\n\n\n")
+RIGHT_BIAS, WRONG_BIAS = "d1.sum(axis=1)", "d1.mean(axis=1)"
+
+
+def changed(*pairs, source=PORT):
+    for old, new in zip(pairs[::2], pairs[1::2], strict=True):
+        assert old in source
+        source = source.replace(old, new)
+    return source
+
+
+def as_method(function):
+    return textwrap.indent(re.sub(r"(def \w+\()", r"\1self, ", function), "    ")
+
+
+METHODS = as_method(FPROP), as_method(TRAIN.replace("fprop(", "self.fprop("))
+LOOP = textwrap.dedent(TRAIN.partition("\n")[2].rpartition("\n")[0])
+LAYOUTS = {
+    "another path": changed('"data.mat"', r'"C:\\Users\\me\\data.mat"'),
+    "fixed sizes": changed("len(W1), -1", "150, 100"),
+    "future": changed("import numpy", "from __future__ import annotations\nimport numpy"),
+    "more arguments": changed("train(epochs)", "train(lr, epochs, numhid1, verbose=True)"),
+    "fit": changed("train(", "fit("),
+    "any name": changed("train(", "learn("),
+    "extra argument": changed("b1, b2):", "b1, b2, size):", "*weights)", "*weights, 50)"),
+    "list of weights": changed(
+        "E, W1, W2, b1, b2):", "ws):\n    E, W1, W2, b1, b2 = ws", "*weights)", "weights)"
+    ),
+    "rows": changed(
+        *("words.ravel(order=\"F\")", "words.ravel()", "e, h, p / p.sum(axis=0)"),
+        *("e.T, h.T, (p / p.sum(axis=0)).T", "fprop(words, *weights)"),
+        "(state.T for state in fprop(words.T, *weights))",
+    ),
+    "class": "\n".join([IMPORTS, LOAD_DATA, "class Net:", *METHODS]),
+    "script": "\n".join([IMPORTS, LOAD_DATA, FPROP, "epochs = 3", LOOP]),
+    "file beside it": changed("    deltas =", "    open('beside.txt', 'r+').write('x')\n    deltas ="),
+    "phrase": changed("    return weights,", "    fprop(words[:, :1], *weights)\n    return weights,"),
+}  # fmt: skip
+UNCHECKED = {
+    "Python 2": PORT + 'print "done"\n',
+    "`//`": changed("// N", "/ N"),
+    "Install it": changed("import numpy", "import nothing_like_this, numpy"),
+    "no function named fprop": "class Network: ...",
+    "three states": changed("return e, h, p /", "return h, e, p /", "e, h, d0 =", "h, e, d0 ="),
+    "train is not there": IMPORTS + "\n" + FPROP,
+    "FileNotFoundError": changed("    deltas =", "    open('gone.txt')\n    deltas ="),
+    "'rate' is not defined": changed("100, 0.1,", "100, rate,", MAIN, "if 0:\n    rate = 0.1"),
+}
+
+
+def verdict(cli, path, status):
+    return cli("parity", path, status=status).out.splitlines()[-1]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_each_layout_is_right_and_a_fault_in_it_is_found(layout, cli, here):
+    (here / "beside.txt").write_text("mine")
+    (here / "port.py").write_text(LAYOUTS[layout])
+    assert verdict(cli, "port.py", 0).startswith("All 1")
+    assert (here / "beside.txt").read_text() == "mine"
+    if layout in ("fit", "rows", "class", "script"):
+        (here / "port.py").write_text(changed(RIGHT_BIAS, WRONG_BIAS, source=LAYOUTS[layout]))
+        assert "hid_bias_gradient is too small by the batch size" in verdict(cli, "port.py", 1)
+
+
+@pytest.mark.parametrize("reason", UNCHECKED)
+def test_what_cannot_be_followed_is_not_checked(reason, cli, here):
+    (here / "port.py").write_text(UNCHECKED[reason])
+    out = cli("parity", "port.py", status=3).out
+    assert reason in out and "FAIL" not in out
+    assert (ADAPTER in out) == (reason != "Python 2")
+
+
+def test_a_fixed_number_of_batches_is_no_fault(cli, here):
+    (here / "port.py").write_text(changed("train.shape[1] // N", "3725"))
+    out = cli("parity", "port.py", status=3).out
+    assert "ok    momentum update" in out and "its end could not be checked" in out
+
+
+@pytest.mark.parametrize("named", ["", "net.py", "learn.py"])
+def test_modules_with_no_imports_between_them(named, cli, here):
+    for name, code in [("data", LOAD_DATA), ("net", FPROP), ("learn", TRAIN)]:
+        (here / f"{name}.py").write_text(f"{IMPORTS}\n{code}\n")
+    assert verdict(cli, here / named, 0) == "All 10 stages match Octave."
+
+
+def test_a_notebook_of_their_own_is_a_port(cli, here):
+    cells = [{"cell_type": "code", "source": code} for code in ["!ls", *PORT.split("\n\n\n")]]
+    (here / "mine.ipynb").write_text(json.dumps({"cells": cells}))
+    assert verdict(cli, here, 0) == "All 11 stages match Octave."
+
+
+def test_a_crash_does_not_blame_the_lines_before_it(cli, here):
+    python_port(here).write_text(changed("    z =", "    # z =", source=f"{IMPORTS}\n{FPROP}"))
+    out = cli("parity", "port.py", status=1).out
+    assert "ok    embedding_layer_state" in out and "'z' is not defined" in out.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("change", "status", "said"),
+    [
+        ((), 0, "All 8 stages"),
+        (("below.sum(0)", "below.mean(0)"), 1, "hid_bias_gradient is too small"),
+        (("return output - expanded", "pass"), 1, "not filled in"),
+    ],
+)
+def test_torontos_edition(change, status, said, cli, here):
+    (here / "language_model.py").write_text(changed(*change, source=TORONTO))
+    assert said in verdict(cli, here, status)
+
+
+def test_the_adapter_works_once_filled_in():
+    filled = changed(
+        *("e, h, p = ...", "e, h, p = course.fprop(words + 1, E, W1, W2, b1, b2)"),
+        "db2 = ...",
+        "db2 = course.backprop(words + 1, targets + 1, "
+        "*fprop(words, E, W1, W2, b1, b2), E, W1, W2)",
+        source=ADAPTER.partition("\n")[2],
+    )
+    exec(f"from nnlm import course\n{filled}", {})
+    wrong = changed("return dE, dW1, dW2, db1", "return dE, dW1, dW2, -db1", source=filled)
+    with pytest.raises(AssertionError, match="hid_bias_gradient"):
+        exec(f"from nnlm import course\n{wrong}", {})

@@ -46,8 +46,8 @@ LAYOUTS = {
     ),
     "class": "\n".join([IMPORTS, LOAD_DATA, "class Net:", *METHODS]),
     "script": "\n".join([IMPORTS, LOAD_DATA, FPROP, "epochs = 3", LOOP]),
-    "file beside it": changed("    deltas =", "    open('beside.txt', 'r+').write('x')\n    deltas ="),
-    "phrase": changed("    return weights,", "    fprop(words[:, :1], *weights)\n    return weights,"),
+    "file beside it": changed("deltas =", "open('beside.txt', 'r+').write('x'); deltas ="),
+    "phrase": changed("return weights,", "fprop(words[:, :1], *weights); return weights,"),
 }  # fmt: skip
 UNCHECKED = {
     "Python 2": PORT + 'print "done"\n',

@@ -48,7 +48,7 @@ class Call:
     def states(self, case: Case) -> list[Any]:
         """What their function gives for a case, with one case a column."""
         arguments = {name: copy.copy(value) for name, value in self.bound.arguments.items()}
-        bound = inspect.BoundArguments(self.bound.signature, arguments)  # type: ignore[arg-type]
+        bound = inspect.BoundArguments(self.bound.signature, arguments)
         values = self.layout.arguments(case, ["input_batch"]) + self.weights(case)
         for (holder, key), value in zip(_places(bound), values, strict=True):
             holder[key] = value
@@ -145,7 +145,7 @@ def _places(bound: inspect.BoundArguments) -> list[Place]:
     given = bound.arguments
     arrays = [name for name, value in given.items() if isinstance(value, np.ndarray)]
     words = next((name for name in arrays if name not in WEIGHTS), None)
-    options = [[(given, name) for name in arrays if name != words]]
+    options: list[list[Place]] = [[(given, name) for name in arrays if name != words]]
     for value in [*given.values(), given]:
         holder = value if isinstance(value, dict) else getattr(value, "__dict__", {})
         if holder.keys() >= set(WEIGHTS):

@@ -15,7 +15,9 @@ PYTHON_2 = (
     "`python -m fissix -w FOLDER`, change `/` to `//` between whole numbers, and check the copy."
 )
 _OLD_NAMES = {"xrange", "raw_input", "unicode", "long", "reduce", "cPickle", "basestring"}
-_OLD_SYNTAX = re.compile(r"""(?m)^\s*(?:print +[\w"']|except [\w.]+, *\w+:|raise \w+,)""")
+_OLD_SYNTAX = re.compile(
+    r"""(?m)(?:^|:)[ \t]*(?:print(?: +[\w>]| *["'])|except [\w.]+, *\w+:|raise \w+,)|lambda \("""
+)
 _OLD_DIVISION = re.compile("'float' object cannot be interpreted|slice indices must be integers")
 
 
@@ -32,7 +34,7 @@ def syntax_record(program: Program, needed: Collection[str] | None) -> Record | 
         if isinstance(error, SyntaxError) and (needed is None or defines & set(needed)):
             file = Path(error.filename or "")
             source = file.read_text("latin-1") if file.is_file() else error.text or ""
-            if isinstance(error, TabError) or _OLD_SYNTAX.search(source):
+            if isinstance(error, TabError) or _OLD_SYNTAX.search(re.sub("#.*", "", source)):
                 return {"unfit": PYTHON_2}
             return python_fault(error)._asdict()
     return None

@@ -72,7 +72,9 @@ def files_of(path: Path, wanted: Collection[str]) -> list[Path]:
     def defined(file: Path) -> set[str]:
         return found(r"^\s*(?:def|class) (\w+)", file)
 
-    others = [file for file in texts if file != path and found(r"(\w+) ?\(", file)]
+    others = [
+        file for file in texts if file != path and (defined(file) or found(r"(\w+) ?\(", file))
+    ]
     if files and not found(r"\w+", path):
         imported = rf"(?:import|from) {re.escape(path.stem)}\b"
         others = others if any(re.search(imported, texts[file]) for file in others) else []

@@ -18,7 +18,7 @@ from nnlm.checks.solutions.finding_routines import Routine, find, trainers
 from nnlm.checks.solutions.loader import load_program
 from nnlm.checks.solutions.ports import as_array
 from nnlm.checks.solutions.recordings import Record, Recording, read_records, write_record
-from nnlm.checks.solutions.stages import STATES, fprop_cases, octave_cases, sized_cases
+from nnlm.checks.solutions.stages import STATES, Case, fprop_cases, octave_cases, sized_cases
 from nnlm.checks.solutions.stand_ins import FORWARD, Enough, StandIns
 from nnlm.checks.solutions.working_copy import copy_folder
 from nnlm.errors import NnlmError
@@ -156,7 +156,7 @@ class _Runner:
         if routine and len(routine.parameters) == len(_BACKPROP_ARGUMENTS) and not routine.owner:
             for number, case in enumerate(sized_cases(*call.sizes)[:-1], 1):
                 given = call.layout.arguments(case, _BACKPROP_ARGUMENTS)
-                self._stage(f"backprop_{number}", False, routine.function, *given)
+                self._stage(f"backprop_{number}", False, _in_order, routine.function, given, case)
 
     def _query(self, routine: Routine, call: Call | None) -> list[Any]:
         arguments = material.QUERIES[routine.function.__name__]
@@ -190,6 +190,15 @@ class _Runner:
             return record_of(error, self._program, is_valid()) | {"error": error}
         fields = {f"result_{i}": result for i, result in enumerate(results, 1)}
         return fields | {"printed": printed.getvalue()}
+
+
+def _in_order(backprop: Callable[..., Any], given: list[Any], case: Case) -> Any:
+    """Its gradients, unless they are all there but in an order of its own."""
+    gradients = backprop(*given)
+    sizes, right = [np.size(g) for g in gradients], [case[name].size for name in WEIGHTS]
+    if len(sizes) != len(right) or (sizes != right and sorted(sizes) == sorted(right)):
+        raise Unfit("it does not return the five gradients in the course's order.")
+    return gradients
 
 
 class _Model(dict):

@@ -57,7 +57,7 @@ def sized_cases(vocabulary: int, embedding: int, hidden: int, batch: int) -> lis
     rng = np.random.default_rng(1)
     shapes = [(vocabulary, embedding), (3 * embedding, hidden), (hidden, vocabulary)]
     shapes += [(hidden, 1), (vocabulary, 1)]
-    case = {n: 0.3 * rng.normal(size=shape) for n, shape in zip(WEIGHTS, shapes, strict=True)}
+    case: Case = {n: 0.3 * rng.normal(size=shape) for n, shape in zip(WEIGHTS, shapes, strict=True)}
     case["input_batch"] = rng.integers(1, vocabulary + 1, (3, batch))
     case["target_batch"] = rng.integers(1, vocabulary + 1, (1, batch))
     case[STATES[0]] = maths.embed(case["word_embedding_weights"], _contexts(case)).T
@@ -144,7 +144,7 @@ def _embedding_suspects(name: str, case: Case) -> Suspects:
     shape = case[name].shape
     by_columns, by_rows = E[contexts.ravel()], E[contexts.T.ravel()]  # (B n, d): one word a row
     for vectors, order in [(by_columns, "C"), (by_rows, "C"), (by_rows, "F")]:
-        misread = vectors.T.reshape(shape, order=order)  # type: ignore[call-overload]
+        misread = vectors.T.reshape(shape, order=order)
         yield f"has its values in the wrong order. {RESHAPE}", misread
     yield (
         "lacks a transpose: the vectors that are looked up are rows, and must become columns.",

@@ -12,7 +12,7 @@ from nnlm.errors import NnlmError
 
 PYTHON_2 = (
     "it is written in Python 2. Convert a copy with `pip install fissix` and then "
-    "`python -m fissix -w FOLDER`, change `/` to `//` between whole numbers, and check the copy."
+    "`python -m fissix -w -x sorted FOLDER`, and change `/` to `//` between whole numbers."
 )
 _OLD_NAMES = {"xrange", "raw_input", "unicode", "long", "reduce", "cPickle", "basestring"}
 _OLD_SYNTAX = re.compile(

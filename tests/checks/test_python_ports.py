@@ -47,6 +47,7 @@ LAYOUTS = {
     "class": "\n".join([IMPORTS, LOAD_DATA, "class Net:", *METHODS]),
     "script": "\n".join([IMPORTS, LOAD_DATA, FPROP, "epochs = 3", LOOP]),
     "file beside it": changed("deltas =", "open('beside.txt', 'r+').write('x'); deltas ="),
+    "measuring": changed("dE = np", "fprop(inputs[:, :, 0], *weights); dE = np"),
     "phrase": changed("return weights,", "fprop(words[:, :1], *weights); return weights,"),
 }  # fmt: skip
 UNCHECKED = {

@@ -4,8 +4,8 @@ The course's step is `change = momentum * previous change - rate * gradient / ba
 weight's first change shows its gradient, and its later ones show the momentum.
 """
 
+import functools
 import itertools
-import statistics
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -222,18 +222,29 @@ def training_calls(calls: list[Record]) -> list[tuple[Record, Record]]:
 
     The other calls only measure or predict: they leave the weights as they are.
     """
-    steps = []
-    for group, following in itertools.pairwise(by_weights(calls)):
+    steps: list[tuple[Record, Record]] = []
+    for group, (following, *_) in itertools.pairwise(by_weights(calls)):
         batches = [call for call in group if material.split_of(call["input_batch"]) == "training"]
         if not batches:
             break
-        steps.append((batches, following[0]))
-    sizes = [call["input_batch"].size for batches, _ in steps for call in batches]
-    usual = max(statistics.multimode(sizes), default=0)
-    return [
-        (max(reversed(batches), key=lambda call: call["input_batch"].size == usual), following)
-        for batches, following in steps
-    ]
+        if len(batches) > 1:
+            before = steps[-1][0] if steps else group[0]
+            batches.sort(key=functools.partial(_misfit, before=before, after=following))
+        steps.append((batches[0], following))
+    return steps
+
+
+def _misfit(call: Record, before: Record, after: Record) -> float:
+    """How much of the output bias's change this batch and the previous change leave unexplained."""
+    try:
+        [step] = _steps([(call, after)])
+        change = step.change("output_bias").ravel()
+        previous = call["output_bias"] - before["output_bias"]
+        causes = np.hstack([step.descent("output_bias"), previous])
+        factors = np.linalg.lstsq(causes, change, rcond=None)[0]
+        return float(np.linalg.norm(change - causes @ factors))
+    except ValueError:  # the weights have lost their shapes, or hold NaN
+        return np.inf
 
 
 def _steps(pairs: list[tuple[Record, Record]]) -> list[_Step]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from nnlm.api.hooks import hookimpl
 from nnlm.api.loading import load
 from nnlm.api.training import train
-from nnlm.compiling import compiled
+from nnlm.compiling import compiled, is_compiled_step
 from nnlm.data.corpus import Corpus, Examples
 from nnlm.data.dataset import Dataset
 from nnlm.data.fetching import fetch
@@ -24,6 +24,7 @@ from nnlm.model.maths import log_softmax, logistic, softmax
 from nnlm.model.model import Model
 from nnlm.model.network import Network
 from nnlm.model.ngram import NGram
+from nnlm.model.primitives import matmul
 from nnlm.model.protocols import (
     EMBEDDINGS,
     Architecture,
@@ -41,7 +42,7 @@ from nnlm.queries.evaluation import evaluate
 from nnlm.queries.neighbours import analogy, distance, nearest
 from nnlm.queries.next_word import generate, predict
 from nnlm.queries.vector_scores import evaluate_analogies, evaluate_pairs
-from nnlm.training.batches import BatchTrainer
+from nnlm.training.batch_trainer import BatchTrainer
 from nnlm.training.protocol import Job, Step, Trainer
 from nnlm.training.run import Interrupted, Listener, Run
 from nnlm.training.settings import Settings
@@ -93,10 +94,12 @@ __all__ = [
     "fetch",
     "generate",
     "hookimpl",
+    "is_compiled_step",
     "load",
     "load_dataset",
     "log_softmax",
     "logistic",
+    "matmul",
     "nearest",
     "option",
     "predict",

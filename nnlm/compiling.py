@@ -10,15 +10,18 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+COMPILING = "Compiling %s (once). This takes some seconds."
 _IMPORTED_AT = time.time()
+_forms: ContextVar[Mapping[Any, Any] | None] = ContextVar("compiled forms", default=None)
 
 
 def compiled(
@@ -50,6 +53,28 @@ def can_compile() -> bool:
     return not config.DISABLE_JIT
 
 
+def is_compiled_step() -> bool:
+    """Whether this is a training step of a run that is large enough to have loaded Numba.
+
+    A plugin can then call its own compiled loops at no further cost, and keep to NumPy otherwise.
+    """
+    return bool(_forms.get())
+
+
+def compiled_form(function: Function) -> Function:
+    """The compiled twin of a function, in a compiled step; else the function itself."""
+    return (_forms.get() or {}).get(function, function)
+
+
+@contextmanager
+def compiled_forms(forms: Mapping[Any, Any]) -> Iterator[None]:
+    token = _forms.set(forms)
+    try:
+        yield
+    finally:
+        _forms.reset(token)
+
+
 class _Cache:
     """Numba's cache, in which every failure is a miss."""
 
@@ -76,7 +101,7 @@ class _Cache:
         with suppress(Exception):
             if (result := self._disk.load_overload(signature, context)) is not None:
                 return result
-        logging.getLogger("nnlm").info("Compiling %s (once). This takes some seconds.", self._name)
+        logging.getLogger("nnlm").info(COMPILING, self._name)
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:

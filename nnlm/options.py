@@ -34,11 +34,25 @@ _SWITCHES = {"true": True, "yes": True, "on": True, "1": True}
 _SWITCHES |= {"false": False, "no": False, "off": False, "0": False}
 
 
-def option(default: Any, help: str, *, choices: Sequence[str] = (), **bounds: float) -> Any:
-    """A dataclass field. The bounds are `at_least`, `above`, `at_most` and `below`."""
-    return dataclasses.field(
-        default=default, metadata={"help": help, "choices": choices, "bounds": bounds}
-    )
+def option(
+    default: Any,
+    help: str,
+    *,
+    choices: Sequence[str] = (),
+    role: typing.Literal["size", "training"] | None = None,
+    **bounds: float,
+) -> Any:
+    """A dataclass field. The bounds are `at_least`, `above`, `at_most` and `below`.
+
+    `role` is for a run that starts from a model. A "size" shapes the arrays, and so cannot change.
+    An option for "training" alone, such as dropout, may be set by a preset if the model had it off.
+    """
+    metadata = {"help": help, "choices": choices, "role": role, "bounds": bounds}
+    return dataclasses.field(default=default, metadata=metadata)
+
+
+def options_with_role(owner: Any, role: str) -> list[str]:
+    return [name for name, field in options_of(owner).items() if field.metadata.get("role") == role]
 
 
 def options_of(owner: Any) -> dict[str, dataclasses.Field]:

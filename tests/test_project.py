@@ -17,6 +17,7 @@ LAYERS = [
     "options",
     "rng",
     "compiling",
+    "cores",
     "matfile",
     "files",
     "data",

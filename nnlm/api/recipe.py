@@ -14,6 +14,7 @@ from nnlm.api.presets import preset_options
 from nnlm.api.registry import KINDS, Plugin, check_members, registry
 from nnlm.data.dataset import Dataset
 from nnlm.errors import NnlmError
+from nnlm.model.members import members_of
 from nnlm.model.model import PluginRecord
 from nnlm.model.network import Network
 from nnlm.options import configured, loose_attributes, option_values, options_of
@@ -84,9 +85,9 @@ class Recipe:
         """Thousands of batches, enough that validation stays under a tenth of the time."""
         network, usual = self.network, Settings().validate_every
         cost = 0.5  # of scoring a case, as a share of training on one
-        if network.lazy_rows and not (network.target_scorer and network.loss_name == "CE"):
+        if network.loss_name != "CE":
             cost += len(dataset.vocabulary) / 1000  # it trains on a few words, but scores them all
-        batches = len(dataset.valid) * cost / getattr(self.trainer, "batchsize", 100)
+        batches = len(dataset.valid) * cost / members_of(self.trainer).batchsize
         return usual * max(1, math.ceil(10 * batches / usual))
 
     def refuse_unused(self, name: str) -> None:
@@ -118,7 +119,7 @@ def plan(options: Options, inherited: Options | None = None, *, strict: bool = T
     given = {plain_name(name): value for name, value in options.items() if value is not None}
     offered = [preset_options(given.pop("preset", None)), inherited or {}]
     arch = _part("arch", _COURSE, offered, given)
-    usual = {**_COURSE, **getattr(arch.instance, "defaults", {})}
+    usual = {**_COURSE, **members_of(arch.instance).defaults}
     layer = _part("output_layer", usual, offered, given)
     trainer = _trainer(arch, layer, usual, offered, given)
     parts = {part.plugin.kind: part for part in (arch, layer, trainer)}

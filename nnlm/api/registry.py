@@ -11,7 +11,7 @@ import pluggy
 from nnlm.api import builtin
 from nnlm.api.hooks import PROJECT, Hooks
 from nnlm.errors import NnlmError
-from nnlm.training.batches import BatchTrainer
+from nnlm.training.batch_trainer import BatchTrainer
 
 
 class Kind(NamedTuple):

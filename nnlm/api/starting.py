@@ -11,18 +11,18 @@ from typing import Any
 import numpy as np
 
 from nnlm.api.loading import load
-from nnlm.api.recipe import Options, Part, Recipe, flat_options, plan
+from nnlm.api.recipe import Options, Part, Recipe, plan
 from nnlm.api.registry import registry
 from nnlm.data.dataset import Dataset
 from nnlm.data.sources import DataSource, is_text, located
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike
+from nnlm.model.members import members_of
 from nnlm.model.model import Model
 from nnlm.model.origins import is_held_out, own_data, reading_of
-from nnlm.model.protocols import EMBEDDINGS, Arrays, word_axes
-from nnlm.options import option_values
+from nnlm.model.protocols import EMBEDDINGS, Arrays
+from nnlm.options import option_values, options_with_role
 
-_SIZES = ("numhid1", "numhid2", "context")
 _log = logging.getLogger("nnlm")
 
 
@@ -67,9 +67,15 @@ class Start:
         if network is None:
             return sizes
         own = option_values(network.architecture)
-        options = flat_options({k: model.plugins[k] for k in ("arch", "output_layer")}, {})
-        del options["arch"], options["output_layer"]
-        options = {name: v for name, v in options.items() if v or not name.endswith(".dropout")}
+        options = {
+            f"{model.plugins[kind].name}.{name}": value
+            for kind, part in [
+                ("arch", network.architecture),
+                ("output_layer", network.output_layer),
+            ]
+            for name, value in model.plugins[kind].options.items()
+            if value or name not in options_with_role(part, "training")
+        }
         if arch is not None and not self.is_like("arch", arch):
             is_next_word = (
                 getattr(registry().identify("arch", arch).factory, "context_size", 0) is not None
@@ -79,7 +85,7 @@ class Start:
             return options | sizes
         return (
             options
-            | {name: own[name] for name in _SIZES if name in own}
+            | {name: own[name] for name in options_with_role(network.architecture, "size")}
             | {
                 "arch": type(network.architecture),
                 "output_layer": type(network.output_layer),
@@ -101,7 +107,7 @@ class Start:
         if self.model.network is None or type(self.model.network.architecture) is not type(arch):
             return
         theirs, ours = option_values(self.model.network.architecture), option_values(arch)
-        for name in _SIZES:
+        for name in options_with_role(arch, "size"):
             if theirs.get(name) != ours.get(name):
                 raise NnlmError(
                     f"{name} is {ours[name]} in this run, but {theirs[name]} in {self.name}. Leave "
@@ -123,7 +129,7 @@ class Transfer:
 
     def vectors(self) -> np.ndarray:
         """How the old model sees each word as a target, or else as a context; 0 if it is new."""
-        axes = word_axes(self._old.network and self._old.network.output_layer)
+        axes = self._old.network.layer_members.word_axes if self._old.network else {}
         tables = [
             np.moveaxis(self._old.arrays[name], axis, 0)
             for name, axis in axes.items()
@@ -141,7 +147,7 @@ class Transfer:
             kept += self._carried(arch, others, self._has_same_words)
             lower.update(others)
             is_whole = all(name in kept or a.dtype.kind != "f" for name, a in others.items())
-            if is_whole and hasattr(arch.instance, "word_vectors"):  # the other parts are kept too
+            if is_whole and members_of(arch.instance).word_vectors:  # the other parts are kept too
                 vectors = self._old.arrays[EMBEDDINGS]
         if not self._copy(vectors, lower[EMBEDDINGS], 0):
             raise NnlmError(
@@ -164,7 +170,7 @@ class Transfer:
     def _carried(self, part: Part, arrays: Arrays, is_unchanged: bool) -> list[str]:
         """An array that `word_axes` does not explain, such as a tree and its table, may depend
         on the words in any way. So those are kept together, and only if nothing has changed."""
-        axes = word_axes(part.instance)
+        axes = members_of(part.instance).word_axes
         names = [n for n in arrays if n in self._old.arrays and (n in axes or is_unchanged)]
         kept = []
         for name in names:

@@ -23,6 +23,7 @@ from nnlm.files.archive import ARCHIVE
 from nnlm.files.reading import PathLike
 from nnlm.files.writing import check_output
 from nnlm.model.history import History
+from nnlm.model.members import members_of
 from nnlm.model.model import Model
 from nnlm.model.network import Network
 from nnlm.model.protocols import Architecture, OutputLayer
@@ -31,7 +32,7 @@ from nnlm.rng import fresh_seed
 from nnlm.training.checkpoint import Checkpointer, DataPath
 from nnlm.training.pace import PaceWarning
 from nnlm.training.progress import ProgressBar
-from nnlm.training.protocol import Trainer, repeats_on_threads
+from nnlm.training.protocol import Trainer
 from nnlm.training.run import Interrupted, Listener, Run
 from nnlm.training.settings import Settings
 from nnlm.training.signals import deferred_signals
@@ -212,6 +213,6 @@ def _seeded(recipe: Recipe) -> Settings:
     settings = recipe.settings
     if settings.seed is None:
         return replace(settings, seed=fresh_seed())
-    if repeats_on_threads(recipe.trainer):
+    if members_of(recipe.trainer).repeats_on_threads:
         return settings
     return replace(settings, threads=settings.threads or 1)

@@ -13,11 +13,11 @@ from nnlm.assignment.marks import BLANKS, Mark, Marks
 from nnlm.assignment.submissions import students_in
 from nnlm.assignment.unpacking import Part, gather
 from nnlm.checks.processes import NoOctaveError, cancelled
+from nnlm.cores import usable_cores
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike
 from nnlm.files.tables import table_of, write_csv
 from nnlm.options import checked
-from nnlm.training.threads import usable_cores
 
 _HEADER = ["student", "blanks_right", *(blank.function for blank in BLANKS), "rest", "problems"]
 TABLE = table_of("assignment grade", ",".join(_HEADER))

@@ -13,6 +13,7 @@ import click
 from nnlm.api.keywords import GENSIM_NAMES
 from nnlm.api.registry import registry
 from nnlm.cli.common import note, printable
+from nnlm.compiling import COMPILING
 from nnlm.errors import NnlmError
 from nnlm.options import options_of
 
@@ -58,8 +59,14 @@ def nnlm() -> None:
 class _Notes(logging.Handler):
     """What the library logs, such as how many files it read, is a note on standard error."""
 
+    _has_said_compiling = False
+
     def emit(self, record: logging.LogRecord) -> None:
-        note(printable(record.getMessage()))
+        if record.msg != COMPILING:
+            note(printable(record.getMessage()))
+        elif not self._has_said_compiling:  # one line, however many functions follow
+            self._has_said_compiling = True
+            note("Compiling (once). This takes some seconds.")
 
 
 def main(args: Sequence[str] | None = None) -> NoReturn:

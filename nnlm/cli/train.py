@@ -12,6 +12,7 @@ from nnlm.api.training import CHECKPOINT_SECONDS, Training
 from nnlm.cli.common import force_flag, note
 from nnlm.cli.flags import given_options, stacked, training_flags
 from nnlm.cli.shell import command_line
+from nnlm.cores import usable_cores
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
 from nnlm.files.archive import ARCHIVE
@@ -21,10 +22,8 @@ from nnlm.files.writing import Output, is_same_file, write_unused
 from nnlm.model.formats import check_model_output, save_format
 from nnlm.training.checkpoint import DataPath, save_checkpoint
 from nnlm.training.console import Console
-from nnlm.training.protocol import repeats_on_threads
 from nnlm.training.run import Interrupted, Listener, Run
 from nnlm.training.signals import deferred_signals
-from nnlm.training.threads import usable_cores
 
 save_flag = stacked(
     click.option(
@@ -163,7 +162,7 @@ class _Announcer(Listener):
         for plugin in run.model.plugins.values():
             note(f"Using {plugin.summary()}")
         plan = f"{settings.epochs}, {settings.dtype}{order}"
-        if run.job.threads > 1 and not repeats_on_threads(run.trainer):
+        if run.job.threads > 1 and not run.trainer_members.repeats_on_threads:
             note(f"Epochs {plan}")
             note(
                 f"On {run.job.threads} threads, so this run cannot be repeated exactly. "
@@ -171,7 +170,7 @@ class _Announcer(Listener):
             )
             return
         note(f"Seed {settings.seed}, epochs {plan}")
-        if usable_cores() > 1 and not repeats_on_threads(run.trainer):
+        if usable_cores() > 1 and not run.trainer_members.repeats_on_threads:
             note(
                 "On one thread, so that the seed repeats this run. "
                 f"--threads {usable_cores()} is faster, but differs each time."

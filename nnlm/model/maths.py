@@ -5,20 +5,22 @@ The compiled trainer runs these very functions.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from nnlm.model.gradients import Gradient, Rows, add_gradient
+from nnlm.model.gradients import Rows
 from nnlm.model.primitives import (
     add_to_rows,
     column_sums,
     exp,
+    matmul,
     minus_one_hot,
     minus_row_max,
     normalise_rows,
     pick,
     take_rows,
+    tanh,
 )
 
 LOG_TINY = -30.0  # the course adds exp(-30) to a probability before taking its logarithm
@@ -35,7 +37,7 @@ def embed_backward(contexts: np.ndarray, d_embedded: np.ndarray) -> Rows:
 
 
 def affine(inputs: np.ndarray, weights: np.ndarray, bias: np.ndarray) -> np.ndarray:
-    outputs = inputs @ weights  # (B, in) (in, out) -> (B, out)
+    outputs = matmul(inputs, weights)  # (B, in) (in, out) -> (B, out)
     add_to_rows(outputs, bias)
     return outputs
 
@@ -43,8 +45,8 @@ def affine(inputs: np.ndarray, weights: np.ndarray, bias: np.ndarray) -> np.ndar
 def affine_backward(
     inputs: np.ndarray, weights: np.ndarray, d_outputs: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    d_inputs = d_outputs @ weights.T  # (B, in)
-    d_weights = inputs.T @ d_outputs  # (in, out)
+    d_inputs = matmul(d_outputs, weights.T)  # (B, in)
+    d_weights = matmul(inputs.T, d_outputs)  # (in, out)
     d_bias = column_sums(d_outputs)  # (out,)
     return d_inputs, d_weights, d_bias
 
@@ -82,13 +84,16 @@ def cross_entropy_backward(p: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return minus_one_hot(p, targets)  # (B, V)
 
 
-def momentum_step(
-    weights: np.ndarray, velocity: np.ndarray, gradient: Gradient, momentum: Any, rate: Any
-) -> None:
-    """In place. `velocity` is the course's delta times the batch size; `rate` is divided by it."""
-    velocity *= momentum
-    add_gradient(velocity, gradient)
-    add_gradient(weights, velocity, -rate)
+def tanh_backward(h: np.ndarray, d_h: np.ndarray) -> np.ndarray:
+    return d_h * (1 - h * h)
+
+
+def relu(z: np.ndarray) -> np.ndarray:
+    return np.maximum(z, 0)
+
+
+def relu_backward(h: np.ndarray, d_h: np.ndarray) -> np.ndarray:
+    return d_h * (h > 0)
 
 
 class Activation(NamedTuple):
@@ -98,6 +103,6 @@ class Activation(NamedTuple):
 
 ACTIVATIONS = {
     "logistic": Activation(logistic, logistic_backward),
-    "tanh": Activation(np.tanh, lambda h, d_h: d_h * (1 - h * h)),
-    "relu": Activation(lambda z: np.maximum(z, 0), lambda h, d_h: d_h * (h > 0)),
+    "tanh": Activation(tanh, tanh_backward),
+    "relu": Activation(relu, relu_backward),
 }

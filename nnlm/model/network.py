@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, cast
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from nnlm.data.corpus import Corpus, Examples
 from nnlm.errors import NnlmError
 from nnlm.model.gradients import Gradients, summed
+from nnlm.model.members import Members, members_of
 from nnlm.model.ngram import NGram
 from nnlm.model.protocols import (
     EMBEDDINGS,
@@ -37,6 +38,14 @@ class Network:
     architecture: Architecture
     output_layer: OutputLayer
 
+    @cached_property
+    def arch_members(self) -> Members:
+        return members_of(self.architecture)
+
+    @cached_property
+    def layer_members(self) -> Members:
+        return members_of(self.output_layer)
+
     @property
     def is_next_word(self) -> bool:
         """Whether it learns each word from those before it. word2vec looks at both sides."""
@@ -50,13 +59,12 @@ class Network:
 
     @property
     def predicts_next_word(self) -> bool:
-        return self.is_next_word and hasattr(self.output_layer, "log_probs")
+        return self.is_next_word and self.layer_members.log_probs is not None
 
     @property
     def loss_name(self) -> str:
         """The name is "CE" only if the training loss is on the same scale as validation CE."""
-        is_ce = getattr(self.output_layer, "loss_is_cross_entropy", False)
-        return "CE" if is_ce and self.is_next_word else "loss"
+        return "CE" if self.layer_members.loss_is_cross_entropy and self.is_next_word else "loss"
 
     @property
     def is_the_courses(self) -> bool:
@@ -68,20 +76,11 @@ class Network:
         )
 
     @property
-    def lazy_rows(self) -> list[str]:
-        """The arrays of which a step reads only some rows. Either part could read the other's."""
-        declared = [
-            _own_member(part, "lazy_rows", "forward", "training_forward")
-            for part in (self.architecture, self.output_layer)
-        ]
-        return [] if None in declared else [name for names in declared for name in names]
-
-    @property
     def target_scorer(self) -> Callable[[Arrays, np.ndarray, np.ndarray], np.ndarray] | None:
         """The output layer's `target_log_probs`, if it has one."""
         if type(self).log_probs is not Network.log_probs:
             return None
-        return _own_member(self.output_layer, "target_log_probs", "log_probs")
+        return self.layer_members.target_log_probs
 
     def initialise(
         self,
@@ -105,7 +104,7 @@ class Network:
             return scale * randn(rows, columns) if scale else np.zeros((rows, columns), dtype)
 
         arch: Any = self.architecture
-        asked = {"words": words} if "words" in inspect.signature(arch.initialise).parameters else {}
+        asked = {"words": words} if self.arch_members.wants_words else {}
         lower = arch.initialise(len(words), randn, np.random.default_rng(seed), **asked)
         if np.ndim(lower.get(EMBEDDINGS)) != 2 or len(lower[EMBEDDINGS]) != len(words):
             raise NnlmError(
@@ -145,7 +144,7 @@ class Network:
     def training_forward(
         self, arrays: Arrays, contexts: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, ArchitectureBackward]:
-        if forward := getattr(self.architecture, "training_forward", None):
+        if forward := self.arch_members.training_forward:
             return forward(arrays, contexts, rng)
         return self.architecture.forward(arrays, contexts)
 
@@ -156,31 +155,22 @@ class Network:
         hidden, architecture_backward = self.training_forward(arrays, batch.contexts, rng)
         loss, output_backward = self.output_layer.forward(arrays, hidden, batch.targets, rng)
         d_hidden, gradients = output_backward()
-        return float(loss), summed(architecture_backward(d_hidden), gradients, arrays)
+        return float(loss), summed(architecture_backward(d_hidden), gradients)
 
     def log_probs(self, arrays: Arrays, contexts: np.ndarray) -> np.ndarray:
         hidden, _ = self.architecture.forward(arrays, contexts)
-        return cast(Any, self.output_layer).log_probs(arrays, hidden)  # (B, V)
+        assert self.layer_members.log_probs is not None
+        return self.layer_members.log_probs(arrays, hidden)  # (B, V)
 
     def word_vectors(self, arrays: Arrays) -> np.ndarray:
         """(V, any): what every query, plot and export takes for the words' vectors."""
-        if not (own := getattr(self.architecture, "word_vectors", None)):
+        if not (own := self.arch_members.word_vectors):
             return arrays[EMBEDDINGS]
         if np.ndim(vectors := own(arrays)) != 2 or len(vectors) != len(arrays[EMBEDDINGS]):
             raise NnlmError(
                 f"word_vectors must give one row for each word; got {np.shape(vectors)}."
             )
         return vectors
-
-
-def _own_member(part: object, name: str, *described: str) -> Any:
-    """A member that speaks for other methods; None if a subclass has overridden those since."""
-    for owner in type(part).__mro__:
-        if name in vars(owner):
-            return getattr(part, name)
-        if any(method in vars(owner) for method in described):
-            break
-    return None
 
 
 def _in_dtype(arrays: Arrays, dtype: str) -> Arrays:

@@ -11,6 +11,7 @@ import numpy as np
 from nnlm.data.corpus import Corpus, Examples
 from nnlm.model import maths
 from nnlm.model.gradients import Gradients
+from nnlm.model.primitives import by_rows
 from nnlm.model.protocols import EMBEDDINGS, ArchitectureBackward, Arrays, Draw
 from nnlm.options import option
 
@@ -20,28 +21,40 @@ class NGram:
     """The course's network: predicts the next word from the few before it."""
 
     numhid1: int = option(
-        50, "the length of a word's vector (its embedding)", at_least=1, at_most=100_000
+        50,
+        "the length of a word's vector (its embedding)",
+        at_least=1,
+        at_most=100_000,
+        role="size",
     )
-    numhid2: int = option(200, "the number of hidden units", at_least=1, at_most=100_000)
+    numhid2: int = option(
+        200, "the number of hidden units", at_least=1, at_most=100_000, role="size"
+    )
     init_wt: float = option(
         0.01, "the standard deviation of the random starting weights", at_least=0
     )
     embedding_init_wt: float | None = option(
         None, "another init_wt for the embeddings alone", at_least=0
     )
-    context: int = option(3, "how many words predict the next", at_least=1, at_most=100)
+    context: int = option(
+        3, "how many words predict the next", at_least=1, at_most=100, role="size"
+    )
     activation: str = option(
         "logistic",
         "the function that each hidden unit applies to its input",
         choices=tuple(maths.ACTIVATIONS),
     )
     dropout: float = option(
-        0.0, "the share of hidden units that each training case switches off", at_least=0, below=1
+        0.0,
+        "the share of hidden units that each training case switches off",
+        at_least=0,
+        below=1,
+        role="training",
     )
 
     defaults: ClassVar[Mapping[str, Any]] = {}
     output_bias: ClassVar[bool] = True
-    lazy_rows: ClassVar[tuple[str, ...]] = (EMBEDDINGS,)
+    independent_cases: ClassVar[bool] = True
     word_axes: ClassVar[Mapping[str, int | None]] = {"embed_to_hid_weights": None, "hid_bias": None}
 
     @property
@@ -69,10 +82,11 @@ class NGram:
     ) -> tuple[np.ndarray, ArchitectureBackward]:
         weights, activation = arrays["embed_to_hid_weights"], maths.ACTIVATIONS[self.activation]
         embedded = maths.embed(arrays[EMBEDDINGS], contexts)  # (B, n d)
-        hidden = activation.forward(maths.affine(embedded, weights, arrays["hid_bias"]))  # (B, H)
+        inputs = maths.affine(embedded, weights, arrays["hid_bias"])  # (B, H)
+        hidden = by_rows(activation.forward, inputs)  # (B, H)
 
         def backward(d_hidden: np.ndarray) -> Gradients:
-            d_input = activation.backward(hidden, d_hidden)  # (B, H)
+            d_input = by_rows(activation.backward, hidden, d_hidden)  # (B, H)
             d_embedded, d_weights, d_bias = maths.affine_backward(embedded, weights, d_input)
             return {
                 EMBEDDINGS: maths.embed_backward(contexts, d_embedded),

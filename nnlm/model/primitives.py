@@ -1,9 +1,56 @@
 """The small array steps that `maths.py` is made of. One case is a row.
 
-Numba lacks these, or runs them slowly, so `nnlm.training.compiled` has a loop for each.
+Numba lacks these, or runs them slowly, so `nnlm.training.compiled` has a loop for each. On large
+arrays they work in blocks, which a run shares among its cores.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
+
+from nnlm.compiling import compiled_form
+from nnlm.cores import even_slices, spread
+
+_LARGE_PRODUCT, _PRODUCT_BLOCK = 1 << 28, 1 << 25  # multiplications
+_LARGE_MATRIX, _MATRIX_BLOCK = 1 << 19, 1 << 17  # values
+_MOST_BLOCKS = 64
+
+
+def matmul(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """`a @ b` for two matrices. While training, a large product is shared among the cores."""
+    (rows, inner), columns = a.shape, b.shape[1]
+    if (work := rows * inner * columns) < _LARGE_PRODUCT:
+        return a @ b
+    longest = max(rows, inner, columns)
+    blocks = even_slices(longest, min(work // _PRODUCT_BLOCK, longest // 512, _MOST_BLOCKS))
+    if longest == inner > max(rows, columns):
+        return np.sum(spread(lambda block: a[:, block] @ b[block], blocks), axis=0)
+    result = np.empty((rows, columns), np.result_type(a.dtype, b.dtype))
+    if longest == rows:
+        spread(lambda block: np.matmul(a[block], b, out=result[block]), blocks)
+    else:
+        spread(lambda block: np.matmul(a, b[:, block], out=result[:, block]), blocks)
+    return result
+
+
+def by_rows(function: Callable[..., np.ndarray], matrix: np.ndarray, *others: Any) -> np.ndarray:
+    """`function(matrix, *others)`, where each row of the result needs only that row of each."""
+    function = compiled_form(function)
+    arrays = [np.ascontiguousarray(array) for array in (matrix, *others)]
+    if matrix.size < _LARGE_MATRIX:
+        return function(*arrays)
+    result = np.empty(matrix.shape, matrix.dtype)
+
+    def fill(block: slice) -> None:
+        result[block] = function(*(array[block] for array in arrays))
+
+    spread(fill, _blocks(len(matrix), matrix.size))
+    return result
+
+
+def _blocks(length: int, values: int) -> list[slice]:
+    return even_slices(length, min(values // _MATRIX_BLOCK, _MOST_BLOCKS))
 
 
 def exp(z: np.ndarray) -> np.ndarray:
@@ -11,16 +58,27 @@ def exp(z: np.ndarray) -> np.ndarray:
         return np.exp(z)
 
 
+def tanh(z: np.ndarray) -> np.ndarray:
+    return np.tanh(z)
+
+
 def take_rows(table: np.ndarray, indices: np.ndarray) -> np.ndarray:
     return table[indices]
 
 
 def add_to_rows(matrix: np.ndarray, row: np.ndarray) -> None:
-    matrix += row
+    if matrix.size < _LARGE_MATRIX:
+        matrix += row
+    else:
+        blocks = [matrix[block] for block in _blocks(len(matrix), matrix.size)]
+        spread(lambda block: np.add(block, row, out=block), blocks)
 
 
 def column_sums(matrix: np.ndarray) -> np.ndarray:
-    return matrix.sum(axis=0)
+    if matrix.size < _LARGE_MATRIX:
+        return matrix.sum(axis=0)
+    blocks = _blocks(matrix.shape[1], matrix.size)
+    return np.concatenate(spread(lambda block: matrix[:, block].sum(axis=0), blocks))
 
 
 def minus_row_max(matrix: np.ndarray) -> np.ndarray:

@@ -2,12 +2,12 @@
 
 A plugin is a frozen dataclass of options and has no state: the model owns every array, by name.
 An array that gets no gradient, such as a Huffman tree, is simply saved with the rest.
-docs/plugins.md explains every member, the optional ones too.
+`members.py` lists the optional members, and docs/plugins.md explains every one.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Protocol
 
@@ -39,16 +39,7 @@ class OutputSpec:
 
 
 class Architecture(Protocol):
-    """Cuts a corpus into examples, and turns a context into a hidden vector.
-
-    These members are optional:
-
-    defaults: options for `train`, such as {"epochs": 5}.
-    training_forward(arrays, contexts, rng): takes the place of `forward` while training.
-    word_vectors(arrays): the (V, any) vectors of the words, if those are not the embeddings.
-    word_axes: for `init`, each array's axis that runs over the words, or None if it has none.
-    lazy_rows: the arrays that `forward` reads only as `array[indices]`.
-    """
+    """Cuts a corpus into examples, and turns a context into a hidden vector."""
 
     output_bias: ClassVar[bool]
 
@@ -77,16 +68,7 @@ class Architecture(Protocol):
 
 
 class OutputLayer(Protocol):
-    """Turns hidden vectors and targets into a loss.
-
-    These members are optional:
-
-    log_probs(arrays, hidden): normalised (B, V), for cross entropy, prediction and generation.
-    loss_is_cross_entropy: True lets logs and plots call the training loss a cross entropy.
-    word_axes: for `init`, each array's axis that runs over the words, or None if it has none.
-    lazy_rows: the arrays that `forward` reads only as `array[indices]`.
-    target_log_probs(arrays, hidden, targets): (B,) of `log_probs`, if that is quicker alone.
-    """
+    """Turns hidden vectors and targets into a loss."""
 
     def initialise(self, spec: OutputSpec) -> Arrays:
         """Its arrays by name."""
@@ -95,7 +77,3 @@ class OutputLayer(Protocol):
         self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray, rng: np.random.Generator
     ) -> tuple[float, OutputBackward]:
         """The loss summed over the batch, and its backward pass."""
-
-
-def word_axes(part: object) -> Mapping[str, int | None]:
-    return getattr(part, "word_axes", None) or {}

@@ -1,10 +1,11 @@
 """Scoring a split. Each distinct context is evaluated once, and in chunks that fit the cache."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
 
+from nnlm import cores
 from nnlm.data.corpus import Corpus
 from nnlm.model.maths import LOG_TINY
 from nnlm.model.network import Network
@@ -15,6 +16,7 @@ T = TypeVar("T")
 _CHUNK_VALUES = 1 << 17
 _FEWEST_CHUNK_ROWS = 96  # matrix products are slow below this
 _TARGET_CHUNK_ROWS = 256
+_MOST_THREADS = 4  # more would queue for the interpreter, each holding a chunk
 MANY_WORDS = 2000  # from here on, it pays to touch only some of them
 
 
@@ -54,13 +56,13 @@ class Split:
         return self.context_of[cases] - chunk.start, self.targets[cases]
 
     def cross_entropy(
-        self, arrays: Arrays, threads: int = 1, between_chunks: Callable[[], None] = lambda: None
+        self, arrays: Arrays, between_chunks: Callable[[], None] = lambda: None
     ) -> float:
-        """Chunks are summed in order, so the result does not depend on `threads`."""
         scorer = self._network.target_scorer if len(arrays[EMBEDDINGS]) >= MANY_WORDS else None
 
         @np.errstate(all="ignore")  # the caller checks that the result is finite
         def loss(chunk: slice) -> float:
+            between_chunks()
             if scorer is None:
                 log_probs, rows, targets = self.score(arrays, chunk)
                 return float(case_losses(log_probs[rows, targets]).sum())
@@ -68,22 +70,12 @@ class Split:
             rows, targets = self._cases(chunk)
             return float(case_losses(scorer(arrays, hidden[rows], targets)).sum())
 
-        total = 0.0
-        for value in in_parallel(loss, self.chunks(arrays, scorer is not None), threads):
-            total += value
-            between_chunks()
-        return total / len(self)
+        return sum(on_the_cores(loss, self.chunks(arrays, scorer is not None))) / len(self)
 
 
-def in_parallel(score: Callable[[slice], T], chunks: list[slice], threads: int) -> Iterator[T]:
-    """Each chunk's result, in order. Those not yet begun are dropped if the caller stops."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    pool = ThreadPoolExecutor(threads)
-    try:
-        yield from pool.map(score, chunks)
-    finally:
-        pool.shutdown(cancel_futures=True)
+def on_the_cores(score: Callable[[slice], T], chunks: list[slice]) -> list[T]:
+    with cores.at_most(_MOST_THREADS):
+        return cores.spread(score, chunks)
 
 
 def case_losses(log_probs: np.ndarray) -> np.ndarray:

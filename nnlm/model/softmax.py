@@ -10,6 +10,7 @@ import numpy as np
 
 from nnlm.model import maths
 from nnlm.model.gradients import Gradients
+from nnlm.model.primitives import by_rows
 from nnlm.model.protocols import Arrays, OutputBackward, OutputSpec
 
 
@@ -17,6 +18,7 @@ from nnlm.model.protocols import Arrays, OutputBackward, OutputSpec
 class Softmax:
     """A softmax over the whole vocabulary."""
 
+    independent_cases: ClassVar[bool] = True
     loss_is_cross_entropy: ClassVar[bool] = True
     word_axes: ClassVar[Mapping[str, int | None]] = {"hid_to_output_weights": 1, "output_bias": 0}
 
@@ -30,10 +32,10 @@ class Softmax:
         self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray, rng: np.random.Generator
     ) -> tuple[float, OutputBackward]:
         weights = arrays["hid_to_output_weights"]
-        p = maths.softmax(maths.affine(hidden, weights, arrays["output_bias"]))  # (B, V)
+        p = by_rows(maths.softmax, maths.affine(hidden, weights, arrays["output_bias"]))  # (B, V)
 
         def backward() -> tuple[np.ndarray, Gradients]:
-            d_input = maths.cross_entropy_backward(p, targets)  # (B, V)
+            d_input = by_rows(maths.cross_entropy_backward, p, targets)  # (B, V)
             d_hidden, d_weights, d_bias = maths.affine_backward(hidden, weights, d_input)
             return d_hidden, {"hid_to_output_weights": d_weights, "output_bias": d_bias}
 
@@ -41,4 +43,4 @@ class Softmax:
 
     def log_probs(self, arrays: Arrays, hidden: np.ndarray) -> np.ndarray:
         scores = maths.affine(hidden, arrays["hid_to_output_weights"], arrays["output_bias"])
-        return maths.log_softmax(scores)  # (B, V)
+        return by_rows(maths.log_softmax, scores)  # (B, V)

@@ -2,20 +2,21 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
 
+from nnlm import cores
 from nnlm.data.corpus import Corpus
 from nnlm.data.sources import SAMPLE, DataSource
 from nnlm.display import Displayed, Table
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
-from nnlm.model.scoring import Split, case_losses, context_keys, in_parallel
+from nnlm.model.scoring import Split, case_losses, context_keys, on_the_cores
 from nnlm.options import checked
 from nnlm.queries.held_out import scoring_material
 from nnlm.training.progress import new_bar
-from nnlm.training.threads import MOST_SCORING_THREADS, Threads, usable_cores
 
 
 class Score(NamedTuple):
@@ -102,26 +103,19 @@ def evaluate(
 def _losses_and_ranks(model: Model, split: Split, bar: str | None) -> tuple[np.ndarray, np.ndarray]:
     """For each case: its loss, and how many words `predict` would list before its target."""
 
+    chunks = split.chunks(model.arrays)
+    shape = "{l_bar}{bar}| {remaining} left"
+    shown = new_bar(desc=bar, total=len(chunks), leave=False, bar_format=shape) if bar else None
+
     def score(chunk: slice) -> tuple[np.ndarray, np.ndarray]:
         log_probs, rows, targets = split.score(model.arrays, chunk)
-        chosen = log_probs[rows, targets]
-        return case_losses(chosen), _ranks(np.ascontiguousarray(log_probs), rows, targets)
+        ranks = _ranks(np.ascontiguousarray(log_probs), rows, targets)
+        if shown is not None:
+            shown.update()
+        return case_losses(log_probs[rows, targets]), ranks
 
-    chunks, threads = (
-        split.chunks(model.arrays),
-        Threads(1, min(usable_cores(), MOST_SCORING_THREADS)),
-    )
-    with threads.limit():
-        results = in_parallel(score, chunks, threads.scoring)
-        if bar is not None:
-            results = new_bar(
-                iterable=results,
-                desc=bar,
-                total=len(chunks),
-                leave=False,
-                bar_format="{l_bar}{bar}| {remaining} left",
-            )
-        losses, ranks = map(np.concatenate, zip(*results, strict=True))
+    with cores.working(), nullcontext() if shown is None else shown:
+        losses, ranks = map(np.concatenate, zip(*on_the_cores(score, chunks), strict=True))
     return losses, ranks
 
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nnlm.model.gradients import Gradients, dense
 from nnlm.model.protocols import Arrays
 from nnlm.options import option
-from nnlm.training.batches import BatchTrainer
+from nnlm.training.batch_trainer import RuleTrainer
+from nnlm.training.rules import AdamRule, Memory
 
 
 @dataclass(frozen=True)
-class Adam(BatchTrainer):
+class Adam(RuleTrainer):
     """Adam, which gives each weight a step size of its own. With weight_decay it is AdamW."""
 
     batchsize: int = option(100, "how many cases go into each step", at_least=1)
@@ -39,26 +39,25 @@ class Adam(BatchTrainer):
     def follows_schedule(self) -> bool:
         return self.schedule == "linear"
 
-    def update(self, arrays: Arrays, gradients: Gradients, state: Arrays, progress: float) -> None:
+    def weight_rule(self, state: Arrays, progress: float) -> AdamRule:
         rate = self.learning_rate * (1 - progress if self.follows_schedule else 1)
         steps = state.setdefault("steps", np.zeros(1, np.int64))
         steps += 1
         # Both means start at zero; dividing by these undoes that bias.
         mean_scale = 1 - self.beta1 ** steps.item()
         root_scale = math.sqrt(1 - self.beta2 ** steps.item())
-        for name, summed in gradients.items():
-            weights = arrays[name]
-            if f"{name}.moments" not in state:
-                state[f"{name}.moments"] = np.zeros((2, *weights.shape), weights.dtype)
-            mean, square = state[f"{name}.moments"]
-            gradient = dense(summed, weights) / self.batchsize
-            mean += (1 - self.beta1) * (gradient - mean)
-            square += (1 - self.beta2) * (gradient * gradient - square)
-            weights *= 1 - rate * self.weight_decay
-            weights -= (
-                rate
-                * root_scale
-                / mean_scale
-                * mean
-                / (np.sqrt(square) + self.epsilon * root_scale)
-            )
+        return AdamRule(
+            per_case=1 / self.batchsize,
+            mean_share=1 - self.beta1,
+            square_share=1 - self.beta2,
+            kept=1 - rate * self.weight_decay,
+            rate=rate * root_scale / mean_scale,
+            epsilon=self.epsilon * root_scale,
+        )
+
+    def memory(self, state: Arrays, name: str, weights: np.ndarray) -> Memory:
+        """The mean gradient, and the mean of its square."""
+        if f"{name}.moments" not in state:
+            state[f"{name}.moments"] = np.zeros((2, *weights.shape), weights.dtype)
+        moments = state[f"{name}.moments"]
+        return moments[0, ...], moments[1, ...]

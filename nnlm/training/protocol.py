@@ -8,11 +8,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from nnlm.cores import usable_cores
 from nnlm.data.corpus import Corpus
 from nnlm.model.network import Network
 from nnlm.model.protocols import Arrays
 from nnlm.training.settings import Settings
-from nnlm.training.threads import usable_cores
 
 
 @dataclass(frozen=True)
@@ -59,17 +59,7 @@ class Step(NamedTuple):
 
 
 class Trainer(Protocol):
-    """Takes the steps of a run.
-
-    These members are optional:
-
-    follows_schedule: True if its steps depend on the number of epochs, which a resumed run then
-        may not change. Otherwise nnlm finds out by trying a step.
-    repeats_on_threads: True if a seed repeats the run on any number of threads. Otherwise a run
-        whose seed was named gets one thread by default.
-    leaves_frozen: True if it never changes the arrays in `job.frozen`. Otherwise the run puts them
-        back after each step.
-    """
+    """Takes the steps of a run. `nnlm.model.members` lists its optional members."""
 
     def serves(self, network: Network) -> bool:
         """Whether it can train this architecture with this output layer."""
@@ -79,7 +69,3 @@ class Trainer(Protocol):
 
     def epoch(self, job: Job, epoch: int, cursor: int) -> Iterator[Step]:
         """Train from `cursor` (0 at first). The run may stop or checkpoint at any settled step."""
-
-
-def repeats_on_threads(trainer: Trainer) -> bool:
-    return getattr(trainer, "repeats_on_threads", False)

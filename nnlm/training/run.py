@@ -9,10 +9,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from nnlm import cores
 from nnlm.data.dataset import Dataset
 from nnlm.errors import DivergedError, NnlmError
 from nnlm.files.reading import PathLike
 from nnlm.model.history import Point
+from nnlm.model.members import members_of
 from nnlm.model.model import Model
 from nnlm.model.origins import is_held_out
 from nnlm.model.protocols import Arrays
@@ -21,7 +23,6 @@ from nnlm.rng import octave_rand
 from nnlm.training.protocol import Job, Step, Trainer
 from nnlm.training.settings import Settings
 from nnlm.training.signals import deferred_signals, insistent_ctrl_c
-from nnlm.training.threads import share_cores
 
 RECORD_EVERY = 100  # batches, as in the course's log
 
@@ -89,6 +90,7 @@ class Run:
     ) -> None:
         assert model.network is not None and settings.seed is not None
         self.model, self.dataset, self.trainer, self.settings = model, dataset, trainer, settings
+        self.trainer_members = members_of(trainer)
         self.job = Job(
             model.network,
             model.arrays,
@@ -110,11 +112,8 @@ class Run:
         if unknown := [name for name in self.job.frozen if name not in model.arrays]:
             names = ", ".join(model.arrays)
             raise NnlmError(f"There is no array {unknown[0]!r} to freeze. This model has {names}.")
-        guarded = [] if getattr(trainer, "leaves_frozen", False) else self.job.frozen
+        guarded = [] if self.trainer_members.leaves_frozen else self.job.frozen
         self._frozen = {name: model.arrays[name].copy() for name in guarded}
-        self._threads = share_cores(
-            model.network, model.arrays, getattr(trainer, "batchsize", 1), settings.threads
-        )
         self._listeners: Sequence[Listener] = ()
         self._signals: list[int] = []
         self._clock = 0.0
@@ -127,7 +126,11 @@ class Run:
         with insistent_ctrl_c():
             self.trainer.prepare(self.job)
         # Overflow is expected at large learning rates; what matters is checked after each step.
-        with deferred_signals() as self._signals, self._threads.limit(), np.errstate(all="ignore"):
+        with (
+            deferred_signals() as self._signals,
+            cores.working(self.settings.threads),
+            np.errstate(all="ignore"),
+        ):
             try:
                 self._clock = time.perf_counter()
                 self._tell("started")
@@ -222,9 +225,7 @@ class Run:
         self._tell("finished")
 
     def _cross_entropy(self, split: Split, arrays: Arrays | None = None) -> float:
-        value = split.cross_entropy(
-            arrays or self.model.arrays, self._threads.scoring, self._stop_if_asked
-        )
+        value = split.cross_entropy(arrays or self.model.arrays, self._stop_if_asked)
         if not math.isfinite(value):
             raise self._diverged("the cross entropy")
         return value

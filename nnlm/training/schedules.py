@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from nnlm.model.members import members_of
 from nnlm.model.protocols import Arrays
 from nnlm.training.protocol import Job, Trainer
 
@@ -14,7 +15,7 @@ _EPOCH, _LENGTHS = 1000, (1000, 1618, 3141, 1_000_000)
 
 def follows_schedule(trainer: Trainer, job: Job) -> bool:
     """A trainer that does not say so takes one step, on copies, in runs of several lengths."""
-    if getattr(trainer, "follows_schedule", False):
+    if members_of(trainer).follows_schedule:
         return True
     first = _after_one_step(trainer, job, _LENGTHS[0])
     for epochs in _LENGTHS[1:]:

@@ -15,7 +15,7 @@ class ClassSoftmax:
 
     class_size: int | None = nnlm.option(None, "words in a class; None is sqrt(V)", at_least=1)
     loss_is_cross_entropy = True
-    lazy_rows = ("words",)  # a step reads only its targets' classes, so only those need to move
+    independent_cases = True  # no case affects another's loss, so a batch may be cut into parts
 
     def initialise(self, spec: OutputSpec) -> Arrays:
         words, size = len(spec.counts), self.class_size or math.isqrt(len(spec.counts))

@@ -23,7 +23,7 @@ class CBOW(Windowed):
     )
 
     defaults: ClassVar[Mapping[str, Any]] = {**Windowed.defaults, "sgd.learning_rate": 0.05}
-    lazy_rows: ClassVar[tuple[str, ...]] = (EMBEDDINGS,)
+    independent_cases: ClassVar[bool] = True
 
     def examples(self, corpus: Corpus, counts: np.ndarray, rng: np.random.Generator) -> Examples:
         centres, around = self.windows(corpus, counts, rng)

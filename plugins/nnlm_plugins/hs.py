@@ -33,7 +33,7 @@ class HierarchicalSoftmax:
     )
 
     loss_is_cross_entropy: ClassVar[bool] = True
-    lazy_rows: ClassVar[tuple[str, ...]] = (TABLE, BIAS)
+    independent_cases: ClassVar[bool] = True
 
     def build_tree(self, spec: OutputSpec) -> np.ndarray:
         """(V - 1, 2): each inner node's two children. Override this to bring your own tree.

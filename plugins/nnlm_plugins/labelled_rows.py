@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from nnlm import Arrays, Gradients, OutputBackward, OutputSpec, Rows, logistic
+from nnlm import Arrays, Gradients, OutputBackward, OutputSpec, Rows, is_compiled_step, logistic
 
 TABLE, BIAS = "output_rows", "output_row_bias"
 SKIP = -1  # in place of a row
@@ -26,12 +26,12 @@ def log_logistic(z: np.ndarray) -> np.ndarray:
 def logistic_losses(
     arrays: Arrays, hidden: np.ndarray, rows: np.ndarray, labels: np.ndarray
 ) -> tuple[np.ndarray, OutputBackward]:
-    """Each case's loss. `rows` is (B, K), and `labels` is true where a score should be high."""
-    used = rows != SKIP  # (B, K); each of the N used is a pair of a case and a row
-    cases, labels = used.nonzero()[0], np.broadcast_to(labels, rows.shape)[used]  # (N,) each
-    distinct, row = np.unique(rows[used], return_inverse=True)  # (U,), and (N,) into it
+    """Each case's loss. `rows` and `labels` are (B, K); a true label wants a high score."""
+    pairs = _pairs()
+    used = np.flatnonzero(rows != SKIP)  # (N,): each is a pair of a case and a row
+    cases, labels = used // rows.shape[1], labels.ravel()[used]  # (N,) each
+    distinct, row = pairs.distinct(rows.ravel()[used])  # (U,), and (N,) into it
     vectors = arrays[TABLE][distinct]  # (U, H)
-    pairs = _pairs(arrays[TABLE])
     scores = pairs.dots(hidden, cases, vectors, row)  # (N,)
     if BIAS in arrays:
         scores += arrays[BIAS][distinct][row]
@@ -51,6 +51,11 @@ def logistic_losses(
 
 class _NumPyPairs:
     @staticmethod
+    def distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row once, and for each of `rows` its place among those."""
+        return np.unique(rows, return_inverse=True)
+
+    @staticmethod
     def dots(first: np.ndarray, i: np.ndarray, second: np.ndarray, j: np.ndarray) -> np.ndarray:
         """(N,): first[i[n]] . second[j[n]]"""
         return np.vecdot(first[i], second[j])
@@ -64,9 +69,8 @@ class _NumPyPairs:
         return weights.reshape(rows, -1).astype(source.dtype) @ source
 
 
-def _pairs(table: np.ndarray) -> Any:
-    """A table with lazy rows is large, and its trainer has loaded Numba already."""
-    if isinstance(table, np.ndarray):
+def _pairs() -> Any:
+    if not is_compiled_step():
         return _NumPyPairs
     from nnlm_plugins import row_pairs
 

@@ -28,7 +28,7 @@ class NegativeSampling:
         at_most=2,
     )
 
-    lazy_rows: ClassVar[tuple[str, ...]] = (TABLE, BIAS)
+    independent_cases: ClassVar[bool] = True
     word_axes: ClassVar[Mapping[str, int | None]] = {TABLE: 0, BIAS: 0}
 
     def initialise(self, spec: OutputSpec) -> Arrays:
@@ -48,8 +48,7 @@ class NegativeSampling:
     ) -> tuple[float, OutputBackward]:
         noise = self.draw_noise(arrays, len(targets), rng)
         rows = np.column_stack([targets, np.where(noise == targets[:, None], SKIP, noise)])
-        labels = np.arange(1 + self.negatives) == 0  # the target, then the noise
-        losses, backward = logistic_losses(arrays, hidden, rows, labels)
+        losses, backward = logistic_losses(arrays, hidden, rows, rows == targets[:, None])
         return float(losses.sum()), backward
 
     def log_probs(self, arrays: Arrays, hidden: np.ndarray) -> np.ndarray:

@@ -7,6 +7,22 @@ from nnlm import compiled
 _FAST = {"contract", "reassoc"}
 
 
+@compiled(nogil=True)
+def distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row once, and for each of `rows` its place among those. It hashes, and does not sort."""
+    found, places, count = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64), 0
+    slots = np.full(4 * len(rows) + 1, -1)  # places in `found`
+    for n, row in enumerate(rows):
+        slot = row * 7919 % len(slots)
+        while slots[slot] >= 0 and found[slots[slot]] != row:
+            slot = (slot + 1) % len(slots)
+        if slots[slot] < 0:
+            slots[slot], found[count] = count, row
+            count += 1
+        places[n] = slots[slot]
+    return found[:count], places
+
+
 @compiled(nogil=True, fastmath=_FAST)
 def dots(first: np.ndarray, i: np.ndarray, second: np.ndarray, j: np.ndarray) -> np.ndarray:
     """(N,): first[i[n]] . second[j[n]]"""

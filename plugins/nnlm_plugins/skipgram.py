@@ -15,7 +15,7 @@ from nnlm_plugins.windows import NO_WORD, Windowed
 class SkipGram(Windowed):
     """Skip-gram: a word predicts each of the words around it."""
 
-    lazy_rows: ClassVar[tuple[str, ...]] = (EMBEDDINGS,)
+    independent_cases: ClassVar[bool] = True
 
     def examples(self, corpus: Corpus, counts: np.ndarray, rng: np.random.Generator) -> Examples:
         centres, around = self.windows(corpus, counts, rng)

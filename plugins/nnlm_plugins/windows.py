@@ -17,7 +17,7 @@ _FEWEST_KEPT = 50  # words; a text thinned to fewer would have hardly any pairs,
 @dataclass(frozen=True)
 class Windowed:
     numhid1: int = option(
-        100, "the length of a word's vector (its embedding)", at_least=1, at_most=4096
+        100, "the length of a word's vector (its embedding)", at_least=1, at_most=4096, role="size"
     )
     window: int = option(
         5, "the most words that a window has on each side of its centre", at_least=1, at_most=1000

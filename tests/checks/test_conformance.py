@@ -127,7 +127,6 @@ BROKEN = [
     ("word vectors", Sideways()),
     ("starting from a model", ByPosition()),
     ("starting from a model", type("Typo", (Softmax,), {"word_axes": {"output_biass": 0}})()),
-    ("lazy rows", type("Eager", (Softmax,), {"lazy_rows": ("output_bias",)})()),
     ("normalisation", type("Off", (Softmax,), {"target_log_probs": lambda s, a, h, t: 0.0 * t})()),
     ("freezing", Thawing()),
     ("gradients", altered(Softmax, lambda d_hidden, gradients: (2 * d_hidden, gradients))),

@@ -12,8 +12,7 @@ from nnlm.data.vocabulary import Vocabulary
 from nnlm.files.bundled import bundled
 from nnlm.model import gradients, maths
 from nnlm.model.gradients import Rows
-from nnlm.training.compiled import course as compiled_course
-from nnlm.training.compiled import lazy_rows
+from nnlm.training.compiled import coasting_rows, fused
 
 DUMPS = dumps.Dumps()
 affine_backward, load_data, find = maths.affine_backward, course.load_data, Vocabulary.find
@@ -60,8 +59,8 @@ def global_maximum(z):
     return p / p.sum(axis=1, keepdims=True)
 
 
-def overwriting_repeats(array, gradient, scale=1):
-    array[gradient.indices] += scale * gradient.values
+def overwriting_repeats(array, indices, values):
+    array[indices] += values
 
 
 def c_order_batches(N, data):
@@ -120,7 +119,7 @@ FAULTS = {
         lambda self, word: find(self, word) or None,
         "query",
     ),
-    "repeats not added": (gradients, "add_gradient", overwriting_repeats, "d word_embedding"),
+    "repeats not added": (gradients, "add_rows", overwriting_repeats, "d word_embedding"),
     "global maximum": (maths, "softmax", global_maximum, "output_layer_state"),
     "NaN": (
         maths,
@@ -132,9 +131,9 @@ FAULTS = {
 
 
 def test_the_suite_runs_the_compiled_paths(monkeypatch):
-    train, push = compiled_course.train_halves, lazy_rows._push
-    monkeypatch.setattr(compiled_course, "train_halves", lambda *a: train(*a[:-1], 1.001 * a[-1]))
-    monkeypatch.setattr(lazy_rows, "_push", lambda *a: push(*a[:-1], 1.001 * a[-1]))
+    train, push = fused.train_halves, coasting_rows._push
+    monkeypatch.setattr(fused, "train_halves", lambda *a: train(*a[:-1], 1.001 * a[-1]))
+    monkeypatch.setattr(coasting_rows, "_push", lambda *a: push(*a[:-1], 1.001 * a[-1]))
     for case, path in [("typical", "compiled "), ("ngram_hs", "lazy ")]:
         missed = [result.name for result in parity.replay(DUMPS[case]) if not result.passed]
         assert missed and all(name.startswith(path) for name in missed)

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nnlm.model.gradients import Rows, add_gradient
+from nnlm.model.gradients import Rows, summed
 
 
 @given(
@@ -15,5 +15,5 @@ def test_repeated_rows_add(indices, row_shape, order):
     array, expected = np.ones((4, *row_shape), order=order), np.ones((4, *row_shape))
     for index, value in zip(indices, values, strict=True):
         expected[index] -= 2 * value
-    add_gradient(array, Rows(np.array(indices, int), values), -2)
-    assert np.allclose(array, expected)
+    total = summed({"a": array}, {"a": Rows(np.array(indices, int), -2 * values)})["a"]
+    assert np.allclose(total, expected) and (array == 1).all()

@@ -6,7 +6,7 @@ from scipy import stats
 
 import nnlm
 from nnlm.api.training import Training
-from nnlm.model.gradients import add_gradient
+from nnlm.model.gradients import dense
 from nnlm_plugins.ns import NegativeSampling
 from nnlm_plugins.sgd.epoch import Epoch
 from tests.support import worst_difference
@@ -42,8 +42,8 @@ def test_the_kernels_equal_the_numpy_layers(arch, layer, dtype, tolerance, monke
             example_loss, gradients = run.job.network.loss_and_gradients(arrays, example, rng)
             losses.append(example_loss)
             undivided = len(context) if arch == {"arch": "cbow"} else 1
-            add_gradient(arrays[nnlm.EMBEDDINGS], gradients[nnlm.EMBEDDINGS], -rate * undivided)
-            add_gradient(arrays["output_rows"], gradients["output_rows"], -rate)
+            for name, scale in {nnlm.EMBEDDINGS: undivided, "output_rows": 1}.items():
+                arrays[name] -= rate * scale * dense(gradients[name], arrays[name])
     assert count == len(losses) >= 31 and loss == pytest.approx(sum(losses), rel=tolerance)
     for name, array in arrays.items():
         assert np.abs(run.job.arrays[name] - array).max() < tolerance

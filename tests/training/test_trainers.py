@@ -32,7 +32,7 @@ def test_blocks_do_not_change_the_batches(tiny):
 def test_shuffling_takes_every_case_once_in_a_new_order(tiny):
     job = Training(tiny, {"shuffle": True, "seed": 1}).start().job
     first, second = (
-        np.vstack([np.column_stack(b) for b, _ in batches(job, epoch, 50)]).tolist()
+        np.vstack([np.column_stack(b.examples) for b in batches(job, epoch, 50)]).tolist()
         for epoch in (1, 2)
     )
     assert first != second and sorted(first) == sorted(second) == sorted(

@@ -73,11 +73,8 @@ def _steps(path: str, run: Run, dump: Mapping[str, Any]) -> Iterator[Comparison]
         if stage := dump.get(f"step{number}"):
             weights = run.model.arrays
             yield from compare_arrays(f"{path}step {number}", weights, stage["weights"], ONE_PASS)
-            if run.job.state:  # without momentum there are no deltas to keep
-                deltas = {name: v / step.examples for name, v in run.job.state.items()}
-                yield from compare_arrays(
-                    f"{path}delta {number}", deltas, stage["deltas"], ONE_PASS
-                )
+            deltas = {name: v / step.examples for name, v in run.job.state.items()}
+            yield from compare_arrays(f"{path}delta {number}", deltas, stage["deltas"], ONE_PASS)
 
 
 def _one_pass(stage: str, dump: Mapping[str, Any]) -> Iterator[Comparison]:

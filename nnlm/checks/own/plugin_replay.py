@@ -11,7 +11,7 @@ from nnlm.checks.dumps import ONE_PASS, Comparison, compare, compare_arrays, sca
 from nnlm.data.corpus import Corpus
 from nnlm.model.gradients import dense
 from nnlm.rng import octave_rand
-from nnlm.training.batches import BatchTrainer
+from nnlm.training.batch_trainer import BatchTrainer
 from nnlm.training.protocol import Job
 from nnlm.training.settings import Settings
 

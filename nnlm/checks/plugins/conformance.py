@@ -17,7 +17,7 @@ from nnlm.api.starting import Start
 from nnlm.checks.plugins.trial import WORDS, Trial, small_plan
 from nnlm.errors import NnlmError
 from nnlm.model.gradients import Rows, dense
-from nnlm.model.protocols import EMBEDDINGS, Arrays, word_axes
+from nnlm.model.protocols import EMBEDDINGS, Arrays
 
 
 class Outcome(NamedTuple):
@@ -82,7 +82,7 @@ def _normalisation(options: Mapping[str, Any]) -> None:
             np.shape(alone) == among.shape and np.allclose(alone, among),
             "target_log_probs differs from log_probs",
         )
-    if getattr(trial.network.output_layer, "loss_is_cross_entropy", False):
+    if trial.network.layer_members.loss_is_cross_entropy:
         ce = -log_probs[np.arange(len(targets)), targets].sum()
         network, rng = trial.network, np.random.default_rng(0)
         hidden, _ = network.architecture.forward(trial.arrays, trial.batch.contexts)  # no dropout
@@ -111,7 +111,7 @@ def _untouched_inputs(options: Mapping[str, Any]) -> None:
     )
     inputs["hidden"], before["hidden"] = hidden, hidden.copy()
     backward(network.output_layer.forward(trial.arrays, hidden, targets, rng)[1]()[0])
-    if log_probs := getattr(network.output_layer, "log_probs", None):
+    if log_probs := network.layer_members.log_probs:
         log_probs(trial.arrays, hidden)
     network.word_vectors(trial.arrays)
     _demand_equal(
@@ -170,39 +170,14 @@ def _starting(options: Mapping[str, Any]) -> None:
     again = Trial(options, start=Start(old.run.model))
     backwards = Trial(options, start=Start(old.run.model), order=-1)
     _demand_equal(old.arrays, again.arrays, "is not kept by init on the same words")
-    parts = old.network.architecture, old.network.output_layer
-    declared = {EMBEDDINGS, *(name for part in parts for name in word_axes(part))}
+    parts = old.network.arch_members, old.network.layer_members
+    declared = {EMBEDDINGS, *(name for part in parts for name in part.word_axes)}
     unnamed, unknown = old.loss_and_gradients()[1].keys() - declared, declared - old.arrays.keys()
     _demand(not (unnamed and unknown), f"word_axes names {unknown}, but there is no such array")
     if not unnamed and (before := old.log_probs()) is not None:
         contexts = np.where(old.batch.contexts < 0, -1, WORDS - 1 - old.batch.contexts)
         after = backwards.network.log_probs(backwards.arrays, contexts)[:, ::-1]
         _demand(np.allclose(before, after), "init mixes the words up: check word_axes")
-
-
-def _lazy_rows(options: Mapping[str, Any]) -> None:
-    """Each lazy array must be read by rows alone, or a large one would be slower than before."""
-    trial = Trial(options).randomised()
-    names = [name for name in trial.network.lazy_rows if name in trial.arrays]
-    if not names:
-        return
-    from nnlm.training.compiled.lazy_rows import LazyRows
-
-    class Watched(LazyRows):
-        def __array__(self, *given: Any, **named: Any) -> np.ndarray:
-            raise _Failure("an array of lazy_rows is read other than as array[indices]")
-
-    arrays: Any = trial.arrays | {
-        n: Watched(a, 0 * a, 0, 0) for n, a in trial.arrays.items() if n in names
-    }
-    loss, gradients = trial.network.loss_and_gradients(
-        arrays, trial.batch, np.random.default_rng(2)
-    )
-    _demand(np.isclose(loss, trial.loss_and_gradients()[0]), "lazy rows give another loss")
-    for name in names:
-        _demand(
-            not isinstance(gradients.get(name), np.ndarray), f"the gradient of {name} is not Rows"
-        )
 
 
 def _freezing(options: Mapping[str, Any]) -> None:
@@ -251,7 +226,6 @@ CHECKS: dict[str, Callable[[Mapping[str, Any]], None]] = {
     "scoring": _scoring,
     "word vectors": _word_vectors,
     "starting from a model": _starting,
-    "lazy rows": _lazy_rows,
     "freezing": _freezing,
     "save and load": _save_and_load,
     "falling loss": _falling_loss,

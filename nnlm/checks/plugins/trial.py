@@ -56,7 +56,7 @@ class Trial:
         return model.network.loss_and_gradients(model.arrays, self.batch, np.random.default_rng(2))
 
     def log_probs(self) -> np.ndarray | None:
-        if not hasattr(self.network.output_layer, "log_probs"):
+        if self.network.layer_members.log_probs is None:
             return None
         return self.network.log_probs(self.arrays, self.batch.contexts)
 

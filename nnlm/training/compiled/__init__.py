@@ -1,1 +1,1 @@
-"""The course's trainer at full speed. Importing a module of this package imports Numba."""
+"""The compiled parts of training. Importing a module of this package imports Numba."""

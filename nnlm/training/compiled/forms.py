@@ -1,4 +1,4 @@
-"""Lets compiled code call `maths.py` as it stands, by giving each primitive a loop."""
+"""Lets compiled code call `maths.py` and `rules.py` as they stand: each primitive gets a loop."""
 
 import math
 from collections.abc import Callable
@@ -7,12 +7,17 @@ from typing import Any
 import numpy as np
 from numba import types
 from numba.extending import intrinsic, overload, register_jitable
+from numba.np.unsafe.ndarray import to_fixed_tuple
 
+from nnlm.compiling import compiled
 from nnlm.model import gradients, maths, primitives
+from nnlm.model.protocols import EMBEDDINGS, Arrays
+from nnlm.training import rules
 
-SOURCES = (gradients, maths, primitives, __file__)  # of whatever is compiled with these
+SOURCES = (gradients, maths, primitives, rules, __file__)  # of whatever is compiled with these
 # Sums may be reordered, so that they vectorise. NaN and Inf keep their meaning.
 OPTIONS = {"fastmath": {"contract", "reassoc", "nsz"}, "error_model": "numpy"}
+EXACT: dict[str, Any] = {"fastmath": False, "error_model": "numpy"}  # rounds just as NumPy does
 _IN_ORDER = {"fastmath": {"contract"}, "error_model": "numpy"}
 _LOG_2_HIGH = 0.693359375  # few bits, so that its product with a whole number is exact
 _LOG_2_LOW = -2.1219444005469058e-4  # log 2 minus that
@@ -27,14 +32,19 @@ for _function in (
     maths.softmax,
     maths.cross_entropy,
     maths.cross_entropy_backward,
-    maths.momentum_step,
+    maths.tanh_backward,
+    maths.relu,
+    maths.relu_backward,
 ):
     register_jitable(**OPTIONS)(_function)
+for _step in (*rules.STEPS.values(), rules.adam_direction):
+    register_jitable(**EXACT)(_step)
 
 
-def _loop_for(primitive: Callable[..., Any]) -> Callable[[Any], None]:
-    def register(loop: Any) -> None:
+def _loop_for(primitive: Callable[..., Any]) -> Callable[[Any], Any]:
+    def register(loop: Any) -> Any:
         overload(primitive, jit_options=OPTIONS, strict=False)(lambda *types: loop)
+        return loop
 
     return register
 
@@ -74,6 +84,16 @@ def _exp(z: Any) -> Any:
         return result
 
     return loop
+
+
+@_loop_for(primitives.tanh)
+def _tanh(z: np.ndarray) -> np.ndarray:
+    return 2 / (1 + primitives.exp(-2 * z)) - 1
+
+
+@_loop_for(primitives.matmul)
+def _matmul(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return a @ b
 
 
 @_loop_for(primitives.take_rows)
@@ -153,18 +173,69 @@ def _minus_one_hot(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
     return result
 
 
-@overload(gradients.add_gradient, jit_options=OPTIONS, strict=False)
-def _add_gradient(array: Any, gradient: Any, scale: Any = 1) -> Any:
-    def add_rows(array, gradient, scale=1):  # type: ignore[no-untyped-def]
-        indices, values = gradient
-        for i in range(len(indices)):
-            row = array[indices[i]]
-            for j in range(len(row)):
-                row[j] += array.dtype.type(scale) * values[i, j]
+@_loop_for(gradients.add_rows)
+def _add_rows(array: np.ndarray, indices: np.ndarray, values: np.ndarray) -> None:
+    for i in range(len(indices)):
+        row = array[indices[i]]
+        for j in range(len(row)):
+            row[j] += values[i, j]
 
-    def add_all(array, gradient, scale=1):  # type: ignore[no-untyped-def]
-        target, source = array.reshape(-1), gradient.reshape(-1)
-        for i in range(len(target)):
-            target[i] += array.dtype.type(scale) * source[i]
 
-    return add_all if isinstance(gradient, types.Array) else add_rows
+@overload(rules.apply_rule, jit_options=EXACT, strict=False)
+def _apply_rule(weights: Any, memory: Any, gradient: Any, rule: Any) -> Any:
+    """On flat arrays. Tuples cannot be unpacked in a loop, so there is one for each length."""
+    step = rules.STEPS[rule.instance_class]
+
+    def with_one(weights, memory, gradient, rule):  # type: ignore[no-untyped-def]
+        (first,) = memory
+        for i in range(len(weights)):
+            weights[i], (first[i],) = step(weights[i], (first[i],), gradient[i], rule)
+
+    def with_two(weights, memory, gradient, rule):  # type: ignore[no-untyped-def]
+        first, second = memory
+        for i in range(len(weights)):
+            remembered = first[i], second[i]
+            weights[i], (first[i], second[i]) = step(weights[i], remembered, gradient[i], rule)
+
+    return with_one if len(memory) == 1 else with_two
+
+
+def flat_range(memory: rules.Memory, values: slice) -> rules.Memory:
+    """The same range of each array, flattened. Only compiled code calls this."""
+    raise NotImplementedError
+
+
+@overload(flat_range, strict=False)
+def _flat_range(memory: Any, values: Any) -> Any:
+    if len(memory) == 1:
+        return lambda memory, values: (memory[0].reshape(-1)[values],)
+    return lambda memory, values: (memory[0].reshape(-1)[values], memory[1].reshape(-1)[values])
+
+
+def rule_like(rule: rules.Rule, numbers: np.ndarray) -> rules.Rule:
+    """A rule of the same kind, with other numbers. Only compiled code calls this."""
+    raise NotImplementedError
+
+
+@overload(rule_like, strict=False)
+def _rule_like(rule: Any, numbers: Any) -> Any:
+    kind, length = rule.instance_class, len(rule)
+    return lambda rule, numbers: kind(*to_fixed_tuple(numbers, length))
+
+
+def in_precision(rule: rules.Rule, arrays: Arrays) -> Any:
+    """In compiled code, a Python float would turn float32 arithmetic into float64."""
+    return type(rule)(*map(arrays[EMBEDDINGS].dtype.type, rule))
+
+
+# What `primitives.by_rows` runs in a compiled step. Each is compiled when it is first used.
+ROW_FUNCTIONS = {
+    function: compiled(*SOURCES, nogil=True, **OPTIONS)(function)
+    for function in (
+        maths.softmax,
+        maths.logistic,
+        maths.logistic_backward,
+        maths.tanh_backward,
+        maths.relu_backward,
+    )
+} | {primitives.tanh: compiled(*SOURCES, nogil=True, **OPTIONS)(_tanh)}

@@ -11,17 +11,25 @@ from numba.extending import register_jitable
 
 from nnlm.compiling import compiled
 from nnlm.model import maths
+from nnlm.model.gradients import add_rows
 from nnlm.training.compiled import forms, meeting
+from nnlm.training.rules import Memory, Rule, apply_rule
+
+
+class Learner(NamedTuple):
+    weights: np.ndarray
+    memory: Memory  # the rule's
+    learns: bool  # False if it is frozen
 
 
 class Half(NamedTuple):
-    """Its weights, or their velocities. H is its share of the hidden units."""
+    """H is its share of the hidden units."""
 
-    E: np.ndarray  # (V, d); each thread updates a copy of its own, which saves a meeting
-    W1: np.ndarray  # (n d, H)
-    W2: np.ndarray  # (H, V)
-    b1: np.ndarray  # (H,)
-    b2: np.ndarray  # (V,); the second half's stays zero
+    E: Learner  # (V, d); each thread updates a copy of its own, which saves a meeting
+    W1: Learner  # (n d, H)
+    W2: Learner  # (H, V)
+    b1: Learner  # (H,)
+    b2: Learner  # (V,); the second half's stays zero
 
 
 class Shared(NamedTuple):
@@ -38,22 +46,23 @@ class Shared(NamedTuple):
 def train_halves(
     first: int,
     stop: int,
-    weights: tuple[Half, Half],
-    velocities: tuple[Half, Half],
+    halves: tuple[Half, Half],
     shared: Shared,
     contexts: np.ndarray,
     targets: np.ndarray,
-    momentum: np.floating,
-    rate: np.floating,
+    activation: int,
+    rule: Rule,
+    rule_numbers: np.ndarray,
 ) -> None:
     """Take the halves `first` to `stop` through the batches: (steps, B, n) and (steps, B)."""
-    E, B = weights[first].E, targets.shape[1]
+    E, B = halves[first].E, targets.shape[1]
     for step in range(len(targets)):
-        embedded, hidden = maths.embed(E, contexts[step]), []
+        rule = forms.rule_like(rule, rule_numbers[step])
+        embedded, hidden = maths.embed(E.weights, contexts[step]), []
         for k in range(first, stop):
-            w = weights[k]
-            hidden.append(maths.logistic(maths.affine(embedded, w.W1, w.b1)))
-            _put(shared.scores[k], maths.affine(hidden[-1], w.W2, w.b2))
+            _, W1, W2, b1, b2 = halves[k]
+            hidden.append(_activate(activation, maths.affine(embedded, W1.weights, b1.weights)))
+            _put(shared.scores[k], maths.affine(hidden[-1], W2.weights, b2.weights))
         meeting.meet(shared.slots, first, stop)
 
         for k in range(first, stop):  # here a half is half of the cases
@@ -64,19 +73,43 @@ def train_halves(
         meeting.meet(shared.slots, first, stop)
 
         for k in range(first, stop):
-            w, v, h = weights[k], velocities[k], hidden[k - first]
-            d_h, dW2, db2 = maths.affine_backward(h, w.W2, shared.d_scores)
-            maths.momentum_step(w.W2, v.W2, dW2, momentum, rate)
-            d_e, dW1, db1 = maths.affine_backward(embedded, w.W1, maths.logistic_backward(h, d_h))
+            (_, W1, W2, b1, b2), h = halves[k], hidden[k - first]
+            d_h, dW2, db2 = maths.affine_backward(h, W2.weights, shared.d_scores)
+            _learn(W2, dW2, rule)
+            d_inputs = _activation_backward(activation, h, d_h)
+            d_e, dW1, db1 = maths.affine_backward(embedded, W1.weights, d_inputs)
             _put(shared.d_embedded[k], d_e)
-            maths.momentum_step(w.W1, v.W1, dW1, momentum, rate)
-            maths.momentum_step(w.b1, v.b1, db1, momentum, rate)
-            if k == 0:
-                maths.momentum_step(w.b2, v.b2, db2, momentum, rate)
+            _learn(W1, dW1, rule)
+            _learn(b1, db1, rule)
+            _learn(b2, db2, rule)
         meeting.meet(shared.slots, first, stop)
 
-        dE = maths.embed_backward(contexts[step], _sum(shared.d_embedded[0], shared.d_embedded[1]))
-        maths.momentum_step(E, velocities[first].E, dE, momentum, rate)
+        d_embedded, dE = _sum(shared.d_embedded[0], shared.d_embedded[1]), np.zeros_like(E.weights)
+        words, d_words = maths.embed_backward(contexts[step], d_embedded)
+        add_rows(dE, words, d_words)
+        _learn(E, dE, rule)
+
+
+@register_jitable
+def _learn(learner: Learner, gradient: np.ndarray, rule: Rule) -> None:
+    if learner.learns:
+        memory = forms.flat_range(learner.memory, slice(0, gradient.size))
+        apply_rule(learner.weights.reshape(-1), memory, gradient.reshape(-1), rule)
+
+
+@register_jitable
+def _activate(activation: int, z: np.ndarray) -> np.ndarray:
+    """By its place in `maths.ACTIVATIONS`, so that all three are compiled at once."""
+    if activation == 0:
+        return maths.logistic(z)
+    return maths.tanh(z) if activation == 1 else maths.relu(z)
+
+
+@register_jitable
+def _activation_backward(activation: int, h: np.ndarray, d_h: np.ndarray) -> np.ndarray:
+    if activation == 0:
+        return maths.logistic_backward(h, d_h)
+    return maths.tanh_backward(h, d_h) if activation == 1 else maths.relu_backward(h, d_h)
 
 
 @register_jitable

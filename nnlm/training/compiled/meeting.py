@@ -53,7 +53,10 @@ def meet(slots: np.ndarray, first: int, stop: int) -> None:
     count, spins = slots[first, 0] + 1, 0
     _publish(slots[first], count)
     other = slots[1 - first]
-    while GONE != _read(other) < count:
+    while True:
+        reached = _read(other)
+        if reached == GONE or reached >= count:
+            return
         spins += 1
         if spins > _SPINS:
             _yield()

@@ -11,18 +11,26 @@ import pytest
 import nnlm
 from nnlm.api.training import Training
 from nnlm.model import primitives
+from nnlm.model.gradients import dense
 from nnlm.model.scoring import Split
-from nnlm.training import pace, shortcuts
+from nnlm.training import pace, planning
 from nnlm.training.momentum import Momentum
-from nnlm.training.threads import ThreadChoice, share_cores
+from nnlm.training.thread_choice import ThreadChoice
 from nnlm_plugins.hs import HierarchicalSoftmax
+from nnlm_plugins.ns import NegativeSampling
 from tests.support import worst_difference
 
 
 @pytest.fixture
 def compiled(monkeypatch):
     """Even a tiny job counts as worth compiling."""
-    monkeypatch.setattr(shortcuts, "_WORTH_LOADING", 0)
+    monkeypatch.setattr(planning, "_WORTH_LOADING", 0)
+
+
+@pytest.fixture
+def in_parts(monkeypatch):
+    monkeypatch.setattr(planning, "_WORTH_CUTTING", 0)
+    monkeypatch.setattr(planning, "_MOST_FUSED", 0)
 
 
 @pytest.fixture(scope="module")
@@ -40,25 +48,62 @@ def plainly(data, **options):
     return run.train()
 
 
-def path_of(data, **options):
+def plan_of(data, **options):
     run = Training(data, options).start()
-    return run.trainer.epoch(run.job, 1, 0).gi_code.co_filename.rpartition("training")[2][1:-3]
+    return run.trainer.plan(run.job)
 
 
-@pytest.mark.parametrize(("dtype", "tolerance"), [("float64", 1e-12), ("float32", 1e-4)])
-def test_the_compiled_network_equals_numpy(dtype, tolerance, tiny, compiled):
-    options = {
-        "seed": 1,
-        "epochs": 2,
-        "numhid2": 33,
-        "batchsize": 17,
-        "init_wt": 0.3,
-        "dtype": dtype,
-    }
+@pytest.mark.parametrize(
+    ("options", "tolerance"),
+    [
+        ({}, 1e-12),
+        ({"dtype": "float32"}, 1e-4),
+        ({"activation": "tanh", "freeze": ["hid_bias", "output_bias"]}, 1e-12),
+        ({"activation": "relu", "freeze": [nnlm.EMBEDDINGS], "momentum": 0}, 1e-12),
+        ({"trainer": "adam", "schedule": "linear", "weight_decay": 0.1}, 1e-10),
+    ],
+)
+def test_the_fused_network_equals_numpy(options, tolerance, tiny, compiled):
+    options = {"seed": 1, "epochs": 2, "numhid2": 33, "batchsize": 17, "init_wt": 0.3, **options}
     fast, plain = nnlm.train(tiny, **options), plainly(tiny, **options)
-    assert 0 < worst_difference(fast, plain) < tolerance
+    assert plan_of(tiny, **options).is_fused and 0 < worst_difference(fast, plain) < tolerance
     assert fast.history.train_loss == pytest.approx(plain.history.train_loss, abs=tolerance)
-    assert all(array.dtype == dtype for array in fast.arrays.values())
+    assert all(array.dtype == options.get("dtype", float) for array in fast.arrays.values())
+
+
+@dataclass(frozen=True)
+class OwnUpdate(nnlm.BatchTrainer):
+    batchsize: int = 100
+
+    def update(self, arrays, gradients, state, progress):
+        for name, gradient in gradients.items():
+            arrays[name] -= 0.001 * dense(gradient, arrays[name])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"activation": "tanh"},
+        {"activation": "relu", "trainer": "adam", "freeze": ["hid_bias"]},
+        {"output_layer": "hs", "batchsize": 1001},
+        {"trainer": OwnUpdate},
+    ],
+)
+def test_a_batch_in_parts_equals_the_whole(options, tiny, compiled, in_parts):
+    options = {"seed": 1, "numhid2": 9, "batchsize": 65, "init_wt": 0.3, **options}
+    assert plan_of(tiny, **options).parts == (4 if options["batchsize"] > 1000 else 2)
+    assert worst_difference(nnlm.train(tiny, **options), plainly(tiny, **options)) < 1e-10
+
+
+def test_a_softmax_in_blocks_equals_the_whole(zipf, monkeypatch):
+    options = {"seed": 1, "numhid1": 2, "numhid2": 5, "batchsize": 2000, "init_wt": 0.3}
+    monkeypatch.setattr(planning, "_MOST_IN_PARTS", 0)
+    monkeypatch.setattr(primitives, "_LARGE_MATRIX", np.inf)
+    whole = plainly(zipf, **options)
+    for name in ("_LARGE_MATRIX", "_LARGE_PRODUCT", "_PRODUCT_BLOCK"):
+        monkeypatch.setattr(primitives, name, 1)
+    one, two = (nnlm.train(zipf, threads=threads, **options) for threads in (1, 2))
+    assert worst_difference(one, two) == 0 and 0 < worst_difference(one, whole) < 1e-12
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
@@ -91,8 +136,18 @@ def test_the_bits_depend_on_neither_threads_nor_listeners(tiny, compiled):
     assert len(set(watcher.seen)) == 305
 
 
-@pytest.mark.parametrize("layer", ["softmax", "hs", "ns"])
-def test_a_resumed_run_is_bit_identical(layer, zipf, compiled, here):
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"output_layer": "softmax"},
+        {"output_layer": "hs"},
+        {"output_layer": "ns"},
+        {"output_layer": "ns", "trainer": "adam", "weight_decay": 1, "batchsize": 64},
+    ],
+)
+def test_a_resumed_run_is_bit_identical(options, zipf, compiled, here, monkeypatch):
+    monkeypatch.setattr(planning, "_WORTH_CUTTING", 0)
+
     class CtrlC(nnlm.Listener):
         each_step = False
 
@@ -100,10 +155,10 @@ def test_a_resumed_run_is_bit_identical(layer, zipf, compiled, here):
             if run.position.batch >= 150:
                 signal.raise_signal(signal.SIGTERM)
 
-    options = {"seed": 1, "output_layer": layer, "numhid1": 5, "numhid2": 6, "batchsize": 30}
+    options = {"seed": 1, "numhid1": 5, "numhid2": 6, "batchsize": 30, **options}
     with pytest.raises(nnlm.Interrupted) as stopped:
         nnlm.train(zipf, checkpoint="run.h5", listeners=[CtrlC()], **options)
-    assert stopped.value.run.position.batch == 200
+    assert stopped.value.run.position.batch == (150 if "trainer" in options else 200)
     assert worst_difference(nnlm.train(zipf, resume="run.h5"), nnlm.train(zipf, **options)) == 0
 
 
@@ -119,7 +174,7 @@ def test_a_resumed_run_is_bit_identical(layer, zipf, compiled, here):
 def test_lazy_rows_equal_the_dense_update(options, zipf):
     options = {"seed": 1, "numhid1": 5, "batchsize": 20, "epochs": 1, **options}
     options |= {} if "arch" in options else {"numhid2": 6}
-    assert path_of(zipf, **options).endswith("lazy_rows")
+    assert nnlm.EMBEDDINGS in plan_of(zipf, **options).tables
     assert worst_difference(nnlm.train(zipf, **options), plainly(zipf, **options)) < 1e-10
 
 
@@ -130,7 +185,35 @@ def test_scoring_the_targets_alone_gives_the_same_cross_entropy(layer, zipf):
     assert Split(model.network, zipf.valid).cross_entropy(model.arrays) == pytest.approx(
         whole, 1e-12
     )
-    assert share_cores(model.network, model.arrays, 100_000, None).blas == 1
+
+
+@pytest.mark.parametrize("dimension", [0, 1, 2])
+def test_a_product_in_blocks_is_the_product(dimension, monkeypatch):
+    monkeypatch.setattr(primitives, "_LARGE_PRODUCT", 1)
+    monkeypatch.setattr(primitives, "_PRODUCT_BLOCK", 1)
+    rows, inner, columns = np.roll([2001, 3, 5], dimension)
+    rng = np.random.default_rng(0)
+    a, b = rng.integers(9, size=(rows, inner)), rng.integers(9, size=(columns, inner)).T
+    assert np.array_equal(nnlm.matmul(a, b), a @ b)
+
+
+@pytest.mark.parametrize(
+    "use", [lambda t: (t**2).sum(), np.linalg.norm, lambda t: isinstance(t, np.ndarray)]
+)
+@pytest.mark.parametrize("from_call", [0, 50])
+def test_a_plugin_may_use_a_large_table_as_any_array(use, from_call, zipf):
+    class Penalised(NegativeSampling):
+        def forward(self, arrays, *given):
+            loss, backward = super().forward(arrays, *given)
+            calls.append(None)
+            return loss + (use(arrays["output_rows"]) if len(calls) > from_call else 0), backward
+
+    options = {"seed": 1, "numhid1": 2, "numhid2": 3, "output_layer": Penalised, "init_wt": 0.3}
+    calls = []
+    fast = nnlm.train(zipf, **options)
+    assert worst_difference(fast, plainly(zipf, **options)) < 1e-10
+    calls = []
+    assert ("output_rows" in plan_of(zipf, **options).tables) == (from_call > 0)
 
 
 def test_nobodys_own_code_is_bypassed(tiny, zipf, compiled):
@@ -139,7 +222,9 @@ def test_nobodys_own_code_is_bypassed(tiny, zipf, compiled):
     class Layer(nnlm.Softmax): ...
 
     @dataclass(frozen=True)
-    class Trainer(Momentum): ...
+    class Trainer(Momentum):
+        def update(self, arrays, *_):
+            arrays["hid_bias"] += 1
 
     class OwnForward(HierarchicalSoftmax):
         def forward(self, *given):
@@ -149,24 +234,28 @@ def test_nobodys_own_code_is_bypassed(tiny, zipf, compiled):
         def log_probs(self, arrays, hidden):
             return np.full((len(hidden), 3000), -2.0)
 
-    assert path_of(tiny).endswith("course")
+    assert plan_of(tiny).is_fused
     for options in [
         {"arch": Arch},
         {"output_layer": Layer},
         {"trainer": Trainer},
         {"dropout": 0.1},
     ]:
-        assert path_of(tiny, **options) == "batches"
-    assert path_of(zipf, output_layer=OwnForward) == "batches"
+        assert not plan_of(tiny, **options).is_fused
+    assert (nnlm.train(tiny, trainer=Trainer).hid_bias == 30).all()
+    large = {"numhid2": 500, "batchsize": 1000}
+    assert plan_of(zipf, output_layer="hs", **large).parts == 4
+    whole = plan_of(zipf, output_layer=OwnForward, **large)
+    assert whole.parts == 1 and "OwnForward does not declare independent_cases" in str(whole)
     assert nnlm.train(zipf, output_layer=OwnScores, numhid2=2).history.valid_ce == pytest.approx(2)
 
 
 def test_the_slower_number_of_threads_is_soon_given_up():
-    choice = ThreadChoice(may_use_two=True)
+    choice = ThreadChoice(2)
     for two_threads in (0.6, 3.0, 0.6):  # seconds against one thread's 1: idle, busy, idle again
         total = 0
         for _ in range(1000):
-            choice.record(seconds := two_threads if choice.uses_two else 1.0, 100)
+            choice.record(seconds := two_threads if choice.threads == 2 else 1.0, 100)
             total += seconds
         assert total < 1.1 * 1000 * min(two_threads, 1)
 
@@ -209,9 +298,11 @@ def test_ctrl_c_in_a_finaliser_still_stops_a_compile(tiny):
         signal.signal(signal.SIGINT, previous)
 
 
-@pytest.mark.parametrize("options", [{"preset": "best"}, {"numhid2": 2000, "batchsize": 1000}])
-def test_larger_networks_keep_their_bits_on_more_threads(options, tiny):
-    one, two = (nnlm.train(tiny, seed=1, epochs=1, threads=n, **options) for n in (1, 2))
+@pytest.mark.parametrize("layer", ["softmax", "ns"])
+@pytest.mark.parametrize("options", [{"preset": "best"}, {"numhid2": 1000, "batchsize": 1000}])
+def test_larger_networks_keep_their_bits_on_more_threads(layer, options, tiny, zipf):
+    data, options = tiny if layer == "softmax" else zipf, {"output_layer": layer, **options}
+    one, two = (nnlm.train(data, seed=1, epochs=1, threads=n, **options) for n in (1, 2))
     assert worst_difference(one, two) == 0
 
 

@@ -1,0 +1,86 @@
+"""Mini-batch training, short of the update rule."""
+
+import logging
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+from nnlm import cores
+from nnlm.errors import NnlmError
+from nnlm.model.gradients import Gradients, dense
+from nnlm.model.members import members_of
+from nnlm.model.network import Network
+from nnlm.model.protocols import Arrays
+from nnlm.training.batches import batches, example_blocks, stretches
+from nnlm.training.planning import Plan, choose_plan
+from nnlm.training.protocol import Job, Step
+from nnlm.training.rules import Memory, Rule, apply_rule
+from nnlm.training.stepping import stepper_for
+from nnlm.training.thread_choice import ThreadChoice
+
+# Limits on a stretch, so that Ctrl-C never waits long.
+_STRETCH_WORK, _STRETCH_CASES = 4_000_000_000, 20_000
+
+
+class BatchTrainer:
+    """Subclass this as a frozen dataclass with a `batchsize` option, and write `update`."""
+
+    batchsize: int
+    repeats_on_threads = True
+    leaves_frozen = True
+
+    def update(self, arrays: Arrays, gradients: Gradients, state: Arrays, progress: float) -> None:
+        """Change `arrays` in place. Gradients are batch sums; progress runs from 0 to 1."""
+        raise NotImplementedError
+
+    def serves(self, network: Network) -> bool:
+        return True
+
+    def plan(self, job: Job) -> Plan:
+        """How this job's steps are taken. Print it to see why."""
+        return choose_plan(job, members_of(self))
+
+    def prepare(self, job: Job) -> None:
+        if (batch := next(batches(job, 1, self.batchsize), None)) is None:
+            count = sum(len(examples.targets) for examples, _ in example_blocks(job, epoch=1))
+            if count == 0:
+                raise NnlmError("The data gives no training examples: its sentences are too short.")
+            raise NnlmError(
+                f"batchsize {self.batchsize} is larger than the {count} training cases."
+            )
+        plan = self.plan(job)
+        if plan.advice and job.threads > 1:
+            logging.getLogger("nnlm").info(plan.advice)
+        if plan.is_compiled:
+            stepper_for(job, self, plan).compile(batch)
+
+    def epoch(self, job: Job, epoch: int, cursor: int) -> Iterator[Step]:
+        plan, size = self.plan(job), self.batchsize
+        stepper, choice = stepper_for(job, self, plan), ThreadChoice(cores.threads_at_hand())
+        most = min(_STRETCH_WORK // (1 + plan.work), _STRETCH_CASES // size)
+        for stretch in stretches(job, epoch, cursor, size, most if stepper.settles_slowly else 1):
+            began = time.perf_counter()
+            with cores.at_most(choice.threads):
+                losses = stepper.take(epoch, stretch)
+            choice.record(time.perf_counter() - began, len(losses))
+            for loss, batch in zip(losses, stretch, strict=False):
+                yield Step(loss, size, batch.fraction, batch.number, settled=batch is stretch[-1])
+
+
+class RuleTrainer(BatchTrainer):
+    """A trainer that moves every weight by one of `rules.py`, and so can be compiled."""
+
+    def weight_rule(self, state: Arrays, progress: float) -> Rule:
+        """The numbers of the next step. It is called once for each step."""
+        raise NotImplementedError
+
+    def memory(self, state: Arrays, name: str, weights: np.ndarray) -> Memory:
+        """What the rule remembers of one array, as views into `state`."""
+        raise NotImplementedError
+
+    def update(self, arrays: Arrays, gradients: Gradients, state: Arrays, progress: float) -> None:
+        rule = self.weight_rule(state, progress)
+        for name, gradient in gradients.items():
+            weights = arrays[name]
+            apply_rule(weights, self.memory(state, name, weights), dense(gradient, weights), rule)

@@ -1,0 +1,143 @@
+"""A rule's step on every array, compiled, and in pieces that share the cores."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from nnlm.compiling import compiled
+from nnlm.cores import even_slices, spread
+from nnlm.model.gradients import Gradient, Gradients, Rows, add_rows
+from nnlm.training.compiled import forms
+from nnlm.training.compiled.coasting_rows import CoastingRows
+from nnlm.training.compiled.rows import checked_rows, plain
+from nnlm.training.compiled.skipping_rows import SkippingRows
+from nnlm.training.protocol import Job
+from nnlm.training.rules import AdamRule, Memory, MomentumRule, Rule, apply_rule
+
+Task = Callable[[], None]
+
+TABLE_UPDATES: dict[type, Any] = {MomentumRule: CoastingRows, AdamRule: SkippingRows}
+_WORTH_SHARING = 200_000  # values of a step's gradients
+_PIECE = 1 << 17  # values that a thread takes at a time
+_CHUNK = 1024  # values whose gradient is summed at a time, in the fastest cache
+
+
+class CompiledUpdate:
+    def __init__(self, job: Job, trainer: Any, tables: Sequence[str]) -> None:
+        self._job, self._trainer = job, trainer
+        self._rule = trainer.weight_rule({}, 0.0)  # for its kind, and what never changes
+        self._tables = {name: self._table(name, job.arrays[name], job.state) for name in tables}
+        self._updates: dict[str, Any] = dict(self._tables)
+        self.stand_ins = {
+            name: table.stand_in
+            for name, table in self._tables.items()
+            if table.stand_in is not None
+        }
+
+    def step(self, parts: list[Gradients], progress: float) -> None:
+        job = self._job
+        rule = forms.in_precision(self._trainer.weight_rule(job.state, progress), job.arrays)
+        tasks, values = [], 0
+        for name, gradients in self._by_array(parts).items():
+            if name not in self._updates:
+                weights = job.arrays[name]
+                self._updates[name] = _Whole(
+                    weights, self._trainer.memory(job.state, name, weights)
+                )
+            tasks += self._updates[name].tasks(gradients, rule)
+            values += sum((g.values if isinstance(g, Rows) else g).size for g in gradients)
+        if values < _WORTH_SHARING:
+            tasks = [partial(_in_turn, tasks)]
+        spread(lambda task: task(), tasks)
+
+    def settle(self) -> None:
+        for table in self._tables.values():
+            table.settle()
+
+    def compile(self, parts: list[Gradients]) -> None:
+        """Take a step on one row of each array, copied."""
+        rule = forms.in_precision(self._rule, self._job.arrays)
+        for name, gradients in self._by_array(parts).items():
+            row = self._job.arrays[name][:1].copy()
+            like = [Rows(np.zeros(1, int), row) if isinstance(g, Rows) else row for g in gradients]
+            if name in self._tables:
+                update = self._table(name, row, {})
+            else:
+                update = _Whole(row, self._trainer.memory({}, name, row))
+            _in_turn(update.tasks(like, rule))
+            update.settle()
+
+    def _table(self, name: str, weights: np.ndarray, state: dict[str, np.ndarray]) -> Any:
+        memory = self._trainer.memory(state, name, weights)
+        return TABLE_UPDATES[type(self._rule)](name, weights, memory, state, self._rule)
+
+    def _by_array(self, parts: list[Gradients]) -> dict[str, list[Gradient]]:
+        """A table is there even with no gradient, since it counts the steps."""
+        gradients: dict[str, list[Gradient]] = {name: [] for name in self._tables}
+        for part in parts:
+            for name, gradient in part.items():
+                if name not in self._job.frozen:
+                    gradients.setdefault(name, []).append(gradient)
+        return gradients
+
+
+def _in_turn(tasks: list[Task]) -> None:
+    for task in tasks:
+        task()
+
+
+class _Whole:
+    """An array of which every weight moves at every step."""
+
+    def __init__(self, weights: np.ndarray, memory: Memory) -> None:
+        self._weights, self._flat = weights, weights.reshape(-1)
+        self._memory = tuple(array.reshape(-1) for array in memory)
+        self._pieces = even_slices(weights.size, weights.size // _PIECE)
+
+    def tasks(self, gradients: list[Gradient], rule: Rule) -> list[Task]:
+        weights, whole, total = self._weights, [], None
+        for gradient in gradients:
+            if not isinstance(gradient, Rows):
+                whole.append(self._flattened(gradient))
+                continue
+            if total is None:
+                whole.append(total := np.zeros(weights.size, weights.dtype))
+            _add_rows(total.reshape(len(weights), -1), *checked_rows(gradient, weights))
+        arrays = self._flat, self._memory, tuple(whole)
+        return [partial(_step_range, *arrays, rule, at.start, at.stop) for at in self._pieces]
+
+    def settle(self) -> None:
+        """It is always up to date."""
+
+    def _flattened(self, gradient: np.ndarray) -> np.ndarray:
+        if np.shape(gradient) != self._weights.shape:  # NumPy's own error, if it does not fit
+            gradient = np.broadcast_to(gradient, self._weights.shape)
+        return plain(gradient, self._weights.dtype).reshape(-1)
+
+
+@compiled(*forms.SOURCES, nogil=True)
+def _add_rows(total: np.ndarray, indices: np.ndarray, values: np.ndarray) -> None:
+    add_rows(total, indices, values)
+
+
+@compiled(*forms.SOURCES, nogil=True, error_model="numpy")
+def _step_range(
+    weights: np.ndarray,
+    memory: Memory,
+    gradients: tuple[np.ndarray, ...],
+    rule: Rule,
+    start: int,
+    stop: int,
+) -> None:
+    room = np.empty(_CHUNK, weights.dtype)
+    for first in range(start, stop, _CHUNK):
+        chunk = slice(first, min(first + _CHUNK, stop))
+        total = gradients[0][chunk]
+        for part in range(1, len(gradients)):
+            more = gradients[part][chunk]
+            for i in range(len(more)):
+                room[i] = total[i] + more[i] if part == 1 else room[i] + more[i]
+        total = total if len(gradients) == 1 else room[: len(total)]
+        apply_rule(weights[chunk], forms.flat_range(memory, chunk), total, rule)

@@ -6,7 +6,7 @@ One case is a column here. The maths itself is in `nnlm.model.maths`, where a ca
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -32,6 +32,7 @@ from nnlm.model.gradients import dense
 from nnlm.model.model import Model
 from nnlm.options import checked
 from nnlm.queries import neighbours, next_word, printing
+from nnlm.rng import MAX_SEED, OctaveRandn
 from nnlm.training.console import Console
 
 __all__ = [
@@ -169,6 +170,11 @@ def train(
     model = training.train(data, listeners=listeners, **options)
     print(f"Training took {model.history.seconds:.2f} seconds")
     return model
+
+
+def randn(seed: int) -> Callable[[int, int], np.ndarray]:
+    """Octave's `randn(rows, columns)` after `randn('state', seed)`. Each call draws on."""
+    return OctaveRandn(checked("seed", seed, "int", at_least=0, at_most=MAX_SEED))
 
 
 def as_model(vocab: Sequence[str], *weights: ArrayLike) -> Model:

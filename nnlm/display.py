@@ -22,7 +22,8 @@ class Table(NamedTuple):
             ).rstrip()
             for row in cells
         ]
-        return "\n".join([self.title] * bool(self.title) + lines + list(self.notes))
+        title = [self.title] if self.title else []
+        return "\n".join([*title, *lines, *self.notes])
 
     def html(self) -> str:
         def line(tag: str, row: Sequence[object]) -> str:

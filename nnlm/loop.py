@@ -8,7 +8,6 @@ import numpy as np
 from nnlm import course
 from nnlm.data.sources import DataSource
 from nnlm.model.model import Model
-from nnlm.testing import randn
 
 
 def train(epochs: int, data: DataSource = None, seed: int = 42) -> Model:
@@ -17,7 +16,7 @@ def train(epochs: int, data: DataSource = None, seed: int = 42) -> Model:
     numhid1, numhid2, init_wt = 50, 200, 0.01
     inputs, targets, *_, vocab = course.load_data(batchsize, data)  # (3, 100, M) and (1, 100, M)
 
-    draw = randn(seed)  # Octave's own random numbers
+    draw = course.randn(seed)  # Octave's own random numbers
     E = init_wt * draw(len(vocab), numhid1)  # word_embedding_weights: one row a word
     W1 = init_wt * draw(len(inputs) * numhid1, numhid2)  # embed_to_hid_weights
     W2 = init_wt * draw(numhid2, len(vocab))  # hid_to_output_weights

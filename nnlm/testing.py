@@ -15,10 +15,11 @@ from nnlm.checks.solutions.ports import (
     check_fprop,
     check_gradients,
 )
+from nnlm.course import randn
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike
 from nnlm.options import checked, one_of
-from nnlm.rng import MAX_SEED, OctaveRandn, octave_rand
+from nnlm.rng import MAX_SEED, octave_rand
 
 __all__ = ["Dump", "check_plugin", "check_port", "octave_dumps", "rand", "randn"]
 
@@ -93,11 +94,6 @@ def octave_dumps() -> list[Dump]:
         run["settings"] = {name: _number(value) for name, value in run["settings"].items()}
         run["seed"], run["epochs"] = _number(run["seed"]), _number(run["epochs"])
     return runs
-
-
-def randn(seed: int) -> Callable[[int, int], np.ndarray]:
-    """Octave's `randn(rows, columns)` after `randn('state', seed)`. Each call draws on."""
-    return OctaveRandn(checked("seed", seed, "int", at_least=0, at_most=MAX_SEED))
 
 
 def rand(seed: int) -> Callable[[int, int], np.ndarray]:

@@ -53,7 +53,8 @@ def meaning(name: str) -> str:
     text = f"{field.metadata['help'][0].upper()}{field.metadata['help'][1:]}."
     if field.default is None or field.default is False:
         return text
-    return f"{text} Default{' for ngram' * (name in _WORD2VEC_DIFFERS)}: {field.default}."
+    label = "Default for ngram" if name in _WORD2VEC_DIFFERS else "Default"
+    return f"{text} {label}: {field.default}."
 
 
 def options_among(arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -218,5 +218,6 @@ def _unused(given: Options, plugins: Sequence[Plugin]) -> list[str]:
         takers = [plugin.name for plugin in plugins if _has(plugin, name)]
         if len(takers) > 1:
             raise NnlmError(f"{' and '.join(takers)} both have '{name}': write {takers[0]}.{name}.")
-        unused += [name] * (not takers)
+        if not takers:
+            unused.append(name)
     return unused

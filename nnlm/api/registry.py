@@ -121,7 +121,9 @@ def check_members(kind: str, plugin: object) -> None:
     factory = plugin if isinstance(plugin, type) else type(plugin)
     members = list(KINDS[kind].methods)
     if plugin is not factory:
-        members += [*KINDS[kind].attributes, *["batchsize"] * isinstance(plugin, BatchTrainer)]
+        members += KINDS[kind].attributes
+    if isinstance(plugin, BatchTrainer):
+        members.append("batchsize")
     missing = [member for member in members if not hasattr(plugin, member)]
     if all(getattr(factory, m, None) is getattr(BatchTrainer, m) for m in ("update", "epoch")):
         missing.append("update")

@@ -84,7 +84,8 @@ class Resumption:
 
     def _check_epochs(self) -> None:
         position, epochs = self._saved.position, self.recipe.settings.epochs
-        if epochs < (begun := position.epoch - (position.batch == 0)):
+        begun = position.epoch if position.batch else position.epoch - 1
+        if epochs < begun:
             raise NnlmError(
                 f"{self._path}: epochs is the total, and the run has reached epoch {begun}."
             )

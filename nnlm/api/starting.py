@@ -200,7 +200,8 @@ class Transfer:
             f"Kept from {name}, for {len(self._known):,} of {size:,} words: {', '.join(kept)}"
         )
         new = [array for array in arrays if array not in kept]
-        new += [f"the rows of {size - len(self._known):,} words"] * (len(self._known) < size)
+        if len(self._known) < size:
+            new.append(f"the rows of {size - len(self._known):,} words")
         _log.info(f"New: {', '.join(new) or 'nothing'}")
         dropped = [n for n, a in self._old.arrays.items() if n not in kept and a.dtype.kind == "f"]
         if absent := np.setdiff1d(np.arange(len(self._old.vocab)), self._rows).tolist():

@@ -92,7 +92,8 @@ def train(
         `negatives=10`. The command `nnlm plugins` lists them.
     """
     options |= options_among(locals())
-    listeners = [*listeners, *[ProgressBar()] * bool(progress)]
+    if progress:
+        listeners = [*listeners, ProgressBar()]
     return Training(data, options, resume).train(listeners, checkpoint, checkpoint_every, overwrite)
 
 

@@ -53,7 +53,6 @@ def typed_words(arguments: Sequence[str], count: int | None) -> list[str]:
     if len(words) != count:
         if unknown := [word for word in words if re.match(r"--\w", word)]:
             raise click.NoSuchOption(unknown[0])
-        raise NnlmError(
-            f"This takes {count} word{'s' * (count > 1)}; got {len(words)}: {' '.join(words)}"
-        )
+        noun = "words" if count > 1 else "word"
+        raise NnlmError(f"This takes {count} {noun}; got {len(words)}: {' '.join(words)}")
     return words

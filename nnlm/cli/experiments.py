@@ -1,5 +1,6 @@
 """`nnlm quiz` and `nnlm sweep`."""
 
+import re
 import signal
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,6 +24,8 @@ from nnlm.experiments.quiz import run_quiz
 from nnlm.experiments.runs import DEFAULT_FOLDER, Result
 from nnlm.experiments.sweep import TABLE, Sweep, run_sweep
 from nnlm.files.writing import Output, check_output, is_same_file
+
+_GRID_VALUE = re.compile(r"(?:[\[(][^\])]*[\])]|[^,\s])+")  # brackets keep their commas
 
 _running_flags = stacked(
     click.option(
@@ -85,7 +88,8 @@ def quiz(data: DataSource, out: str | None, dask: str | None, force: bool, **fla
     metavar="NAME=A,B,...",
     multiple=True,
     required=True,
-    help="The values to try for an option, a plugin or the seed. Repeat it to vary several.",
+    help="The values to try for an option, a plugin or the seed. Repeat it to vary several. "
+    "A value that is itself a list goes in brackets: cutoffs=[10,100],[20,200].",
 )
 @click.option(
     "--csv",
@@ -123,7 +127,7 @@ def sweep(
     """
     grid: dict[str, list[str]] = {}
     for name, values in (assignment(axis, "--grid") for axis in axes):
-        grid[name] = list(dict.fromkeys([*grid.get(name, []), *values.replace(",", " ").split()]))
+        grid[name] = list(dict.fromkeys([*grid.get(name, []), *_GRID_VALUE.findall(values)]))
     inits = (flags["init"], *grid.get("init", ()))
     inputs = (data if any(inits) else located(data), *inits, flags["pairs"], flags["analogies"])
     output = Output(csv, "sweep.csv", TABLE, force, inputs)
@@ -161,7 +165,7 @@ def _progress(options: Mapping[str, Any], result: Result) -> None:
         outcome = f"training {history.loss_name} {history.train_loss:.3f}"
         if history.closing_ce is not None:
             outcome = f"{history.validation_name} {history.closing_ce:.3f}"
-    note(f"{describe(options)}: {outcome}{' (reused)' * result.reused}")
+    note(f"{describe(options)}: {outcome}{' (reused)' if result.reused else ''}")
 
 
 @contextmanager

@@ -115,7 +115,9 @@ def train_and_save(
     try:
         model = training.train([*checks, announcer, Console(quiet=quiet)], checkpoint, every, force)
     except Interrupted as stop:
-        saving = ["--save", save, *["--force"] * force] if save else []
+        saving = ["--save", save] if save else []
+        if save and force:
+            saving.append("--force")
         _stop(stop, training.data_path, [*command, *saving])
 
     def write(path: PathLike) -> None:

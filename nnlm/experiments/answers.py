@@ -46,7 +46,7 @@ def epochs_read(quiz: Quiz, experiment: Experiment) -> list[int]:
 
 
 def epochs_text(epochs: int) -> str:
-    return f"{epochs} epoch{'s' * (epochs != 1)}"
+    return "1 epoch" if epochs == 1 else f"{epochs} epochs"
 
 
 def _finding(asks: str, ces: dict[str, tuple[float, float]]) -> str:

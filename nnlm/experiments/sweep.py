@@ -157,7 +157,8 @@ def grid_points(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
     for name, values in grid.items():
         if isinstance(values, str) or not isinstance(values, Sequence) or not values:
             raise NnlmError(f"The grid needs a list of values for {name}; got {values!r}.")
-    if not 0 < (size := math.prod(map(len, grid.values())) if grid else 0) <= MAX_RUNS:
+    size = math.prod(map(len, grid.values())) if grid else 0
+    if not 0 < size <= MAX_RUNS:
         raise NnlmError(f"A grid must have 1 to {MAX_RUNS:,} runs; this one has {size:,}.")
     return [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
 

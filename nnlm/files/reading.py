@@ -6,13 +6,16 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import BinaryIO, TextIO, cast
 
 from nnlm.errors import NnlmError
 from nnlm.files.folders import belongs_to_corpus as belongs_to_corpus
 from nnlm.packing import DamagedPackingError, unpacked
 
 PathLike = str | os.PathLike[str]
+
+_MARKING, _MARK = "nnlm-mark", "\ud800"  # half of a surrogate pair, which no sound text holds
+codecs.register_error(_MARKING, lambda error: (_MARK, cast(UnicodeDecodeError, error).end))
 
 
 @contextmanager
@@ -74,18 +77,15 @@ def _undecodable_line(path: PathLike, encoding: str) -> int | None:
     """Found by reading again, so that sound files pay nothing. A pipe cannot tell."""
     if not os.path.isfile(path):
         return None
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
     line = 1
-    with open_binary(path) as file, suppress(UnicodeError):
-        while block := file.read(1 << 14):
-            before = decoder.getstate()
-            try:
-                line += decoder.decode(block).count("\n")
-            except UnicodeError:
-                decoder.setstate(before)
-                for byte in block:  # up to the one that raises again
-                    line += decoder.decode(bytes([byte])).count("\n")
-    return line + (decoder.getstate()[1] & 1)  # the flag of a carriage return that is held back
+    with open_binary(path) as file, suppress(UnicodeError):  # as from UTF-16 with no mark
+        text = io.TextIOWrapper(file, encoding, errors=_MARKING)
+        while block := text.read(1 << 14):
+            sound, mark, _ = block.partition(_MARK)
+            line += sound.count("\n")
+            if mark:
+                return line
+    return None
 
 
 def first_bytes(path: PathLike) -> bytes:

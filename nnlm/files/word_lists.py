@@ -13,7 +13,7 @@ from nnlm.files.word_tables import (
     TOP_LINES,
     Columns,
     Line,
-    Table,
+    WordTable,
     column_named,
     faulty_line,
     named_table,
@@ -53,7 +53,7 @@ def read_pairs(path: PathLike, encoding: str | None = None) -> list[_Pair]:
     return pairs
 
 
-def _named_pair_columns(table: Table) -> Columns | None:
+def _named_pair_columns(table: WordTable) -> Columns | None:
     """The score is the column so named, or else the first one of numbers after the words."""
     words = [column_named(table.names, name) or 0 for name in _PAIR_NAMES]
     others = [
@@ -65,14 +65,14 @@ def _named_pair_columns(table: Table) -> Columns | None:
     return next(([*words, at] for at in others if _count_pairs(table, [*words, at])), None)
 
 
-def _plain_pair_table(lines: list[Line]) -> tuple[Table, Columns]:
+def _plain_pair_table(lines: list[Line]) -> tuple[WordTable, Columns]:
     """The separator and the columns that make sense of the most rows."""
     candidates = []
     for separator in SEPARATORS:
         rows = [non_empty(line.cells(separator)) for line in lines[:TOP_LINES]]
         shapes = Counter((len(row), columns) for row in rows if (columns := _pair_columns(row)))
         width, columns = max(shapes, key=shapes.__getitem__, default=(3, (0, 1, 2)))
-        candidates.append((Table(lines, separator, width), columns))
+        candidates.append((WordTable(lines, separator, width), columns))
     return max(candidates, key=lambda candidate: _count_pairs(*candidate))
 
 
@@ -86,7 +86,7 @@ def _pair_columns(cells: list[str]) -> tuple[int, int, int] | None:
     return None
 
 
-def _count_pairs(table: Table, columns: Columns) -> int:
+def _count_pairs(table: WordTable, columns: Columns) -> int:
     return sum(bool(_pair(cells, columns)) for _, cells in table.rows(TOP_LINES))
 
 
@@ -100,7 +100,7 @@ def _pair(cells: list[str], columns: Columns) -> _Pair | None:
     return (first, second, value) if math.isfinite(value) else None
 
 
-def _titles(above: list[list[str]], table: Table, columns: Columns, pairs: list[_Pair]) -> int:
+def _titles(above: list[list[str]], table: WordTable, columns: Columns, pairs: list[_Pair]) -> int:
     """How many of the rows above the first pair are titles, or a header with unknown names."""
     known = {word for pair in pairs for word in pair[:2]}
     first_unscored = None
@@ -135,7 +135,7 @@ def read_analogies(path: PathLike, encoding: str | None = None) -> dict[str, lis
 _Question = tuple[Line, str, list[str]]  # with its section; perhaps not of four words
 
 
-def _table_questions(table: Table) -> Iterator[_Question]:
+def _table_questions(table: WordTable) -> Iterator[_Question]:
     columns = [column_named(table.names, name) or 0 for name in _QUESTION_NAMES]
     section_column = column_named(table.names, _SECTION_NAME)
     section = ""

@@ -25,7 +25,7 @@ class Line(NamedTuple):
         return [cell.strip() for cell in row]
 
 
-class Table(NamedTuple):
+class WordTable(NamedTuple):
     """The lines below any header that names the columns."""
 
     lines: list[Line]
@@ -43,7 +43,7 @@ class Table(NamedTuple):
                 yield line, filled if len(filled) >= self.width else cells
 
 
-def named_table(lines: list[Line], wanted: Sequence[str]) -> Table | None:
+def named_table(lines: list[Line], wanted: Sequence[str]) -> WordTable | None:
     for at, line in enumerate(lines[:TOP_LINES]):
         for separator in SEPARATORS:
             names = [re.sub(r"[\W_]", "", cell.lower()) for cell in line.cells(separator)]
@@ -51,7 +51,7 @@ def named_table(lines: list[Line], wanted: Sequence[str]) -> Table | None:
                 below = lines[at + 1 :]
                 if _has_unnamed_row_numbers(below, separator, len(names)):
                     names.insert(0, "")
-                return Table(below, separator, len(names), names)
+                return WordTable(below, separator, len(names), names)
     return None
 
 

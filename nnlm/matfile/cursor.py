@@ -5,7 +5,7 @@ import struct
 
 import numpy as np
 
-from nnlm.matfile.errors import cannot_hold, corrupt, cut_short
+from nnlm.matfile.refusals import cannot_hold, corrupt, cut_short
 from nnlm.matfile.values import Shape, as_class
 
 

@@ -12,8 +12,8 @@ import numpy as np
 from nnlm.errors import NnlmError
 from nnlm.matfile import values
 from nnlm.matfile.detect import HEAD_SIZE, impostor
-from nnlm.matfile.errors import Refusal, blaming, cannot_hold, corrupt, cut_short
 from nnlm.matfile.limits import MAX_DEPTH, MAX_DIMENSIONS, Budget, checked_size, too_deep
+from nnlm.matfile.refusals import Refusal, blaming, cannot_hold, corrupt, cut_short
 from nnlm.matfile.values import Shape
 
 _H5PY_ERRORS = (OSError, RuntimeError, KeyError, ValueError, TypeError, OverflowError)

@@ -5,7 +5,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from nnlm.matfile.errors import Refusal
+from nnlm.matfile.refusals import Refusal
 
 MAX_BYTES = 8 << 30
 MAX_VALUES = 5_000_000

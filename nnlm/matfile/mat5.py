@@ -15,8 +15,8 @@ import numpy as np
 
 from nnlm.matfile import values
 from nnlm.matfile.cursor import Cursor, numbers
-from nnlm.matfile.errors import Refusal, blaming, cannot_hold, corrupt, cut_short, quoted
 from nnlm.matfile.limits import Budget
+from nnlm.matfile.refusals import Refusal, blaming, cannot_hold, corrupt, cut_short, quoted
 from nnlm.matfile.values import Bytes, Shape, Skipped, Value
 
 _HEADER_SIZE = 128

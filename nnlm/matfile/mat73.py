@@ -4,8 +4,8 @@ import h5py
 import numpy as np
 
 from nnlm.matfile import hdf5, values
-from nnlm.matfile.errors import corrupt
 from nnlm.matfile.limits import Budget
+from nnlm.matfile.refusals import corrupt
 from nnlm.matfile.values import Value
 
 _DTYPES = {

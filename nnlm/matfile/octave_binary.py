@@ -7,8 +7,8 @@ import numpy as np
 
 from nnlm.matfile import octave_types, values
 from nnlm.matfile.cursor import Cursor, numbers
-from nnlm.matfile.errors import Refusal, corrupt, quoted
 from nnlm.matfile.limits import MAX_DIMENSIONS, Budget
+from nnlm.matfile.refusals import Refusal, corrupt, quoted
 from nnlm.matfile.values import Shape, Value
 
 _HEADER = b"Octave-1-L\0"

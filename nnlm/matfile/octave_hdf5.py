@@ -6,8 +6,8 @@ import h5py
 import numpy as np
 
 from nnlm.matfile import hdf5, octave_types, values
-from nnlm.matfile.errors import Refusal, cannot_hold, corrupt, quoted
 from nnlm.matfile.limits import Budget
+from nnlm.matfile.refusals import Refusal, cannot_hold, corrupt, quoted
 from nnlm.matfile.values import Value
 
 _EMPTY = "OCTAVE_EMPTY_MATRIX"

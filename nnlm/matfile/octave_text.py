@@ -7,8 +7,8 @@ import re
 import numpy as np
 
 from nnlm.matfile import octave_types, values
-from nnlm.matfile.errors import Refusal, cannot_hold, corrupt, cut_short, quoted
 from nnlm.matfile.limits import Budget
+from nnlm.matfile.refusals import Refusal, cannot_hold, corrupt, cut_short, quoted
 from nnlm.matfile.values import Shape, Value
 
 _VARIABLE = re.compile(rb"\s*# name: (.*)\n# type: (?:global )?(.*)\n")

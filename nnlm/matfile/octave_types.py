@@ -3,7 +3,7 @@
 import numpy as np
 
 from nnlm.matfile import values
-from nnlm.matfile.errors import quoted
+from nnlm.matfile.refusals import quoted
 from nnlm.matfile.values import Skipped, Value
 
 _INTEGERS = {f"{name} ": name for name in values.INTEGER_CLASSES}

@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from nnlm.matfile.errors import corrupt
 from nnlm.matfile.limits import MAX_DIMENSIONS
+from nnlm.matfile.refusals import corrupt
 
 
 @dataclass(frozen=True)

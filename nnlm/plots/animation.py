@@ -10,7 +10,7 @@ from typing import IO
 import numpy as np
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
-from PIL import GifImagePlugin, Image
+from PIL import Image
 
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
@@ -69,15 +69,17 @@ def snapshot_models(model: Model) -> dict[int, Model]:
 
 
 def write_gif(figures: Sequence[Figure], file: IO[bytes]) -> None:
-    # Image by image, since Pillow's `save` would hold them all in memory.
-    for number, (image, duration) in enumerate(_images(figures)):
+    images, durations = [], []
+    for image, duration in _images(figures):
         # Unlike the default method, this keeps a colour that few pixels have, as of a marked word.
-        indexed = image if image.mode == "P" else image.quantize(128, Image.Quantize.MAXCOVERAGE)
-        if number == 0:
-            file.writelines(GifImagePlugin.getheader(indexed, info={"loop": 0})[0])
-        data = GifImagePlugin.getdata(indexed, duration=duration, include_color_table=True)
-        file.writelines(data)
-    file.write(b";")  # a GIF's last byte
+        images.append(
+            image if image.mode == "P" else image.quantize(128, Image.Quantize.MAXCOVERAGE)
+        )
+        durations.append(duration)
+    first, *others = images
+    first.save(
+        file, "GIF", save_all=True, append_images=others, duration=durations, loop=0, optimize=False
+    )
 
 
 def _images(figures: Sequence[Figure]) -> Iterator[tuple[Image.Image, int]]:

@@ -71,7 +71,7 @@ def _labelled(models: Sequence[Model]) -> dict[str, Model]:
         if all(labels) and len(set(labels)) == len(labels):
             return dict(zip(labels, models, strict=True))
     return {
-        f"model {number}" + f" ({label})" * bool(label): model
+        f"model {number} ({label})" if label else f"model {number}": model
         for number, (label, model) in enumerate(zip(labels, models, strict=True), 1)
     }
 

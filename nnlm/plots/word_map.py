@@ -38,7 +38,7 @@ def word_map(
     """
     model = Model.of(model)
     ids, marked = _chosen(model, highlight, top)
-    share = f"{len(ids)} of " * (len(ids) < len(model.vocab))
+    share = f"{len(ids)} of " if len(ids) < len(model.vocab) else ""
     title = f"t-SNE of {share}{len(model.vocab):,} words"
     layout = _tsne(model, ids, seed, chosen_metric(model))
     return _draw([model.vocab[i] for i in ids], marked, layout, title, RendererAgg(1, 1, DPI))

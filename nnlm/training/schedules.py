@@ -17,8 +17,9 @@ def follows_schedule(trainer: Trainer, job: Job) -> bool:
     """A trainer that does not say so takes one step, on copies, in runs of several lengths."""
     if members_of(trainer).follows_schedule:
         return True
-    first = _after_one_step(trainer, job, _LENGTHS[0])
-    for epochs in _LENGTHS[1:]:
+    first_length, *other_lengths = _LENGTHS
+    first = _after_one_step(trainer, job, first_length)
+    for epochs in other_lengths:
         other = _after_one_step(trainer, job, epochs)
         if not all(np.array_equal(first[name], other[name]) for name in first):
             return True

@@ -9,8 +9,8 @@ import h5py
 import numpy as np
 
 from nnlm.matfile import MatFileError, write
-from nnlm.matfile.errors import blaming
-from nnlm.matfile.reading import read_stream
+from nnlm.matfile.dispatch import read_stream
+from nnlm.matfile.refusals import blaming
 from tests.support import ROOT
 
 FIXTURES = ROOT / "tests" / "fixtures" / "matfile"

@@ -107,7 +107,7 @@ def test_no_permission(monkeypatch):
     def denied(*_):  # chmod would not stop root
         raise PermissionError(13, "Permission denied")
 
-    monkeypatch.setattr("nnlm.matfile.reading.open", denied, raising=False)
+    monkeypatch.setattr("nnlm.matfile.dispatch.open", denied, raising=False)
     with pytest.raises(MatFileError, match="v6.mat: permission denied"):
         read(FIXTURES / "v6.mat")
 

@@ -86,9 +86,9 @@ def _one_pass(stage: str, dump: Mapping[str, Any]) -> Iterator[Comparison]:
     ce = maths.cross_entropy(states[2].T, targets[0] - 1) / targets.size
     yield compare(f"{stage}: CE", [[ce]], dump["CE"], ONE_PASS)
     # From Octave's states, so that a fault in fprop does not show up here as well.
-    gradients = course.backprop(
-        inputs, targets, dump[STATES[0]], dump[STATES[1]], dump[STATES[2]], *weights[:3]
-    )
+    E, W1, W2, _, _ = weights
+    e, h, p = (dump[name] for name in STATES)
+    gradients = course.backprop(inputs, targets, e, h, p, E, W1, W2)
     for name, gradient in zip(WEIGHTS, gradients, strict=True):
         yield compare(f"{stage}: d {name}", gradient, dump["gradients"][name], ONE_PASS)
 

@@ -6,8 +6,8 @@ from typing import BinaryIO
 
 from nnlm.matfile import mat5, octave_binary, octave_text
 from nnlm.matfile.detect import HEAD_SIZE, Format, format_of, impostor
-from nnlm.matfile.errors import Refusal, blaming, corrupt, cut_short
 from nnlm.matfile.limits import Budget, checked_size
+from nnlm.matfile.refusals import Refusal, blaming, corrupt, cut_short
 from nnlm.matfile.values import Value
 from nnlm.packing import DamagedPackingError, unpacked
 

@@ -53,6 +53,8 @@ def members_of(plugin: Any) -> Members:
 
 
 def _still_holds(plugin: object, member: str, spoken_for: tuple[str, ...]) -> bool:
+    if member in getattr(plugin, "__dict__", ()):
+        return True
     for owner in type(plugin).__mro__:
         if member in vars(owner):
             break

@@ -8,12 +8,11 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from threadpoolctl import threadpool_limits
-
 import nnlm
-from nnlm.api.training import Training
+from nnlm import cores
 from nnlm.model.scoring import Split
 from tests.benchmarks.measure import NNLM, measure, sized, timed
+from tests.benchmarks.swaps import step_ms
 
 
 def batch_costs(data, corpus, out):
@@ -30,8 +29,8 @@ def batch_costs(data, corpus, out):
         ]
         seconds, model = median(run.seconds for run in results), nnlm.load(out)
         history, split = model.history, Split(model.network, nnlm.load_dataset(options[0]).valid)
-        with threadpool_limits(1):  # as in a run, which scores on two threads of its own
-            validating = timed(split.cross_entropy, model.arrays, 2) * len(history.validation)
+        with cores.working():
+            validating = timed(split.cross_entropy, model.arrays) * len(history.validation)
         print(
             f"{name:28} {1000 * seconds / history.epochs[0].batch:.2f} ms a batch, "
             f"{seconds:.1f} s, "
@@ -39,10 +38,7 @@ def batch_costs(data, corpus, out):
             f"CE {history.valid_ce:.3f}",
             flush=True,
         )
-    run = Training(corpus, {}).start()
-    steps = run.trainer.epoch(run.job, 1, 0)
-    step = median(timed(next, steps) for _ in range(sized(20, 1)))
-    print(f"softmax on the corpus: {1000 * step:.0f} ms a step")
+    print(f"softmax on the corpus: {step_ms(corpus, 10):.0f} ms a step")
 
 
 def results(data):

@@ -7,13 +7,13 @@ import numpy as np
 
 from nnlm.errors import NnlmError
 
-WEIGHTS = (
-    "word_embedding_weights",
-    "embed_to_hid_weights",
-    "hid_to_output_weights",
-    "hid_bias",
-    "output_bias",
-)
+WORD_EMBEDDING_WEIGHTS = "word_embedding_weights"
+EMBED_TO_HID_WEIGHTS = "embed_to_hid_weights"
+HID_TO_OUTPUT_WEIGHTS = "hid_to_output_weights"
+HID_BIAS = "hid_bias"
+OUTPUT_BIAS = "output_bias"
+MATRICES = (WORD_EMBEDDING_WEIGHTS, EMBED_TO_HID_WEIGHTS, HID_TO_OUTPUT_WEIGHTS)
+WEIGHTS = (*MATRICES, HID_BIAS, OUTPUT_BIAS)
 
 
 def as_matrix(array: np.ndarray) -> np.ndarray:

@@ -13,7 +13,11 @@ from nnlm.checks.solutions.evidence import PYTHON_2
 from nnlm.checks.solutions.recordings import Recording, fault_in, text_in
 from nnlm.checks.solutions.routines import load_data_finding, query_finding
 from nnlm.checks.solutions.stages import (
+    EMBED_TO_HID_GRADIENT,
+    EMBEDDING_GRADIENT,
     GRADIENTS,
+    HIDDEN_STATE,
+    OUTPUT_STATE,
     STATES,
     Case,
     first_wrong,
@@ -31,10 +35,10 @@ _NOT_REACHED = "was not reached."
 _QUANTITY_OF = {
     **{name: name for name in (*STATES, *GRADIENTS)},
     **{f"{name}{suffix}": f"{name}_gradient" for name in WEIGHTS for suffix in ("", "_delta")},
-    "inputs_to_hidden_units": STATES[1],
-    "inputs_to_softmax": STATES[2],
-    "back_propagated_deriv_1": GRADIENTS[2],
-    "back_propagated_deriv_2": GRADIENTS[4],
+    "inputs_to_hidden_units": HIDDEN_STATE,
+    "inputs_to_softmax": OUTPUT_STATE,
+    "back_propagated_deriv_1": EMBED_TO_HID_GRADIENT,
+    "back_propagated_deriv_2": EMBEDDING_GRADIENT,
 }
 
 
@@ -63,7 +67,6 @@ class Judge:
         self._recording, self._timeout, self._is_python = recording, timeout, is_python
         self._settings: dict[str, float] = {}
         self._has_stopped = False
-        self.crashes: dict[str, Finding] = {}  # by the quantity that an error was traced to
 
     def verdict(self, path: Path) -> Verdict:
         records = self._recording.records
@@ -152,7 +155,6 @@ class Judge:
         findings = known or [Finding(name, _NOT_REACHED, False) for name in names]
         if failed.quantity not in names:
             return [failed, *findings]
-        self.crashes[failed.quantity] = failed
         return [failed if finding.quantity == failed.quantity else finding for finding in findings]
 
     def _failure(self, stage: str, routine: str) -> Finding | None:

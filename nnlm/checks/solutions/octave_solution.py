@@ -19,15 +19,29 @@ from nnlm.checks.solutions.judge import Judge, Verdict
 from nnlm.checks.solutions.octave_runner import files_of, run_octave
 from nnlm.checks.solutions.octave_source import assignments
 from nnlm.checks.solutions.recordings import Recording
-from nnlm.checks.solutions.stages import GRADIENTS, STATES
+from nnlm.checks.solutions.stages import (
+    EMBED_TO_HID_GRADIENT,
+    EMBEDDING_GRADIENT,
+    GRADIENTS,
+    HID_BIAS_GRADIENT,
+    HIDDEN_STATE,
+    OUTPUT_STATE,
+    STATES,
+)
 from nnlm.files.octave_arrays import WEIGHTS
 
 _REPAIRS = {
-    STATES[1]: {"hidden_layer_state": "1 ./ (1 + exp(-inputs_to_hidden_units))"},
-    STATES[2]: {"inputs_to_softmax": "hid_to_output_weights' * hidden_layer_state + output_bias"},
-    GRADIENTS[2]: {GRADIENTS[2]: "embedding_layer_state * back_propagated_deriv_1'"},
-    GRADIENTS[3]: {GRADIENTS[3]: "sum(back_propagated_deriv_1, 2)"},
-    GRADIENTS[4]: {"back_propagated_deriv_2": "embed_to_hid_weights * back_propagated_deriv_1"},
+    HIDDEN_STATE: {"hidden_layer_state": "1 ./ (1 + exp(-inputs_to_hidden_units))"},
+    OUTPUT_STATE: {
+        "inputs_to_softmax": "hid_to_output_weights' * hidden_layer_state + output_bias"
+    },
+    EMBED_TO_HID_GRADIENT: {
+        EMBED_TO_HID_GRADIENT: "embedding_layer_state * back_propagated_deriv_1'"
+    },
+    HID_BIAS_GRADIENT: {HID_BIAS_GRADIENT: "sum(back_propagated_deriv_1, 2)"},
+    EMBEDDING_GRADIENT: {
+        "back_propagated_deriv_2": "embed_to_hid_weights * back_propagated_deriv_1"
+    },
 }
 _RESULTS = ("result_1", "result_2", "result_3")
 BLANK_QUANTITIES = tuple(_REPAIRS)  # where each of the course's five blanks shows
@@ -58,7 +72,7 @@ def check_octave(path: Path, timeout: float, fill_blanks: bool = False) -> Verdi
     run = functools.cache(functools.partial(_run, folder, timeout))
     first = run(frozenset(BLANK_QUANTITIES if fill_blanks else ()))
     is_clear = all(first.finding(q).checked for q in BLANK_QUANTITIES)
-    if fill_blanks or (is_clear and not first.finding(STATES[1]).is_wrong):
+    if fill_blanks or (is_clear and not first.finding(HIDDEN_STATE).is_wrong):
         return first.verdict
     blanks, last = _separately(folder, run)
     wrong = {quantity: finding for quantity, finding in blanks.items() if finding.is_wrong}
@@ -95,11 +109,13 @@ def _separately(folder: Path, run: _Runner) -> tuple[dict[str, Finding], _Run]:
         filled |= doubtful
 
     def needs_own_run(quantity: str) -> bool:
+        if quantity not in filled:
+            return False
         ours = last.finding(quantity)
         is_empty = UNFILLED in str(blanks[quantity]) and not ours.problem
-        return quantity in filled and ours.checked and not is_empty
+        return ours.checked and not is_empty
 
-    by_routine = [filter(needs_own_run, names) for names in (STATES[1:], GRADIENTS[2:])]
+    by_routine = [filter(needs_own_run, names) for names in (STATES, GRADIENTS)]
     for pair in itertools.zip_longest(*by_routine):  # fprop and train do not affect each other
         for quantity in filter(None, pair):
             blanks[quantity] = _alone(quantity, run(filled - set(pair)), last)

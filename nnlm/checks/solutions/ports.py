@@ -19,11 +19,11 @@ from nnlm.checks.solutions.stages import (
     octave_cases,
 )
 from nnlm.errors import NnlmError
-from nnlm.files.octave_arrays import WEIGHTS
+from nnlm.files.octave_arrays import MATRICES, WEIGHTS
 
 Function = Callable[..., Any]
 
-_GIVEN_TO = {"backprop": (*STATES, *WEIGHTS[:3]), "gradients": WEIGHTS}  # after the two batches
+_GIVEN_TO = {"backprop": (*STATES, *MATRICES), "gradients": WEIGHTS}  # after the two batches
 
 
 class PortError(NnlmError):

@@ -22,10 +22,10 @@ from nnlm.checks.solutions.stages import STATES, Case, fprop_cases, octave_cases
 from nnlm.checks.solutions.stand_ins import FORWARD, Enough, StandIns
 from nnlm.checks.solutions.working_copy import copy_folder
 from nnlm.errors import NnlmError
-from nnlm.files.octave_arrays import WEIGHTS
+from nnlm.files.octave_arrays import MATRICES, WEIGHTS
 
 WANTED = ("fprop", "backprop", "load_data", "train", "Model", *material.QUERIES)
-_BACKPROP_ARGUMENTS = ("input_batch", "target_batch", *STATES, *WEIGHTS[:3])
+_BACKPROP_ARGUMENTS = ("input_batch", "target_batch", *STATES, *MATRICES)
 
 
 def run_python(path: Path, scratch: Path, seconds: float) -> Recording:

@@ -19,15 +19,38 @@ from nnlm.checks.diagnosis import (
     tolerance_for,
 )
 from nnlm.checks.dumps import Dumps
-from nnlm.files.octave_arrays import WEIGHTS
+from nnlm.files.octave_arrays import (
+    EMBED_TO_HID_WEIGHTS,
+    HID_BIAS,
+    HID_TO_OUTPUT_WEIGHTS,
+    MATRICES,
+    OUTPUT_BIAS,
+    WEIGHTS,
+    WORD_EMBEDDING_WEIGHTS,
+)
 from nnlm.model import maths
 from nnlm.model.gradients import Rows, dense
 
 Case = dict[str, Any]
 
-STATES = ("embedding_layer_state", "hidden_layer_state", "output_layer_state")
+EMBEDDING_STATE = "embedding_layer_state"
+HIDDEN_STATE = "hidden_layer_state"
+OUTPUT_STATE = "output_layer_state"
+STATES = (EMBEDDING_STATE, HIDDEN_STATE, OUTPUT_STATE)
+
+HID_TO_OUTPUT_GRADIENT = f"{HID_TO_OUTPUT_WEIGHTS}_gradient"
+OUTPUT_BIAS_GRADIENT = f"{OUTPUT_BIAS}_gradient"
+EMBED_TO_HID_GRADIENT = f"{EMBED_TO_HID_WEIGHTS}_gradient"
+HID_BIAS_GRADIENT = f"{HID_BIAS}_gradient"
+EMBEDDING_GRADIENT = f"{WORD_EMBEDDING_WEIGHTS}_gradient"
 # In the order in which the course's train computes them.
-GRADIENTS = tuple(f"{WEIGHTS[i]}_gradient" for i in (2, 4, 1, 3, 0))
+GRADIENTS = (
+    HID_TO_OUTPUT_GRADIENT,
+    OUTPUT_BIAS_GRADIENT,
+    EMBED_TO_HID_GRADIENT,
+    HID_BIAS_GRADIENT,
+    EMBEDDING_GRADIENT,
+)
 
 # No two sizes are equal in the first, so a wrong transpose cannot pass. The saturating dump is
 # left out: exp(z) / (1 + exp(z)) is a right answer that overflows there.
@@ -60,8 +83,8 @@ def sized_cases(vocabulary: int, embedding: int, hidden: int, batch: int) -> lis
     case: Case = {n: 0.3 * rng.normal(size=shape) for n, shape in zip(WEIGHTS, shapes, strict=True)}
     case["input_batch"] = rng.integers(1, vocabulary + 1, (3, batch))
     case["target_batch"] = rng.integers(1, vocabulary + 1, (1, batch))
-    case[STATES[0]] = maths.embed(case["word_embedding_weights"], _contexts(case)).T
-    for name in STATES[1:]:
+    case[EMBEDDING_STATE] = maths.embed(case["word_embedding_weights"], _contexts(case)).T
+    for name in (HIDDEN_STATE, OUTPUT_STATE):
         case[name] = _forward(name, case)
     return [case | gradients_of(case), _overflowing(case)]
 
@@ -82,8 +105,10 @@ def first_wrong(results: Iterable[Sequence[Finding]]) -> list[Finding]:
 
 def judge_states(case: Case, states: Sequence[Any], dtype: str = "float64") -> list[Finding]:
     """Each state is judged by the one before it, right or wrong, so one fault shows once."""
-    if STATES[0] not in case:
-        return [*map(Finding, STATES[:2]), Finding(STATES[2], _overflow(states[2]))]
+    if EMBEDDING_STATE not in case:
+        *_, output = states
+        overflow = Finding(OUTPUT_STATE, _overflow(output))
+        return [Finding(EMBEDDING_STATE), Finding(HIDDEN_STATE), overflow]
     findings: list[Finding] = []
     case, tolerance = dict(case), tolerance_for(*states, np.zeros(0, dtype))
     for name, state in zip(STATES, states, strict=True):
@@ -102,16 +127,16 @@ def judge(name: str, result: Any, case: Case, tolerance: float | None = None) ->
     suspects = _SUSPECTS[name](name, case) if name in _SUSPECTS else ()
     cause = likely_cause(result, right, batchsize, suspects, tolerance)
     if cause == UNEXPLAINED:
-        if name == STATES[1] and (np.min(result) < 0 or np.max(result) > 1):
+        if name == HIDDEN_STATE and (np.min(result) < 0 or np.max(result) > 1):
             return "leaves the range 0 to 1 of a logistic unit: check each sign and bracket."
-        if name == STATES[2] and not np.allclose(np.sum(result, axis=0), 1, atol=1e-3):
+        if name == OUTPUT_STATE and not np.allclose(np.sum(result, axis=0), 1, atol=1e-3):
             return "does not sum to 1 for each case: the softmax sums over the wrong axis, or not."
     return cause
 
 
 def gradients_of(case: Case, *, slope: np.ndarray | None = None, shift: int = 0) -> Case:
     """The five gradients. The keywords are for faults: the logistic's slope, the targets' index."""
-    E, W1, W2 = (case[name] for name in WEIGHTS[:3])
+    E, W1, W2 = (case[name] for name in MATRICES)
     e, h, p = (case[name].T for name in STATES)  # one case a row, as in `maths`
     targets = (case["target_batch"].ravel() - 1 + shift) % len(E)
     d_h, dW2, db2 = maths.affine_backward(h, W2, maths.cross_entropy_backward(p, targets))
@@ -128,17 +153,23 @@ def _contexts(case: Case) -> np.ndarray:
 
 def _forward(name: str, case: Case, bias: float = 1) -> np.ndarray:
     """The hidden or the output state, from the state below it."""
-    if name == STATES[1]:
-        return maths.logistic(_inputs(case, STATES[0], WEIGHTS[1], WEIGHTS[3], bias)).T
-    return maths.softmax(_inputs(case, STATES[1], WEIGHTS[2], WEIGHTS[4], bias)).T
+    if name == HIDDEN_STATE:
+        return maths.logistic(_hidden_inputs(case, bias)).T
+    return maths.softmax(_softmax_inputs(case, bias)).T
 
 
-def _inputs(case: Case, state: str, weights: str, bias: str, bias_sign: float) -> np.ndarray:
-    return maths.affine(case[state].T, case[weights], bias_sign * case[bias].ravel())
+def _hidden_inputs(case: Case, bias_sign: float = 1) -> np.ndarray:
+    bias = bias_sign * case[HID_BIAS].ravel()
+    return maths.affine(case[EMBEDDING_STATE].T, case[EMBED_TO_HID_WEIGHTS], bias)
+
+
+def _softmax_inputs(case: Case, bias_sign: float = 1) -> np.ndarray:
+    bias = bias_sign * case[OUTPUT_BIAS].ravel()
+    return maths.affine(case[HIDDEN_STATE].T, case[HID_TO_OUTPUT_WEIGHTS], bias)
 
 
 def _embedding_suspects(name: str, case: Case) -> Suspects:
-    E, contexts = case[WEIGHTS[0]], _contexts(case)
+    E, contexts = case[WORD_EMBEDDING_WEIGHTS], _contexts(case)
     for shift in (1, -1):
         yield _OFF_BY_ONE, maths.embed(E, (contexts + shift) % len(E)).T
     shape = case[name].shape
@@ -157,7 +188,7 @@ def _embedding_suspects(name: str, case: Case) -> Suspects:
 
 
 def _hidden_suspects(name: str, case: Case) -> Suspects:
-    z = _inputs(case, STATES[0], WEIGHTS[1], WEIGHTS[3], 1).T
+    z = _hidden_inputs(case).T
     yield "has a sign error in the exponent.", 1 - case[name]
     yield "is the units' input: the logistic is missing.", z
     yield "is tanh, but the hidden units are logistic.", np.tanh(z)
@@ -166,7 +197,7 @@ def _hidden_suspects(name: str, case: Case) -> Suspects:
 
 
 def _output_suspects(name: str, case: Case) -> Suspects:
-    z = _inputs(case, STATES[1], WEIGHTS[2], WEIGHTS[4], 1)
+    z = _softmax_inputs(case)
     uniform = maths.softmax(0 * z).T
     yield f"is the same for every word, so the softmax's inputs are zeros: {UNFILLED}", uniform
     yield "has a sign error in the softmax's inputs.", maths.softmax(-z).T
@@ -178,11 +209,11 @@ def _output_suspects(name: str, case: Case) -> Suspects:
 
 def _softmax_input_suspects(name: str, case: Case) -> Suspects:
     for cause, sign in _BIAS_FAULTS:
-        yield cause, _inputs(case, STATES[1], WEIGHTS[2], WEIGHTS[4], sign).T
+        yield cause, _softmax_inputs(case, sign).T
 
 
 def _gradient_suspects(name: str, case: Case) -> Suspects:
-    h = case[STATES[1]]
+    h = case[HIDDEN_STATE]
     for shift in (1, -1):
         yield (
             "uses the wrong targets: an index is off by one.",
@@ -210,12 +241,12 @@ def _embedding_gradient_suspects(name: str, case: Case) -> Suspects:
 
 
 _SUSPECTS = {
-    STATES[0]: _embedding_suspects,
-    STATES[1]: _hidden_suspects,
-    STATES[2]: _output_suspects,
+    EMBEDDING_STATE: _embedding_suspects,
+    HIDDEN_STATE: _hidden_suspects,
+    OUTPUT_STATE: _output_suspects,
     "inputs_to_softmax": _softmax_input_suspects,
     **dict.fromkeys(GRADIENTS, _gradient_suspects),
-    GRADIENTS[-1]: _embedding_gradient_suspects,
+    EMBEDDING_GRADIENT: _embedding_gradient_suspects,
 }
 
 

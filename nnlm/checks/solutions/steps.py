@@ -17,7 +17,12 @@ from nnlm.checks.solutions import material
 from nnlm.checks.solutions.recordings import Record
 from nnlm.checks.solutions.stages import GRADIENTS, STATES, Case, gradients_of, judge
 from nnlm.errors import NnlmError
-from nnlm.files.octave_arrays import WEIGHTS
+from nnlm.files.octave_arrays import (
+    EMBED_TO_HID_WEIGHTS,
+    HID_TO_OUTPUT_WEIGHTS,
+    WEIGHTS,
+    WORD_EMBEDDING_WEIGHTS,
+)
 
 UPDATE = "momentum update"
 COURSE_SETTINGS = {
@@ -81,9 +86,9 @@ class TrainingTrace:
         first = self._steps[0].case
         self.settings = {
             "batchsize": first["input_batch"].shape[1],
-            "numhid1": first[WEIGHTS[0]].shape[1],
-            "numhid2": first[WEIGHTS[1]].shape[1],
-            "init_wt": _spread(first[WEIGHTS[2]]),
+            "numhid1": first[WORD_EMBEDDING_WEIGHTS].shape[1],
+            "numhid2": first[EMBED_TO_HID_WEIGHTS].shape[1],
+            "init_wt": _spread(first[HID_TO_OUTPUT_WEIGHTS]),
         }
         self._rate, self._misapplied = self._fitted_rate(), list[str]()
         if self._said["learning_rate"] == 0:

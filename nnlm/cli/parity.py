@@ -2,8 +2,8 @@
 
 import sys
 import tempfile
-from collections.abc import Iterable, Mapping
-from contextlib import redirect_stdout
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,11 @@ import click
 from nnlm.assignment import marking
 from nnlm.checks.dumps import Comparison, Dumps, write_dumps
 from nnlm.checks.own.replay import replay, retrain_and_compare, saved_model
+from nnlm.checks.processes import NoOctaveError
 from nnlm.checks.solutions.verdict import check_solution, is_solution, python_port_in
 from nnlm.cli.common import force_flag, note, printable
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
-from nnlm.cli.marks import print_marks
+from nnlm.cli.marks import NOT_ALL_CHECKED, print_marks
 from nnlm.cli.verdicts import print_verdict, timeout_flag
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
@@ -83,7 +84,8 @@ def parity(
     if model is not None and is_solution(model):
         if options or data is not None or octave or folder:
             raise NnlmError("A solution needs no data and no settings: its own are found.")
-        sys.exit(_own_code(Path(model), timeout))
+        with _unchecked_without_octave():
+            sys.exit(_own_code(Path(model), timeout))
     if model is not None:
         if octave or folder:
             raise NnlmError("--octave and --dumps are for the dumps, not for a MODEL.")
@@ -91,9 +93,19 @@ def parity(
     else:
         with tempfile.TemporaryDirectory() as scratch:
             if octave:
-                write_dumps(folder := folder or scratch, force)
+                with _unchecked_without_octave():
+                    write_dumps(folder := folder or scratch, force)
             missed = _dumps(Dumps(folder), quiet)
     sys.exit(int(missed))
+
+
+@contextmanager
+def _unchecked_without_octave() -> Iterator[None]:
+    try:
+        yield
+    except NoOctaveError as error:
+        click.echo(printable(f"Not checked: {error}"))
+        sys.exit(NOT_ALL_CHECKED)
 
 
 def _own_code(path: Path, timeout: float) -> int:
@@ -102,9 +114,11 @@ def _own_code(path: Path, timeout: float) -> int:
     if port := python_port_in(path):
         return print_verdict(check_solution(port, timeout))
     if marking.is_exercises(work := marking.find_work(path)):
-        status = print_marks(marks := marking.mark(work))
-        if problem := next((mark.problem for mark in marks.blanks if mark.problem), None):
-            click.echo(printable(f"First fault: {problem}"))
+        status = print_marks(marks := marking.mark(work, timeout))
+        if fault := next((mark for mark in marks.parts if mark.is_fault), None):
+            click.echo(printable(f"First fault: {fault.problem}"))
+        elif problem := next((mark.problem for mark in marks.parts if mark.problem), None):
+            click.echo(printable(f"Not checked: {problem}"))
         return status
     return print_verdict(check_solution(work, timeout))
 

@@ -6,6 +6,7 @@ from nnlm.checks.processes import TIME_LIMIT
 from nnlm.checks.solutions.judge import Verdict
 from nnlm.checks.solutions.steps import COURSE_SETTINGS
 from nnlm.cli.common import printable
+from nnlm.cli.marks import NOT_ALL_CHECKED
 
 timeout_flag = click.option(
     "--timeout",
@@ -37,6 +38,6 @@ def print_verdict(verdict: Verdict) -> int:
         if verdict.advice:
             click.echo(f"\n{verdict.advice}")
         click.echo(printable(f"Not checked: {unchecked}"))
-        return 3
+        return NOT_ALL_CHECKED
     click.echo(f"All {len(verdict.findings)} stages match Octave{unusual and ', but ' + unusual}.")
     return 0

@@ -118,3 +118,27 @@ def test_what_this_computer_lacks_is_not_their_fault(line, here):
     blanks, outside = blank_findings(here / "s", 20)
     assert not any(finding.is_wrong for finding in blanks + outside)
     assert any(f"line 2: `{line}`" in str(f) for f in outside if not f.checked)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a shell script")
+@pytest.mark.parametrize("argument", ["s", "--octave"])
+def test_parity_checks_nothing_if_octave_cannot_start(argument, cli, here, monkeypatch):
+    octave_solution(here / "s")
+    (program := here / "broken").write_text("#!/bin/sh\necho 'no libgfortran' >&2; exit 127")
+    program.chmod(0o755)
+    monkeypatch.setenv("OCTAVE_EXECUTABLE", str(program))
+    last = cli("parity", argument, status=3).out.splitlines()[-1]
+    assert last.startswith("Not checked: ") and "no libgfortran" in last
+
+
+@pytest.mark.parametrize(
+    ("bias", "status", "said"),
+    [
+        ("repmat(output_bias(1:250), 1, batchsize)", 0, "stages match Octave"),
+        ("repmat(-output_bias(1:250), 1, batchsize)", 1, "output_layer_state subtracts the bias"),
+        ("repmat(output_bias, 1, 100)", 1, "nonconformant"),  # the queries give it one case
+    ],
+)
+def test_an_fprop_with_fixed_sizes_is_judged_at_its_own(bias, status, said, cli, here):
+    edit(folder := octave_solution(here / "s"), "repmat(output_bias, 1, batchsize)", bias)
+    assert said in cli("parity", folder, status=status).out.splitlines()[-1]

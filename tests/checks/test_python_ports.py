@@ -104,6 +104,28 @@ def test_a_notebook_of_their_own_is_a_port(cli, here):
     assert verdict(cli, here, 0) == "All 11 stages match Octave."
 
 
+@pytest.mark.parametrize(
+    ("loops", "status", "said"),
+    [
+        ([LOOP], 0, "stages match Octave"),
+        ([LOOP.replace(RIGHT_BIAS, WRONG_BIAS)], 1, "hid_bias_gradient is too small"),
+        ([LOOP.replace(RIGHT_BIAS, WRONG_BIAS), LOOP], 3, "several loops call fprop"),
+        ([], 3, "train is not there"),
+    ],
+    ids=["right", "wrong", "two attempts", "none"],
+)
+def test_a_notebook_may_train_outside_any_function(loops, status, said, cli, here):
+    sources = ["%matplotlib inline", IMPORTS, LOAD_DATA, FPROP, "epochs = 3", *loops, "x = gone"]
+    cells = [{"cell_type": "code", "source": code} for code in sources]
+    (here / "mine.ipynb").write_text(json.dumps({"cells": cells}))
+    assert said in verdict(cli, "mine.ipynb", status)
+
+
+def test_a_skipped_batch_is_not_called_a_repeated_one(cli, here):
+    (here / "port.py").write_text(changed("range(inputs.shape[2])", "range(1, inputs.shape[2])"))
+    assert "only 3 of the batches in its first 4 steps" in verdict(cli, "port.py", 1)
+
+
 def test_a_crash_does_not_blame_the_lines_before_it(cli, here):
     python_port(here).write_text(changed("    z =", "    # z =", source=f"{IMPORTS}\n{FPROP}"))
     out = cli("parity", "port.py", status=1).out

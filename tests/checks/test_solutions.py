@@ -61,7 +61,7 @@ OCTAVE_FAULTS = [  # the right text, the wrong text, the quantity, and part of t
     ("learning_rate = 0.1", "learning_rate = -0.1", UPDATE, "sign error"),
     ("learning_rate = 0.1", "learning_rate = 0", UPDATE, "learning_rate is 0"),
     ("hid_bias - learning_rate", "hid_bias + learning_rate", UPDATE, "of hid_bias"),
-    ("repmat(1:size(inputs, 3)", "repmat(1:2:size(inputs, 3)", UPDATE, "a batch twice"),
+    ("repmat(1:size(inputs, 3)", "repmat(1:2:size(inputs, 3)", UPDATE, "only 2 of"),
     ("-mean(log(", "mean(log(", "cross entropy", "of validation"),
     ("'hid_bias', hid_bias,", "'hid_bias', hid_bias_delta,", "model", "in hid_bias"),
     ("{vocab}, ...", "{fliplr(vocab)}, ...", "model", "vocab"),

@@ -21,7 +21,6 @@ from nnlm.files.octave_arrays import WEIGHTS
 
 Place = tuple[Any, Any]  # a dictionary or a list, and the key of one array in it
 
-_COURSE_SIZES = (250, 50, 200, 100)
 _OTHER_ARGUMENTS = "fprop does not take the course's batch of words and five arrays of weights."
 _OTHER_STATES = "fprop does not return the course's three states, as plain arrays."
 
@@ -100,7 +99,7 @@ def guessed_call(function: Callable[..., Any], owner: type | None) -> Call:
     """With no training to show it: the layout under which their fprop gets furthest."""
     function = inspect.unwrap(function)
     names = list(inspect.signature(function).parameters)[1 if owner else 0 :]
-    case, calls = sized_cases(*_COURSE_SIZES)[0], []
+    case, calls = sized_cases(*material.COURSE_SIZES)[0], []
     order = ["input_batch", *(names[1:6] if set(names[1:6]) == set(WEIGHTS) else WEIGHTS)]
     instance: list[Any] = [object.__new__(owner)] if owner else []
     for rows, base, flat in itertools.product((False, True), (0, 1), (False, True)):
@@ -109,7 +108,7 @@ def guessed_call(function: Callable[..., Any], owner: type | None) -> Call:
             bound = inspect.signature(function).bind(*instance, *layout.arguments(case, order))
         except TypeError:
             raise Unfit(_OTHER_ARGUMENTS) from None
-        calls.append(Call(function, bound, layout, _COURSE_SIZES))
+        calls.append(Call(function, bound, layout, material.COURSE_SIZES))
 
     @np.errstate(all="ignore")
     def progress(call: Call) -> tuple[int, ...]:

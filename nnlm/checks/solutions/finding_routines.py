@@ -9,7 +9,8 @@ from typing import Any
 
 from nnlm.checks.solutions import material
 from nnlm.checks.solutions.evidence import Unfit
-from nnlm.checks.solutions.loader import Watch, files_of, run_as_main
+from nnlm.checks.solutions.loader import Watch, Watched, files_of, run_as_main
+from nnlm.checks.solutions.notebooks import top_level_training
 from nnlm.checks.solutions.program import Program
 from nnlm.checks.solutions.stand_ins import FORWARD
 from nnlm.checks.solutions.steps import COURSE_SETTINGS
@@ -86,10 +87,17 @@ def trainers(
     routines = {id(found.function): (name, found) for name, found in _routines(program)}.values()
     yield from (found for name, found in routines if name in ("train", "fit"))
     for name, found in routines:
-        uses_fprop = set(FORWARD) & set(inspect.unwrap(found.function).__code__.co_names)
+        code = getattr(inspect.unwrap(found.function), "__code__", None)  # a built-in has none
+        uses_fprop = code and set(FORWARD) & set(code.co_names)
         if uses_fprop and name not in ("train", "fit", *FORWARD, *material.QUERIES):
             yield found
-    for file in files_of(path, wanted) if program.modules else []:
+    if path.suffix.lower() == ".ipynb":
+        names = {"__name__": "__main__", "get_ipython": program.names.get("get_ipython")}
+        watched = Watched(names, watch)
+        if train := top_level_training(path, FORWARD, lambda code: exec(code, names, watched)):
+            yield Routine(train)
+        return
+    for file in files_of(path, wanted):
         if re.search(r"(?m)__main__|^for |^(?!def )\w.*\(", file.read_text("latin-1")):
             yield Routine(_main_program(file, watch))
 

@@ -56,7 +56,7 @@ def load_program(path: Path, wanted: Collection[str] = (), watch: Watch | None =
 def run_as_main(file: Path, watch: Watch) -> None:
     """Run a file of a loaded program as `python FILE` would, up to its first error."""
     names = {"__name__": "__main__", "__file__": str(file)}
-    exec(compile(file.read_bytes(), str(file), "exec"), names, _Watched(names, watch))
+    exec(compile(file.read_bytes(), str(file), "exec"), names, Watched(names, watch))
 
 
 def files_of(path: Path, wanted: Collection[str]) -> list[Path]:
@@ -91,7 +91,7 @@ class _TheirLoader(SourceFileLoader):
     """Marks a module as one of a user's program."""
 
 
-class _Watched(UserDict[str, Any]):
+class Watched(UserDict[str, Any]):
     """A module's globals, as its top level assigns them."""
 
     def __init__(self, names: dict[str, Any], watch: Watch) -> None:
@@ -113,7 +113,7 @@ def _run(file: Path, names: dict[str, Any], watch: Watch | None) -> list[Failure
     rest = tree.body
     while True:
         try:
-            exec(code, names, _Watched(names, watch) if watch else names)
+            exec(code, names, Watched(names, watch) if watch else names)
             return failures
         except KeyboardInterrupt:
             raise

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nnlm import matfile
-from nnlm.checks.solutions.stages import fprop_cases, sized_cases
+from nnlm.checks.solutions.stages import Case, fprop_cases, sized_cases
 from nnlm.data.dataset import Dataset
 from nnlm.files.course_structs import write_data
 from nnlm.files.octave_arrays import WEIGHTS, as_cell
@@ -19,6 +19,7 @@ BATCHSIZE = 7  # for `load_data` alone; it leaves a remainder
 BATCHES, EPOCHS = 4, 2  # all that train gets, so that it ends at once
 PYTHON_BATCHSIZE = 100  # the course's, since a port may rely on it
 MOST_STEPS, MOST_CALLS = 48, 200  # after which a train that goes on is stopped
+COURSE_SIZES = (250, 50, 200, 100)  # vocabulary, embedding, hidden layer, batch
 FULL_SIZES = (372_550, 46_568, 46_568)  # the cases of the course's data
 QUERY_WORDS, LISTED = WORDS[:3], 4  # the first word too, which some ports take for unknown
 QUERIES = {
@@ -100,9 +101,7 @@ def write_material(folder: Path) -> None:
         "batches": np.array([[float(BATCHES)]]),
         "steps": np.array([[float(MOST_STEPS)]]),
         "calls": np.array([[float(MOST_CALLS)]]),
-        "cases": as_cell(
-            [as_cell([case[name] for name in ("input_batch", *WEIGHTS)]) for case in fprop_cases()]
-        ),
+        "cases": fprop_arguments(fprop_cases()),
         "queries": {
             name: as_cell([model if value == "model" else _number(value) for value in arguments])
             for name, arguments in QUERIES.items()
@@ -110,6 +109,12 @@ def write_material(folder: Path) -> None:
     }
     with open(folder / "nnlm_material.mat", "wb") as file:
         matfile.write(file, material)
+
+
+def fprop_arguments(cases: list[Case]) -> np.ndarray:
+    """A cell with the six arguments of each call. Octave's indices are doubles."""
+    names = ("input_batch", *WEIGHTS)
+    return as_cell([as_cell([case[name].astype(float) for name in names]) for case in cases])
 
 
 def _number(value: Any) -> Any:

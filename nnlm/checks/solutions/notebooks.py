@@ -13,6 +13,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from nnlm.checks.solutions.cells import (
@@ -24,6 +25,7 @@ from nnlm.checks.solutions.cells import (
     root_name,
     statements_of,
 )
+from nnlm.checks.solutions.evidence import Unfit
 from nnlm.checks.solutions.program import Failure, Program
 
 _TRAINING = {"train", "train_with", "fit"}
@@ -49,6 +51,35 @@ def run_cells(
     cells: list[Cell], wanted: Iterable[str] = (), listener: Listener | None = None
 ) -> Program:
     return _Run(cells, set(wanted), listener).run()
+
+
+def top_level_training(
+    path: Path, forward: Iterable[str], run: Callable[[CodeType], None]
+) -> Callable[[], None] | None:
+    """If a loop outside any function calls `forward`: what runs the notebook as a script."""
+    cells = {cell.name: statements_of(cell) for cell in read_cells(path)}
+    forward = _leading_to(set(forward), [s for statements in cells.values() for s in statements])
+    nodes = [
+        (cell, statement.code)
+        for cell, statements in cells.items()
+        for statement in statements
+        if isinstance(statement.code, ast.stmt) and not _draws(statement.code)
+    ]
+    loops = [node for _, node in nodes if _loops(node, forward)]
+
+    def train() -> None:
+        if len(loops) > 1:
+            raise Unfit("several loops call fprop. Put the one that trains in a function `train`.")
+        has_trained = False
+        for cell, node in nodes:
+            try:
+                run(compile(ast.Module([node], []), cell, "exec"))
+            except Exception:
+                if not (has_trained or isinstance(node, ast.Expr)):  # these do not bear on it
+                    raise
+            has_trained = has_trained or node in loops
+
+    return train if loops else None
 
 
 class _Run:
@@ -97,12 +128,7 @@ class _Run:
             return True
         if isinstance(node, ast.Assign) and isinstance(node.value, ast.Lambda):
             return False
-        if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
-            function = node.value.func
-            if root_name(function) in _PLOTTING or re.search(r"\bplots\.", ast.unparse(function)):
-                return True
-        is_loop = any(isinstance(part, ast.For | ast.While) for part in ast.walk(node))
-        return bool(_called(node) & (self._training | self._forward if is_loop else self._training))
+        return _draws(node) or bool(_called(node) & self._training) or _loops(node, self._forward)
 
     def _run_cell(self, cell: str) -> None:
         for statement in self._waiting.pop(cell):
@@ -149,6 +175,19 @@ class _Run:
         if not isinstance(result.error_in_exec, Exception | SystemExit | None):
             raise result.error_in_exec  # such as Ctrl-C
         return result.error_in_exec
+
+
+def _draws(node: ast.stmt) -> bool:
+    if not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)):
+        return False
+    function = node.value.func
+    return root_name(function) in _PLOTTING or bool(re.search(r"\bplots\.", ast.unparse(function)))
+
+
+def _loops(node: ast.stmt, functions: set[str]) -> bool:
+    """Whether running it calls one of these functions in a loop."""
+    is_loop = any(isinstance(part, ast.For | ast.While) for part in ast.walk(node))
+    return is_loop and not isinstance(node, _DEFINITION) and bool(_called(node) & functions)
 
 
 def _called(node: ast.AST) -> set[str]:

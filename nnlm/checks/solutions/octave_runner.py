@@ -9,15 +9,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from nnlm import matfile
 from nnlm.checks.installed_octave import octave_command
 from nnlm.checks.processes import ends_in_time
-from nnlm.checks.solutions.material import write_material
+from nnlm.checks.solutions.material import COURSE_SIZES, fprop_arguments, write_material
 from nnlm.checks.solutions.octave_source import code_at, repaired
-from nnlm.checks.solutions.recordings import Record, Recording, fault_in, read_records
+from nnlm.checks.solutions.recordings import Record, Recording, fault_in, read_records, write_record
+from nnlm.checks.solutions.stages import sized_cases
 from nnlm.errors import NnlmError
 from nnlm.files.bundled import bundled
-from nnlm.files.octave_arrays import as_cell
+from nnlm.files.octave_arrays import EMBED_TO_HID_WEIGHTS, MATRICES, WORD_EMBEDDING_WEIGHTS, as_cell
 
 _OURS = Path(__file__).with_name("octave")
 _MOST_FILES = 2000
@@ -49,7 +52,40 @@ def run_octave(
     shutil.copyfile(_OURS / "short_load_data.m", scratch / "shadowed/load_data.m")
     shutil.copyfile(reference / "load_data.m", scratch / "nnlm_right_load_data.m")
     shutil.copyfile(reference / "fprop.m", scratch / "nnlm_right_fprop.m")
-    return _recorded("nnlm_run", sources, scratch, seconds)
+    recording = _recorded("nnlm_run", sources, scratch, seconds)
+    faults = filter(None, map(fault_in, recording.numbered("fprop")))
+    if recording.ended_in_time and any("parse error" not in fault.message for fault in faults):
+        return _at_sizes(_own_sizes(recording), sources, scratch, seconds)
+    return recording
+
+
+def _own_sizes(recording: Recording) -> list[int]:
+    """For `sized_cases`: the sizes at which their own code calls fprop, or else the course's."""
+    calls = recording.numbered("call")
+    vocabulary, embedding, hidden, batch = COURSE_SIZES
+    if not calls or any(np.ndim(calls[0][name]) != 2 for name in MATRICES):
+        return [vocabulary, embedding, hidden, batch, 1]
+    embedding, hidden = (
+        calls[0][name].shape[1] or 1 for name in (WORD_EMBEDDING_WEIGHTS, EMBED_TO_HID_WEIGHTS)
+    )
+    seen = dict.fromkeys(np.size(call["input_batch"]) // 3 or 1 for call in calls)
+    batches = list(seen)[:2]  # a second one is enough to show that the size is not fixed
+    if "absent" not in recording.records.get("predict_next_word", ()):
+        batches.append(1)
+    return [vocabulary, embedding, hidden, *batches]
+
+
+def _at_sizes(
+    sizes: list[int], sources: Mapping[Path, Path], scratch: Path, seconds: float
+) -> Recording:
+    """Try fprop again. One that fixes its sizes fails on the tiny dumps, and may yet be right."""
+    for record in (scratch / "records").glob("fprop_*.mat"):
+        record.unlink()
+    write_record(scratch / "records", "sizes", sizes=np.array(sizes))
+    with open(scratch / "nnlm_sized.mat", "wb") as file:
+        matfile.write(file, {"cases": fprop_arguments(sized_cases(*sizes))})
+    code = "load nnlm_sized.mat; cd own; addpath(genpath(pwd())); nnlm_fprop_stages(cases)"
+    return _recorded(code, sources, scratch, seconds)
 
 
 def call_octave(file: Path, results: int, given: list[Any], seed: int, seconds: float) -> Record:
@@ -99,7 +135,7 @@ def _recorded(code: str, sources: Mapping[Path, Path], scratch: Path, seconds: f
     command, scratch = octave_command(start + code), scratch.resolve()
     for script in _OURS.glob("nnlm_*.m"):
         shutil.copyfile(script, scratch / script.name)
-    (kept := scratch / "records").mkdir()
+    (kept := scratch / "records").mkdir(exist_ok=True)
     places = {
         "NNLM_RECORDS": kept,
         "NNLM_DATA": scratch / "data.mat",

@@ -224,3 +224,5 @@ if __name__ == "__main__":
     except NnlmError as refusal:
         said = str(refusal).replace(str(their_path), "it")
         write_record(records_folder, "import", unfit=said)
+    except Exception as error:  # theirs are caught stage by stage, so this one is nnlm's
+        write_record(records_folder, "import", unfit=f"nnlm itself failed on it: {error!r}.")

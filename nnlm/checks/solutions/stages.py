@@ -75,8 +75,13 @@ def fprop_cases() -> list[Case]:
 
 
 @functools.cache
-def sized_cases(vocabulary: int, embedding: int, hidden: int, batch: int) -> list[Case]:
+def sized_cases(vocabulary: int, embedding: int, hidden: int, *batches: int) -> list[Case]:
     """Like `fprop_cases`, for code that may fix its sizes. nnlm's own maths computes these."""
+    cases = [_sized_case(vocabulary, embedding, hidden, batch) for batch in batches]
+    return [*cases, _overflowing(cases[0])]
+
+
+def _sized_case(vocabulary: int, embedding: int, hidden: int, batch: int) -> Case:
     rng = np.random.default_rng(1)
     shapes = [(vocabulary, embedding), (3 * embedding, hidden), (hidden, vocabulary)]
     shapes += [(hidden, 1), (vocabulary, 1)]
@@ -86,7 +91,7 @@ def sized_cases(vocabulary: int, embedding: int, hidden: int, batch: int) -> lis
     case[EMBEDDING_STATE] = maths.embed(case["word_embedding_weights"], _contexts(case)).T
     for name in (HIDDEN_STATE, OUTPUT_STATE):
         case[name] = _forward(name, case)
-    return [case | gradients_of(case), _overflowing(case)]
+    return case | gradients_of(case)
 
 
 def _overflowing(case: Case) -> Case:

@@ -154,7 +154,8 @@ class TrainingTrace:
         )
         inputs = [step.case["input_batch"].tobytes() for step in self._steps[:per_epoch]]
         if len(set(inputs)) < len(inputs):
-            return Finding(UPDATE, "meets a batch twice in an epoch: check the loop and its index.")
+            used = f"meets only {len(set(inputs))} of the batches in its first {len(inputs)} steps"
+            return Finding(UPDATE, f"{used}: check the loop's bounds and its index.")
         if self._misapplied:
             return Finding(
                 UPDATE, f"of {self._misapplied[0]} does not follow its gradient, which is right."

@@ -6,9 +6,7 @@ function nnlm_run()
   helpers = genpath(pwd());  % their train may be what adds a subfolder
   addpath(helpers);
   nnlm_stage('load_data', 'load_data', 7, {material.batchsize});
-  for i = 1:numel(material.cases)
-    nnlm_stage(sprintf('fprop_%d', i), 'fprop', 3, material.cases{i});
-  end
+  nnlm_fprop_stages(material.cases);
   cd ../shadowed;
   rmpath(helpers);
   addpath(genpath(pwd()));

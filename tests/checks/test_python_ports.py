@@ -28,6 +28,11 @@ def as_method(function):
 
 METHODS = as_method(FPROP), as_method(TRAIN.replace("fprop(", "self.fprop("))
 LOOP = textwrap.dedent(TRAIN.partition("\n")[2].rpartition("\n")[0])
+MEASURE = """
+def untrained():
+    shapes = [(250, 50), (150, 200), (200, 250), (200,), (250,)]
+    return fprop(load_data(100)[0][:, :, 0], *map(np.zeros, shapes))
+"""
 LAYOUTS = {
     "another path": changed('"data.mat"', r'"C:\\Users\\me\\data.mat"'),
     "fixed sizes": changed("len(W1), -1", "150, 100"),
@@ -46,6 +51,7 @@ LAYOUTS = {
     ),
     "class": "\n".join([IMPORTS, LOAD_DATA, "class Net:", *METHODS]),
     "script": "\n".join([IMPORTS, LOAD_DATA, FPROP, "epochs = 3", LOOP]),
+    "script with a helper": "\n".join([IMPORTS, LOAD_DATA, FPROP, MEASURE, "epochs = 3", LOOP]),
     "file beside it": changed("deltas =", "open('beside.txt', 'r+').write('x'); deltas ="),
     "measuring": changed("dE = np", "fprop(inputs[:, :, 0], *weights); dE = np"),
     "phrase": changed("return weights,", "fprop(words[:, :1], *weights); return weights,"),
@@ -57,6 +63,7 @@ UNCHECKED = {
     "no function named fprop": "class Network: ...",
     "three states": changed("return e, h, p /", "return h, e, p /", "e, h, d0 =", "h, e, d0 ="),
     "train is not there": IMPORTS + "\n" + FPROP,
+    "the same weights": changed("weights[i] -= learning_rate", "_ = learning_rate", MAIN, ""),
     "FileNotFoundError": changed("    deltas =", "    open('gone.txt')\n    deltas ="),
     "'rate' is not defined": changed("100, 0.1,", "100, rate,", MAIN, "if 0:\n    rate = 0.1"),
 }

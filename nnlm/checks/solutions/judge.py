@@ -26,7 +26,7 @@ from nnlm.checks.solutions.stages import (
     judge_states,
     sized_cases,
 )
-from nnlm.checks.solutions.steps import COURSE_SETTINGS, UPDATE, TrainingTrace
+from nnlm.checks.solutions.steps import COURSE_SETTINGS, UPDATE, TrainingTrace, by_weights
 from nnlm.errors import NnlmError
 from nnlm.files.octave_arrays import WEIGHTS
 
@@ -128,6 +128,9 @@ class Judge:
         if self._recording.numbered("backprop"):
             return self._backprop() + ([] if "absent" in train else [failed or unwatched])
         calls = self._recording.numbered("call")
+        if len(calls) > material.BATCHES and len(by_weights(calls)) == 1:
+            still = "gives fprop the same weights for every batch. Is each update kept?"
+            unwatched = Finding("train", still, False)
         trace = TrainingTrace(calls, train)
         self._settings = trace.settings
         if failed or not trace.findings:

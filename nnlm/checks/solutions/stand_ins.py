@@ -89,7 +89,7 @@ class StandIns:
     def _recording_fprop(self, function: Function, bound: inspect.BoundArguments) -> Any:
         try:
             call = self.call or seen_call(function, bound)
-            if call is None or call.function is not function:
+            if call is None or _place_of(call.function) != _place_of(function):
                 return _theirs(function, bound)
             record = call.record(bound)
             with suppress(Exception):  # a fault in it is found later, when it is tried alone
@@ -109,6 +109,11 @@ class StandIns:
         if self.steps == material.MOST_STEPS or len(self.calls) == material.MOST_CALLS:
             raise Enough
         return call.right_states(record)
+
+
+def _place_of(function: Function) -> tuple[str, int]:
+    """A function is defined anew when their file is run as a script, but in the same place."""
+    return function.__code__.co_filename, function.__code__.co_firstlineno
 
 
 def _theirs(function: Function, bound: inspect.BoundArguments) -> Any:

@@ -12,6 +12,7 @@ from nnlm.assignment.marking import mark
 from nnlm.assignment.marks import BLANKS, Mark, Marks
 from nnlm.assignment.submissions import students_in
 from nnlm.assignment.unpacking import Part, gather
+from nnlm.checks.diagnosis import NOT_REACHED
 from nnlm.checks.processes import NoOctaveError, cancelled
 from nnlm.cores import usable_cores
 from nnlm.errors import NnlmError
@@ -48,7 +49,8 @@ def write_marks(path: PathLike, students: Mapping[str, Marks], overwrite: bool =
     rows: list[list[object]] = [list(_HEADER)]
     for name, marks in students.items():
         outcomes = [part.outcome for part in marks.parts]
-        rows.append([name, marks.right, *outcomes, " | ".join(marks.problems)])
+        causes = sorted(marks.problems, key=lambda problem: problem.endswith(NOT_REACHED))
+        rows.append([name, marks.right, *outcomes, " | ".join(causes)])
     write_csv(path, rows, TABLE, overwrite)
 
 

@@ -7,7 +7,7 @@ from nnlm.assignment.apart import mark_apart
 from nnlm.assignment.finding import find_work as find_work
 from nnlm.assignment.finding import is_exercises as is_exercises
 from nnlm.assignment.marks import NOT_CHECKED, RIGHT, Mark, Marks
-from nnlm.checks.diagnosis import Finding
+from nnlm.checks.diagnosis import NOT_REACHED, Finding
 from nnlm.checks.processes import TIME_LIMIT
 from nnlm.checks.solutions.octave_solution import BLANK_QUANTITIES, blank_findings
 from nnlm.checks.solutions.verdict import check_solution
@@ -24,9 +24,7 @@ def mark(
     if work.suffix == ".m":
         return _marks_of(*blank_findings(work, timeout))
     found = {finding.quantity: finding for finding in check_solution(work, timeout).findings}
-    blanks = [
-        found.pop(name, Finding(name, "was not reached.", False)) for name in BLANK_QUANTITIES
-    ]
+    blanks = [found.pop(name, Finding(name, NOT_REACHED, False)) for name in BLANK_QUANTITIES]
     return _marks_of(blanks, list(found.values()))
 
 

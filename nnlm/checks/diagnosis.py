@@ -8,6 +8,7 @@ import numpy as np
 
 CHECK_SHAPES = "Check each transpose, the order of the factors, and the axis of each sum."
 UNEXPLAINED = "has the right shape but wrong values. Check signs, indices and each product."
+NOT_REACHED = "was not reached."  # the reason is then in another finding
 UNFILLED = "this blank is not filled in yet."
 # As a share of the largest value. Rounding stays far below these, and every known fault far above.
 _TOLERANCES = {"float64": 1e-9, "float32": 1e-4}

@@ -3,10 +3,10 @@
 import click
 
 from nnlm.assignment.marks import NOT_CHECKED, Marks
+from nnlm.checks.diagnosis import NOT_REACHED
 from nnlm.cli.common import printable
 
 NOT_ALL_CHECKED = 3  # the exit status; 1 is for a fault
-_NOT_REACHED = "was not reached."  # the reason is then elsewhere
 
 
 def print_marks(marks: Marks) -> int:
@@ -21,7 +21,7 @@ def print_row(student: str, marks: Marks) -> None:
     line = f"{student}: {marks.summary()}"
     if marks.right is None:
         parts = [*(mark for mark in marks.blanks if mark.outcome == NOT_CHECKED), marks.rest]
-        reasons = (m.problem for m in parts if m.problem and not m.problem.endswith(_NOT_REACHED))
+        reasons = (m.problem for m in parts if m.problem and not m.problem.endswith(NOT_REACHED))
         line += f". {next(reasons, '')}"
     elif marks.rest.is_fault:
         line += " (a fault outside the blanks)"

@@ -164,3 +164,10 @@ def test_the_adapter_works_once_filled_in():
     wrong = changed("return dE, dW1, dW2, db1", "return dE, dW1, dW2, -db1", source=filled)
     with pytest.raises(AssertionError, match="hid_bias_gradient"):
         exec(f"from nnlm import course\n{wrong}", {})
+
+
+def test_the_marks_give_the_reason_before_what_it_kept_from_being_reached(cli, here):
+    python_port(here / "class/old").write_text(UNCHECKED["Python 2"])
+    cli("assignment", "grade", "class", "--csv", "marks.csv", status=3)
+    marks = (here / "marks.csv").read_text("utf-8-sig")
+    assert marks.index("Python 2") < marks.index("was not reached")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nnlm.checks.blame import Fault
-from nnlm.checks.diagnosis import CHECK_SHAPES, UNFILLED, Finding, tolerance_for
+from nnlm.checks.diagnosis import CHECK_SHAPES, NOT_REACHED, UNFILLED, Finding, tolerance_for
 from nnlm.checks.solutions import material
 from nnlm.checks.solutions.adapter import ADAPTER
 from nnlm.checks.solutions.ending import ending_findings
@@ -30,7 +30,6 @@ from nnlm.checks.solutions.steps import COURSE_SETTINGS, UPDATE, TrainingTrace, 
 from nnlm.errors import NnlmError
 from nnlm.files.octave_arrays import WEIGHTS
 
-_NOT_REACHED = "was not reached."
 # The course's variables, and the quantity in which a fault in each one shows.
 _QUANTITY_OF = {
     **{name: name for name in (*STATES, *GRADIENTS)},
@@ -51,7 +50,7 @@ class Verdict(NamedTuple):
     def first_unchecked(self) -> Finding | None:
         """One that gives its own reason, before those that were just not reached."""
         unchecked = [finding for finding in self.findings if not finding.checked]
-        return min(unchecked, key=lambda finding: finding.problem == _NOT_REACHED, default=None)
+        return min(unchecked, key=lambda finding: finding.problem == NOT_REACHED, default=None)
 
     @property
     def first_wrong(self) -> Finding | None:
@@ -114,7 +113,7 @@ class Judge:
             record = self._recording.records.get(f"fprop_{number}", {})
             if failed := self._failure(f"fprop_{number}", "fprop"):
                 reached = [
-                    Finding(name) if f"result_{i}" in record else Finding(name, _NOT_REACHED, False)
+                    Finding(name) if f"result_{i}" in record else Finding(name, NOT_REACHED, False)
                     for i, name in enumerate(STATES, 1)
                 ]
                 return self._around(failed, STATES, first_wrong(results) or reached)
@@ -155,7 +154,7 @@ class Judge:
         """The findings of a routine that failed, with what was learned before it did."""
         if any(finding.is_wrong for finding in known):
             return known  # the failure follows from that fault
-        findings = known or [Finding(name, _NOT_REACHED, False) for name in names]
+        findings = known or [Finding(name, NOT_REACHED, False) for name in names]
         if failed.quantity not in names:
             return [failed, *findings]
         return [failed if finding.quantity == failed.quantity else finding for finding in findings]
@@ -166,7 +165,7 @@ class Judge:
         if record is None:
             running = text_in(self._recording.records.get("running", {}), "name") or stage
             if self._has_stopped or running != stage:
-                return Finding(routine, _NOT_REACHED, False)
+                return Finding(routine, NOT_REACHED, False)
             self._has_stopped = True
             if self._recording.ended_in_time:
                 reason = "ended the whole program: look for a call of exit or quit."

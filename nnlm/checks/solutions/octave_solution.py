@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnlm.checks.diagnosis import UNFILLED, Finding
+from nnlm.checks.diagnosis import NOT_REACHED, UNFILLED, Finding
 from nnlm.checks.solutions.judge import Judge, Verdict
 from nnlm.checks.solutions.octave_runner import files_of, run_octave
 from nnlm.checks.solutions.octave_source import assignments
@@ -52,7 +52,7 @@ class _Run(NamedTuple):
     verdict: Verdict
 
     def finding(self, quantity: str) -> Finding:
-        missing = Finding(quantity, "was not reached.", False)
+        missing = Finding(quantity, NOT_REACHED, False)
         return next((f for f in self.verdict.findings if f.quantity == quantity), missing)
 
     def numbers(self, quantity: str) -> np.ndarray:

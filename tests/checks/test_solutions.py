@@ -209,7 +209,7 @@ def test_what_cannot_be_checked_gets_one_line(cli, here, monkeypatch):
     octave_solution(here / "s")
     assert "no settings" in cli.refuses("parity", "s", "--seed", 1)
     monkeypatch.setenv("PATH", "")
-    assert "apt install octave" in cli.refuses("parity", "s")
+    assert "apt install octave" in cli("parity", "s", status=3).out
 
 
 def test_a_file_with_backprop_and_no_train(cli, here):

@@ -5,13 +5,15 @@ One case is a column here. The maths itself is in `nnlm.model.maths`, where a ca
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from threadpoolctl import ThreadpoolController
 
 from nnlm.api import training
 from nnlm.api.keywords import options_among, with_option_help
@@ -106,8 +108,9 @@ def fprop(
         word_embedding_weights, embed_to_hid_weights, hid_to_output_weights, hid_bias, output_bias
     )
     e = maths.embed(E, _contexts(input_batch, E, W1))
-    h = maths.logistic(maths.affine(e, W1, b1))
-    p = maths.softmax(maths.affine(h, W2, b2))
+    with _one_thread():
+        h = maths.logistic(maths.affine(e, W1, b1))
+        p = maths.softmax(maths.affine(h, W2, b2))
     return e.T, h.T, p.T
 
 
@@ -135,8 +138,9 @@ def backprop(
     h = _cases("hidden_layer_state", hidden_layer_state, len(W2), B)
     p = _cases("output_layer_state", output_layer_state, len(E), B).astype(float)
 
-    d_h, dW2, db2 = maths.affine_backward(h, W2, maths.cross_entropy_backward(p, targets))
-    d_e, dW1, db1 = maths.affine_backward(e, W1, maths.logistic_backward(h, d_h))
+    with _one_thread():
+        d_h, dW2, db2 = maths.affine_backward(h, W2, maths.cross_entropy_backward(p, targets))
+        d_e, dW1, db1 = maths.affine_backward(e, W1, maths.logistic_backward(h, d_h))
     dE = dense(maths.embed_backward(contexts, d_e), E)
     return dE, dW1, dW2, as_matrix(db1), as_matrix(db2)
 
@@ -250,6 +254,14 @@ def _query(model: Model) -> Iterator[None]:
         print(error.sentence)
         if error.hint:
             print(error.hint, file=sys.stderr)
+
+
+_thread_pools = functools.cache(ThreadpoolController)  # finding them takes longer than a batch
+
+
+def _one_thread() -> AbstractContextManager:
+    """On a batch's small products, BLAS's threads crawl when another program wants a core."""
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 def _weights(*weights: ArrayLike) -> list[np.ndarray]:

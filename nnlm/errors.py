@@ -1,4 +1,4 @@
-"""The errors that users see. The command line prints each as one line, without a traceback."""
+"""The errors that users see. The command line and IPython show each without a traceback."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -6,6 +6,17 @@ from functools import cached_property
 
 class NnlmError(ValueError):
     """Bad input: a file, a setting or a query that cannot be used."""
+
+    in_python = ""
+
+    def __init__(self, *args: object, in_python: str = "") -> None:
+        """`in_python` is for a notebook, if the message advises what to type in a terminal."""
+        super().__init__(*args)
+        self.in_python = in_python
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows these lines in place of the traceback."""
+        return [self.in_python or str(self)]
 
 
 class UnknownWordError(NnlmError, KeyError):

@@ -15,6 +15,7 @@ import pytest
 
 import nnlm
 from nnlm.api.keywords import meaning
+from tests.assignment.few_words import write_few_words
 from tests.support import ROOT, fill_blanks, octave, octave_solution, pip_install, require
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -41,8 +42,11 @@ MODULES = [
 
 
 @pytest.fixture
-def readers_files(cli, here, monkeypatch):
+def readers_files(page, here, monkeypatch):
     """What the pages take a reader to have, made from the sample."""
+    if page.name == "assignment.md":  # it needs only the course's data, and trains very often
+        write_few_words(here / "data.mat")
+        return
     monkeypatch.setenv("NNLM_DATA", "sample")
     monkeypatch.syspath_prepend(here)
     sample = nnlm.load_dataset("sample")
@@ -86,6 +90,8 @@ class Shell:
             shutil.copytree(self._here / "work", self._here / "submissions/someone")
         if words[1] in ("quiz", "sweep") or {"best", "--epochs"} & set(words):
             words += ["--epochs", "1"]
+        if words[1] in ("quiz", "sweep") and "--jobs" not in words:
+            words += ["--jobs", "1"]  # workers take longer to start than these runs take
         if self._env:
             subprocess.run([sys.executable, "-m", *words], env=self._env, check=True)
         else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import json
 import logging
 import math
@@ -97,8 +98,13 @@ class Recipe:
         valid = [f"{p.name}.{option}" for p in plugins for option in options_of(p.factory)]
         owners = [plugin.name for plugin in registry().plugins if _has(plugin, name)]
         problem = f"belongs to {' and '.join(owners)}, not in use here" if owners else "is unknown"
+        valid += options_of(Settings)
+        keywords = [option.rpartition(".")[2] for option in valid]
+        close = [] if owners else difflib.get_close_matches(name, keywords, 1)
+        advice = f"Did you mean `{close[0]}=`?" if close else f"Valid: {', '.join(keywords)}."
         raise NnlmError(
-            f"The option '{name}' {problem}. Valid: {', '.join([*valid, *options_of(Settings)])}."
+            f"The option '{name}' {problem}. Valid: {', '.join(valid)}.",
+            in_python=f"The option '{name}' {problem}. {advice}",
         )
 
 

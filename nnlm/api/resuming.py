@@ -78,7 +78,7 @@ class Resumption:
             raise NnlmError(
                 f"{self._path}: epochs cannot change from {self._planned_epochs} to {epochs}, as "
                 f"the steps of {recipe.plugins['trainer'].name} follow a schedule over the whole "
-                "run. --init starts a new run from this model."
+                "run. --init (init= in Python) starts a new run from this model."
             )
         return run
 

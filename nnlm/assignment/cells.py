@@ -1,8 +1,11 @@
 """Checking and training functions that were defined in a notebook's cells."""
 
-from collections.abc import Callable
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
 from typing import Any
 
+from nnlm.api.keywords import options_among, with_option_help
 from nnlm.api.training import Training
 from nnlm.assignment import checker
 from nnlm.assignment.exercises import Exercises
@@ -11,7 +14,7 @@ from nnlm.assignment.student_network import student_code
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
-from nnlm.training.progress import ProgressBar
+from nnlm.training.progress import ProgressBar, new_bar
 
 
 def check(function: Callable[..., Any]) -> None:
@@ -30,10 +33,35 @@ def check_all(names: dict[str, Any]) -> None:
     print("\n".join(checker.marks_of(Exercises.among(names)).lines()))
 
 
+@with_option_help
 def train_with(
-    names: dict[str, Any], data: DataSource = None, *, progress: bool = True, **options: Any
+    names: dict[str, Any],
+    data: DataSource = None,
+    *,
+    epochs: int | None = None,
+    seed: int | None = None,
+    numhid1: int | None = None,
+    numhid2: int | None = None,
+    batchsize: int | None = None,
+    learning_rate: float | None = None,
+    momentum: float | None = None,
+    init_wt: float | None = None,
+    init: Model | None = None,
+    snapshots: bool | None = None,
+    progress: bool = True,
+    **options: Any,
 ) -> Model:
-    """Train with your own functions. Pass `globals()`, and any options of `nnlm.train`."""
+    """Train with your own functions, and return the model.
+
+    names: `globals()`, which holds your functions.
+    data: What `nnlm.load_dataset` returned.
+    {options}
+    progress: Show a progress bar.
+    options: Any other keyword of `nnlm.train`.
+    """
+    options |= options_among(locals())
+    if not isinstance(names, dict):
+        raise NnlmError("train_with takes `globals()` first: train_with(globals(), data).")
     marks = checker.marks_of(exercises := Exercises.among(names))
     if marks.problems:
         raise NnlmError(
@@ -41,3 +69,9 @@ def train_with(
         )
     training = Training(data, options, code=student_code(exercises))
     return training.train([ProgressBar()] if progress else [])
+
+
+def with_bar(batches: range) -> Iterable[int]:
+    """The same numbers, with a progress bar while a loop goes through them."""
+    layout = "{percentage:3.0f}%|{bar}| batch {n} of {total}, {remaining} left"
+    return new_bar(iterable=batches, bar_format=layout)

@@ -10,6 +10,7 @@ import numpy as np
 
 from nnlm.assignment.exercises import CannotCheckError, Exercises, StudentError, is_notebook
 from nnlm.assignment.marks import BLANKS, NOT_CHECKED, RIGHT, WRONG, Blank, Mark, Marks
+from nnlm.assignment.octave_habits import numpy_form
 from nnlm.checks.blame import python_fault
 from nnlm.checks.diagnosis import CHECK_SHAPES
 from nnlm.checks.solutions.ports import Layout, PortError, check_backprop, check_fprop
@@ -133,9 +134,8 @@ def _problem(exercises: Exercises, blank: Blank, case: Case) -> str | None:
             return str(error)
         fault = python_fault(cause)
         shapes = ", ".join(f"{name} is {case[name].shape}" for name in blank.arguments)
-        return (
-            f"{fault.place}: `{fault.code}` has shapes that do not fit ({shapes}). {CHECK_SHAPES}"
-        )
+        advice = numpy_form(cause, fault.code) or CHECK_SHAPES
+        return f"{fault.place}: `{fault.code}` has shapes that do not fit ({shapes}). {advice}"
     for name, value in arguments.items():
         if name != "inputs_to_hidden_units" and not np.array_equal(value, case[name]):
             return f"{name} was changed in place, and the network still needs it."

@@ -1,13 +1,17 @@
 """A student's own functions: loading them, calling them, and saying whose fault an error is."""
 
 import inspect
+import linecache
+import re
 import sys
+import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
 from typing import Any
 
 from nnlm.assignment.marks import BLANKS
+from nnlm.assignment.octave_habits import numpy_form
 from nnlm.checks.blame import python_fault
 from nnlm.checks.diagnosis import UNFILLED
 from nnlm.checks.solutions.cells import ANY_NAME, Cell
@@ -24,6 +28,13 @@ _OF_THE_MACHINE = ImportError | OSError | EOFError | MemoryError
 
 class StudentError(NnlmError):
     """The student's code raised an exception; `__cause__` is that exception."""
+
+    def _render_traceback_(self) -> list[str]:
+        """A fault in their own code keeps its traceback, from the frame below our call."""
+        if not (cause := self.__cause__) or not cause.__traceback__:
+            return [str(self)]
+        lines = traceback.format_exception(type(cause), cause, cause.__traceback__.tb_next)
+        return [*(line.rstrip() for line in lines), str(self)]
 
 
 class CannotCheckError(StudentError):
@@ -79,8 +90,10 @@ class Exercises:
                 raise _explained(failure) from error
             fault = python_fault(error)
             if isinstance(error, NotImplementedError):
-                raise StudentError(f"{fault.place}: {UNFILLED}") from error
+                raise StudentError(self._unfilled(error)) from error
             kind = CannotCheckError if isinstance(error, _OF_THE_MACHINE) else StudentError
+            if advice := numpy_form(error, fault.code):
+                raise kind(f"{fault.place}: `{fault.code}` fails. {advice}") from error
             raise kind(str(fault if fault.line else f"{function} {fault}")) from error
 
     def doubt_about(self, function: str) -> str | None:
@@ -110,6 +123,16 @@ class Exercises:
     def _name(self) -> str:
         return Path(self.path).name
 
+    def _unfilled(self, error: NotImplementedError) -> str:
+        """A file has line numbers to go by. In a running notebook, only the name helps."""
+        *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+        code = frame.f_code
+        place = python_fault(error).place if isinstance(self.path, Path) else code.co_name
+        body = inspect.getblock(linecache.getlines(code.co_filename)[code.co_firstlineno - 1 :])
+        if any(re.match(r"\s*return\b", text) for text in body[line - code.co_firstlineno :]):
+            return f"{place}: delete the `raise` line, which keeps your `return` from running."
+        return f"{place}: {UNFILLED} Replace its `raise` line with a `return` line."
+
     def _failure_to_set(self, names: set[Any]) -> Failure | None:
         return next((f for f in reversed(self.program.failures) if f.defines & names), None)
 
@@ -124,6 +147,8 @@ def _explained(failure: Failure) -> StudentError:
         return CannotCheckError(f"This needs a line that failed here. {fault}")
     if "Missing parentheses" in error.msg:
         return CannotCheckError(f"{fault.place} is Python 2. Write it as print(...) for Python 3.")
+    if advice := numpy_form(error):
+        return StudentError(f"{fault}. {advice}")
     return StudentError(str(fault))
 
 

@@ -8,17 +8,19 @@ from typing import Any
 
 from nnlm.assignment.marks import BLANKS
 from nnlm.checks.solutions.cells import SKIP_TAG
-from nnlm.experiments.questions import EXPERIMENTS, describe
+from nnlm.experiments.questions import EXPERIMENTS, instructions
 
 STARTER = Path(__file__).with_name("starter")
+_BATCHES = "range(inputs.shape[2])"
 
 
 def notebook_text() -> str:
     """`walkthrough.md`, with each fenced block as a code cell and each `{name}` filled in."""
     parts = _functions(STARTER / "exercises.py")
-    parts["loop"] = _functions(Path(__file__).parents[1] / "loop.py")["train"]
+    loop = _functions(Path(__file__).parents[1] / "loop.py")["train"]
+    parts["loop"] = loop.replace(_BATCHES, f"with_bar({_BATCHES})")
     parts["questions"] = "\n".join(
-        f"{number}. **{e.title}.** {e.question} Try: {'; '.join(map(describe, e.runs))}."
+        f"{number}. **{e.title}.** {e.question} {instructions(e)}"
         for number, e in enumerate(EXPERIMENTS, 1)
     )
     pieces = re.split(

@@ -38,7 +38,7 @@ def assignment() -> None:
 def init(folder: str, notebook: bool) -> None:
     """Write the exercises, with five blanks to fill in, into DIR.
 
-    A file that is already there is never replaced.
+    A file that is already there is never replaced. A data.mat in this folder is copied into DIR.
     """
     for path, written in workspace.create(folder, notebook).items():
         click.echo(f"Wrote {path}" if written else f"Kept your {path}, which already exists")

@@ -1,8 +1,10 @@
 """Finding the course's `data.mat`, which has no licence and so is downloaded, not shipped."""
 
 import os
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from types import ModuleType
 
 from nnlm.errors import NnlmError
 from nnlm.files.course_structs import COURSE_SHA256
@@ -13,12 +15,19 @@ ADDRESSES = (
     "https://raw.githubusercontent.com/BradNeuberg/hinton-coursera"
     "/578b7310e17b4b072f66fe83b4e9460a4f83d8d6/assignment2/data.mat",
 )
+NEARBY = ("data.mat", "data/data.mat")
+
+
+def _pooch() -> ModuleType:
+    """In a notebook, importing it warns about widgets for a progress bar that we never show."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "IProgress not found")
+        import pooch
+    return pooch
 
 
 def cached_path() -> Path:
-    import pooch
-
-    return Path(os.environ.get("NNLM_CACHE") or pooch.os_cache("nnlm")) / "data.mat"
+    return Path(os.environ.get("NNLM_CACHE") or _pooch().os_cache("nnlm")) / "data.mat"
 
 
 def course_data_paths() -> Iterator[str]:
@@ -27,7 +36,7 @@ def course_data_paths() -> Iterator[str]:
         if named != "sample" and not os.path.exists(named):
             raise NnlmError(f"NNLM_DATA names {named}, which does not exist.")
         yield named
-    yield from filter(os.path.isfile, ("data.mat", "data/data.mat"))
+    yield from filter(os.path.isfile, NEARBY)
     if cached_path().is_file():
         yield str(cached_path())
 
@@ -37,15 +46,15 @@ def find_course_data() -> str:
         return found
     raise NnlmError(
         "The course's data.mat was not found. Download it with `nnlm fetch`, name it with "
-        "`--data PATH`, or use the bundled synthetic data with `--data sample`."
+        "`--data PATH`, or use the bundled synthetic data with `--data sample`.",
+        in_python="The course's data.mat was not found. Run `nnlm.fetch()` to download it, or "
+        'use a small made-up language: `nnlm.load_dataset("sample")`.',
     )
 
 
 def fetch(addresses: Sequence[str] = ADDRESSES, sha256: str = COURSE_SHA256) -> Path:
     """Download the course's data into the cache, unless a sound copy is there."""
-    import pooch
-
-    target = cached_path()
+    pooch, target = _pooch(), cached_path()
     pooch.get_logger().setLevel("WARNING")
     failures = []
     for address in addresses:
@@ -57,5 +66,7 @@ def fetch(addresses: Sequence[str] = ADDRESSES, sha256: str = COURSE_SHA256) -> 
             failures.append(f"{address} (wrong checksum)")
     raise NnlmError(
         f"Could not fetch data.mat from {' or '.join(failures)}. "
-        "Name a copy with `--data PATH`, or use `--data sample`."
+        "Name a copy with `--data PATH`, or use `--data sample`.",
+        in_python=f"Could not fetch data.mat from {' or '.join(failures)}. Put a copy in this "
+        'folder, or use a small made-up language: `nnlm.load_dataset("sample")`.',
     )

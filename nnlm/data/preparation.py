@@ -38,7 +38,8 @@ def prepare(
     if len(ngrams) < 10 * n:
         raise NnlmError(
             f"{text.name}: only {len(ngrams)} {n}-grams consist of its {len(vocabulary)} commonest "
-            f"words, and three splits need {10 * n}. Raise --vocab-size, or bring more text."
+            f"words, and three splits need {10 * n}. Raise --vocab-size, or bring more text. "
+            "In Python, that is vocab_size=."
         )
     # Sorting uniform draws gives the same order in every NumPy release; `permutation` may not.
     ngrams = ngrams[np.argsort(octave_rand(seed).random(len(ngrams)), kind="stable")]

@@ -97,7 +97,8 @@ class Text:
         if len(kept) == 0:
             raise NnlmError(
                 f"{self.name}: no word reaches min_count {min_count} (the commonest occurs "
-                f"{self._counts.max()} times). Lower --min-count, or bring more text."
+                f"{self._counts.max()} times). Lower --min-count, or bring more text. "
+                "In Python, that is min_count=."
             )
         if len(kept) == 1:
             raise NnlmError(

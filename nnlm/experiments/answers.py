@@ -1,11 +1,12 @@
 """Each experiment's answer in words, computed from its runs."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from nnlm.experiments.questions import Experiment, describe
+from nnlm.experiments.questions import Experiment, describe, epochs_text
 from nnlm.experiments.quiz import Quiz
 
 _NOTABLE = 0.01
@@ -13,22 +14,30 @@ TREND_RULE = (
     "The verdict comes from the validation CE, which is measured several times during a run. Add "
     "up its rises from one measurement to the next, and likewise its drops. It swings if both "
     f"totals, divided by the number of steps, exceed {_NOTABLE:.0%} of its median. Otherwise it "
-    f"falls or rises if the last measurement differs from the first by more than {_NOTABLE:.0%} of "
-    "the median, and it stalls if not."
+    "falls or rises if the last measurement differs from the CE of an untrained network, which "
+    f"guesses, by more than {_NOTABLE:.0%} of that CE, and it stalls if not."
 )
 
 
-def trend(curve: Sequence[float]) -> str:
+def trend(curve: Sequence[float], untrained: float) -> str:
     """By `TREND_RULE`: "swings", "falls", "rises" or "stalls"."""
-    steps, notable = np.diff(curve), _NOTABLE * np.median(curve)
-    if min(steps.clip(min=0).mean(), -steps.clip(max=0).mean()) > notable:
+    steps = np.diff(curve)
+    both_ways = min(steps.clip(min=0).sum(), -steps.clip(max=0).sum())
+    if both_ways > _NOTABLE * np.median(curve) * len(steps):
         return "swings"
-    if abs(change := curve[-1] - curve[0]) <= notable:
+    if abs(change := curve[-1] - untrained) <= _NOTABLE * untrained:
         return "stalls"
     return "falls" if change < 0 else "rises"
 
 
 def answer(quiz: Quiz, experiment: Experiment) -> str:
+    text, asked = _answer(quiz, experiment), max(experiment.epochs)
+    if quiz.most_epochs < asked:
+        text += f" This was shortened from {epochs_text(asked)}, so the quiz's answer may differ."
+    return text
+
+
+def _answer(quiz: Quiz, experiment: Experiment) -> str:
     runs, read_at = experiment.runs, epochs_read(quiz, experiment)
     if experiment.asks == "trend":
         return " ".join(_trend_of(quiz, run, read_at[-1]) for run in runs)
@@ -43,10 +52,6 @@ def answer(quiz: Quiz, experiment: Experiment) -> str:
 
 def epochs_read(quiz: Quiz, experiment: Experiment) -> list[int]:
     return sorted({min(epochs, quiz.most_epochs) for epochs in experiment.epochs})
-
-
-def epochs_text(epochs: int) -> str:
-    return "1 epoch" if epochs == 1 else f"{epochs} epochs"
 
 
 def _finding(asks: str, ces: dict[str, tuple[float, float]]) -> str:
@@ -65,12 +70,15 @@ def _trend_of(quiz: Quiz, run: dict[str, Any], epochs: int) -> str:
     if not (model := quiz.result(run).model):
         return _failure(run)
     curve = [point.value for point in model.history.validation if point.time <= epochs]
-    if len(curve) < 3:
-        return f"With {describe(run)}, the run is too short to show what the CE does."
-    verdict = trend(curve)
-    extent = f"from {curve[0]:.3f} to {curve[-1]:.3f} in {epochs_text(epochs)}"
-    if verdict in ("swings", "stalls"):
-        extent = f"between {min(curve):.3f} and {max(curve):.3f}"
+    untrained = math.log(len(quiz.dataset.vocabulary))
+    verdict, length = trend(curve, untrained), epochs_text(epochs)
+    extent = f"from the untrained {untrained:.3f} to {curve[-1]:.3f} in {length}"
+    if verdict == "stalls":
+        extent = f"at {curve[-1]:.3f} after {length}, near the untrained {untrained:.3f}"
+    if verdict == "swings":
+        extent = f"between {min(curve):.3f} and {max(curve):.3f}, and goes {extent}"
+    if verdict != "stalls" and curve[-1] > untrained:
+        extent += ", which is worse than guessing"
     if verdict == "falls" and (usual := quiz.result({}).model):
         points = usual.history.validation
         if sooner := next((p for p in points if p.value < curve[-1] and p.time < epochs), None):

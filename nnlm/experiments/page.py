@@ -12,8 +12,9 @@ _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #26323c; max-width: 60rem; margin: 2rem auto;
        padding: 0 1rem }
 h2 { margin-top: 2.5rem; border-bottom: 1px solid #d5dde3 }
-table { border-collapse: collapse; margin: 0 2.5rem 1rem 0; display: inline-table;
-        vertical-align: top; font-variant-numeric: tabular-nums }
+.table { display: inline-block; max-width: 100%; overflow-x: auto; margin: 0 2.5rem 1rem 0;
+         vertical-align: top }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 caption { text-align: left; font-weight: 600; padding: .2rem .7rem }
 th, td { padding: .2rem .7rem; text-align: right; border-bottom: 1px solid #e6ebef }
 th:first-child, td:first-child { text-align: left }
@@ -25,6 +26,11 @@ li p { margin: 0 }
 .question { color: #5b6b78 }
 .answer { background: #eef4f8; border-left: 4px solid #7fa6c4; padding: .5rem .8rem }
 img { display: block; max-width: 100% }
+@media (max-width: 40rem) {
+  body { padding: 0 .6rem }
+  .table { display: block; margin-right: 0; font-size: .8rem }
+  caption, th, td { padding: .2rem .25rem }
+}
 """
 
 
@@ -60,7 +66,8 @@ class Page:
         lines += ["".join(_tag("td", cell) for cell in row) for row in rows]
         body = "".join(f"<tr>{line}</tr>" for line in lines)
         if len(lines) > 1:
-            self._parts.append(f"<table>{caption and _tag('caption', caption)}{body}</table>")
+            title = caption and _tag("caption", caption)
+            self._parts.append(f'<div class="table"><table>{title}{body}</table></div>')
 
     def figure(self, figure: Figure, description: str) -> None:
         image = base64.b64encode(rendered(figure, "png")).decode()

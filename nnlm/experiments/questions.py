@@ -20,6 +20,22 @@ def describe(changes: Mapping[str, Any]) -> str:
     )
 
 
+def epochs_text(epochs: int) -> str:
+    return "1 epoch" if epochs == 1 else f"{epochs} epochs"
+
+
+def instructions(experiment: Experiment) -> str:
+    """What to train, in Markdown, with the options as they are typed in Python."""
+    lengths = " and for ".join(map(epochs_text, experiment.epochs))
+    *others, last = (
+        "`" + ", ".join(f"{name}={value}" for name, value in run.items()) + "`"
+        for run in experiment.runs
+    )
+    if not others:
+        return f"Train for {lengths}, and change no other option."
+    return f"Train for {lengths}, first with {', then with '.join(others)}, and last with {last}."
+
+
 def _sizes(*pairs: tuple[int, int]) -> list[dict[str, Any]]:
     return [{"numhid1": numhid1, "numhid2": numhid2} for numhid1, numhid2 in pairs]
 

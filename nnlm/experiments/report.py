@@ -5,7 +5,7 @@ import math
 from nnlm.experiments import answers
 from nnlm.experiments.model_report import add_model_sections
 from nnlm.experiments.page import Page
-from nnlm.experiments.questions import EXPERIMENTS, Experiment, describe
+from nnlm.experiments.questions import EXPERIMENTS, Experiment, describe, epochs_text
 from nnlm.experiments.quiz import Quiz
 from nnlm.files.reading import PathLike, first_bytes
 from nnlm.files.writing import FileKind, atomic_write
@@ -20,11 +20,14 @@ REPORT = FileKind(
 def write_report(quiz: Quiz, path: PathLike, *, overwrite: bool = False) -> None:
     """Write the page: its contents with the answers, and then a section for each question."""
     size = len(quiz.dataset.vocabulary)
+    shortened = ""
+    if quiz.most_epochs < max(max(experiment.epochs) for experiment in EXPERIMENTS):
+        shortened = f" The runs were shortened to at most {epochs_text(quiz.most_epochs)}."
     page = Page(
         _TITLE,
         "This page answers the questions of the course's quiz and of Sandipan Dey's 2018 article "
         f"on the assignment. Every answer comes from training on {quiz.dataset.name} "
-        f"({size} words) with seed {quiz.options['seed']}.",
+        f"({size} words) with seed {quiz.options['seed']}.{shortened}",
         "Cross entropy (CE) measures how badly a model predicts the next word, so lower is better. "
         "Training CE is the mean over an epoch, which is one pass through the training data. "
         "Validation CE is measured on data that the model does not learn from.",
@@ -64,7 +67,7 @@ def _experiment(page: Page, quiz: Quiz, experiment: Experiment) -> None:
             if (pair := quiz.ce_after(run, epochs))
         ]
         header = ["run", "training CE", "validation CE", "precision"]
-        page.table(header, rows, f"After {answers.epochs_text(epochs)}")
+        page.table(header, rows, f"After {epochs_text(epochs)}")
     figure = curves_in_panels(models, max(experiment.epochs))
     if len(figure.axes) > 1:
         page.paragraph("These curves differ greatly in scale, so each panel has its own CE axis.")

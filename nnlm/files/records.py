@@ -29,7 +29,8 @@ def column_needed(path: Path, encoding: str | None) -> NnlmError:
         records = islice(_json_records(path, lines), _RECORDS_TO_LIST_FROM)
         names = [name for _, record in records for name in record]
     return NnlmError(
-        f"{path}: this is a table, so name the column that holds its text with --column. "
+        f"{path}: this is a table, so name the column that holds its text with --column "
+        "(column= in Python). "
         f"{_listed(names)}"
     )
 

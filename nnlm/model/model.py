@@ -151,7 +151,8 @@ class Model(Displayed):
         reason = "This file holds only word vectors"
         if self.network:
             reason = f"A {self.plugins['arch'].name} model learns from words on both sides"
-        raise NnlmError(f"{reason}, so it cannot predict the next word. Train with --arch ngram.")
+        problem = f"{reason}, so it cannot predict the next word. Train with"
+        raise NnlmError(f"{problem} --arch ngram.", in_python=f'{problem} arch="ngram".')
 
     def non_finite_array(self) -> str | None:
         """The name of an array that holds NaN or Inf, if there is one."""

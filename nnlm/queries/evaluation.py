@@ -49,11 +49,16 @@ class Evaluation(Displayed, dict[str, dict[str, Score]]):
 
     def _remarks(self) -> list[str]:
         lines = ["The data is the made-up sample."] if self.data_name == SAMPLE else []
+        counts = []
         for name, skipped in self.skipped.items():
             total = skipped + (self[name]["all"].cases if name in self else 0)
-            lines.append(f"{name}: skipped {skipped:,} of {total:,} cases for an unknown word.")
-            if not self.held_out:
-                lines.append(f"{name} is not known to be held out: the model may have learned it.")
+            counts.append(f"{skipped:,} of {total:,} cases in {name}")
+        lines.append(f"For an unknown word, it skipped {' and '.join(counts)}.")
+        if not self.held_out:
+            lines += [
+                f"{name} is not known to be held out: the model may have learned it."
+                for name in self.skipped
+            ]
         return lines
 
 

@@ -49,13 +49,21 @@ def _watches_each_step(listener: Listener) -> bool:
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C or SIGTERM stopped training between two steps. `model` is the model so far."""
 
+    last_model: Model | None = None  # of the latest stop, for a prompt, where nothing catches it
+
     def __init__(self, run: Run, signal_number: int) -> None:
         super().__init__(
-            f"Training stopped in epoch {run.position.epoch}. The model so far is this "
-            "exception's .model; at a prompt, sys.last_value.model."
+            f"Training stopped in epoch {run.position.epoch}. Run it again to start afresh, or "
+            "keep the model so far with `import nnlm; model = nnlm.Interrupted.last_model`. "
+            "The option `init=model` trains that further."
         )
         self.run, self.model, self.signal_number = run, run.model, signal_number
         self.checkpoint: PathLike | None = None  # where the run was saved, if it was
+        Interrupted.last_model = run.model
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows these lines in place of the traceback."""
+        return [str(self)]
 
 
 @dataclass

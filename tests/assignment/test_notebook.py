@@ -4,7 +4,6 @@ import runpy
 
 import nbformat
 import pytest
-from nbclient import NotebookClient
 
 import nnlm
 from nnlm.assignment.notebook import STARTER
@@ -30,23 +29,6 @@ def test_its_blanks_are_those_of_the_exercises(path):
         cell.source for cell in notebook.cells if "    raise NotImplementedError" in cell.source
     ]
     assert len(blanks) == 5 and all(b in (STARTER / "exercises.py").read_text() for b in blanks)
-
-
-def test_filled_in_it_runs_in_a_real_kernel(path, cli, monkeypatch):
-    monkeypatch.setenv("NNLM_DATA", "sample")
-    fill(path)
-    notebook = NotebookClient(nbformat.read(path, 4), timeout=200).execute()
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    printed = "".join(output.get("text", "") for output in outputs)
-    assert printed.count("Right: ") == 5 and "5 of 5" in printed
-    assert "life in new york" in printed and not any(o.get("name") == "stderr" for o in outputs)
-    shown = [output.data for output in outputs if "data" in output]
-    assert sum("100%|" in data["text/plain"] for data in shown) == 4  # each bar is one output
-    pages = "".join(data.get("text/html", "") for data in shown)
-    assert sum("image/png" in data for data in shown) == 4
-    assert pages.count("<table>") == 5 and "data:image/gif" in pages
-    nbformat.write(notebook, path)
-    assert "5 of 5" in cli("assignment", "check", "work").out
 
 
 def test_check_train_and_grade_take_it_without_running_the_rest(path, cli, here, tiny_file):

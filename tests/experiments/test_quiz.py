@@ -72,11 +72,24 @@ def test_the_trend_of_synthetic_curves(length, scale):
         ("swings", 27 + 2 * zigzag),
         ("swings", 27 + 3 * zigzag - 4 * time),
     ]:
-        assert trend(scale * (curve + noise)) == expected
+        assert trend(scale * (curve + noise), scale * curve[0]) == expected
 
 
-def test_failed_and_short_runs_get_no_verdict(quiz, here):
-    assert answer(replace(quiz, most_epochs=1), EXPERIMENTS[1]).count("too short") == 2
+def test_a_curve_is_judged_from_the_untrained_ce():
+    assert trend([35, 32, 29], 5.5) == trend([29], 5.5) == "rises"
+    assert trend([4.4, 4.4, 4.4], 5.5) == "falls" and trend([5.49], 5.5) == "stalls"
+
+
+def test_a_shortened_run_is_said_to_be(quiz, page, here):
+    short = replace(quiz, most_epochs=1)
+    text = answer(short, EXPERIMENTS[1])
+    untrained = f"{quiz.zero_weights_ce():.3f}"
+    assert re.search(f"100, the validation CE rises from the untrained {untrained} .* worse", text)
+    assert all("shortened from" in answer(short, experiment) for experiment in EXPERIMENTS)
+    assert "shortened" not in answer(replace(quiz, most_epochs=5), EXPERIMENTS[5]) + page
+
+
+def test_failed_runs_get_no_verdict(quiz, here):
     failed = replace(quiz, results=dict.fromkeys(quiz.results, Result(None, "Out of <memory>")))
     write_report(failed, "quiz.html")
     page = (here / "quiz.html").read_text("utf-8")

@@ -41,7 +41,13 @@ def embedding_deriv(embed_to_hid_weights: ndarray, back_propagated_deriv_1: ndar
 
 
 def fprop(input_batch: ndarray, weights: dict[str, ndarray]) -> tuple[ndarray, ndarray, ndarray]:
-    """The three layers' states. `input_batch` is (3, B), and word indices start at 0."""
+    """Propagate a batch forward, and return the states of the three layers.
+
+    input_batch: (3, B) word indices, from 0.
+    weights: by name, word_embedding_weights (V, numhid1), embed_to_hid_weights (D, H),
+        hid_to_output_weights (H, V), hid_bias (H, 1) and output_bias (V, 1).
+    Returns: embedding (D, B), hidden (H, B) and output (V, B), which holds probabilities.
+    """
     vectors = weights["word_embedding_weights"][input_batch.T]  # (B, 3, numhid1)
     embedding = vectors.reshape(len(vectors), -1).T  # (D, B), the first word on top
 
@@ -56,7 +62,14 @@ def fprop(input_batch: ndarray, weights: dict[str, ndarray]) -> tuple[ndarray, n
 def backprop(
     input_batch: ndarray, targets: ndarray, states: tuple[ndarray, ...], weights: dict[str, ndarray]
 ) -> dict[str, ndarray]:
-    """The gradient of the cross entropy by each of the weights, summed over the batch."""
+    """The gradient of the cross entropy by each of the weights, summed over the batch.
+
+    input_batch: (3, B) word indices, from 0.
+    targets: (B,) the indices of the words that came next.
+    states: what `fprop` returned: embedding (D, B), hidden (H, B) and output (V, B).
+    weights: as for `fprop`.
+    Returns: a gradient for each of the weights, with that one's name and shape.
+    """
     embedding, hidden, output = states
     error_deriv = output.copy()  # (V, B): by the softmax's inputs, it is output minus target
     error_deriv[targets, np.arange(len(targets))] -= 1

@@ -17,7 +17,7 @@ from nnlm.data.fetching import fetch
 from nnlm.data.preparation import prepare
 from nnlm.data.sources import DataSource, load_dataset
 from nnlm.data.vocabulary import Vocabulary
-from nnlm.errors import DivergedError, NnlmError, UnknownWordError
+from nnlm.errors import CompilerOffError, DivergedError, NnlmError, UnknownWordError
 from nnlm.model.gradients import Gradients, Rows
 from nnlm.model.history import History
 from nnlm.model.maths import log_softmax, logistic, softmax
@@ -58,6 +58,7 @@ __all__ = [
     "ArchitectureBackward",
     "Arrays",
     "BatchTrainer",
+    "CompilerOffError",
     "Corpus",
     "DataSource",
     "Dataset",

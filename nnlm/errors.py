@@ -48,3 +48,7 @@ class UnknownWordError(NnlmError, KeyError):
 
 class DivergedError(NnlmError):
     """Training blew up, so there are no weights worth keeping."""
+
+
+class CompilerOffError(NnlmError):
+    """The work needs Numba's compiler, which is turned off."""

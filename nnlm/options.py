@@ -6,11 +6,11 @@ import numbers
 import operator
 import sys
 import typing
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from types import NoneType, SimpleNamespace, UnionType
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -32,6 +32,21 @@ _KINDS = {
 }
 _SWITCHES = {"true": True, "yes": True, "on": True, "1": True}
 _SWITCHES |= {"false": False, "no": False, "off": False, "0": False}
+_PLAIN = (int, float, bool, str)
+_CONTAINERS = {tuple: tuple, list: list, Sequence: tuple}
+_SUPPORTED = (
+    "int, float, bool, str, a Literal of strings, a tuple or list of one of those, such as "
+    "tuple[int, ...], any of these with `| None`, and Any, which is passed on as it is"
+)
+
+
+class _Form(NamedTuple):
+    """What an option's annotation asks for."""
+
+    kind: str | None = None  # of the value or of each item; None takes it as it is
+    choices: Sequence[str] = ()
+    container: type | None = None
+    length: int | None = None  # of a tuple such as tuple[int, int]
 
 
 def option(
@@ -43,6 +58,8 @@ def option(
     **bounds: float,
 ) -> Any:
     """A dataclass field. The bounds are `at_least`, `above`, `at_most` and `below`.
+
+    In a tuple or a list, the bounds and `choices` hold for each item.
 
     `role` is for a run that starts from a model. A "size" shapes the arrays, and so cannot change.
     An option for "training" alone, such as dropout, may be set by a preset if the model had it off.
@@ -63,8 +80,19 @@ def options_of(owner: Any) -> dict[str, dataclasses.Field]:
 
 def option_kind(owner: Any, name: str) -> str | None:
     """An option's type, None aside: "int", "float", "bool" or "str". Any other type gives None."""
-    types = [hint for hint in _types(owner, options_of(owner)[name]) if hint is not NoneType]
-    return types[0].__name__ if types in ([int], [float], [bool], [str]) else None
+    form = _form(owner, options_of(owner)[name]) or _Form()
+    return None if form.container else form.kind
+
+
+def check_option_types(owner: type, exempt: Collection[str] = ()) -> None:
+    """Refuse an option that text on the command line, or a saved model, could not give back."""
+    for name, field in options_of(owner).items():
+        if name not in exempt and _form(owner, field) is None:
+            shown = field.type.__name__ if type(field.type) is type else field.type
+            raise NnlmError(
+                f"The option {name} of {owner.__name__} has the type {shown}, which is not "
+                f"supported. These are: {_SUPPORTED}."
+            )
 
 
 def option_values(instance: Any) -> dict[str, Any]:
@@ -112,11 +140,61 @@ def one_of(name: str, value: Any, choices: Sequence[str]) -> str:
 def _checked_field(owner: type, field: dataclasses.Field, value: Any) -> Any:
     if value is None and (field.default is None or NoneType in _types(owner, field)):
         return None
-    if choices := field.metadata.get("choices"):
-        return one_of(field.name, getattr(value, "__name__", value), choices)  # np.float32 too
-    if (kind := option_kind(owner, field.name)) is None:
-        return value
-    return checked(field.name, value, kind, **field.metadata.get("bounds", {}))
+    form = _form(owner, field) or _Form()
+
+    def checked_item(name: str, item: Any) -> Any:
+        if choices := field.metadata.get("choices") or form.choices:
+            return one_of(name, getattr(item, "__name__", item), choices)  # np.float32 too
+        if form.kind is None:
+            return item
+        return checked(name, item, form.kind, **field.metadata.get("bounds", {}))
+
+    if form.container is None:
+        return checked_item(field.name, value)
+    items = _items(value)
+    if form.length not in (None, len(items)):
+        raise NnlmError(f"{field.name} must have {form.length} values; got {value}.")
+    return form.container(checked_item(f"Each value of {field.name}", item) for item in items)
+
+
+def _items(value: Any) -> list[Any]:
+    """Text is cut at its commas, and may stand in brackets. A lone value is one item."""
+    if not isinstance(value, str):
+        is_several = np.iterable(value) and not isinstance(value, Mapping)
+        return list(value) if is_several else [value]
+    text = value.strip()
+    if text[:1] + text[-1:] in ("()", "[]"):
+        text = text[1:-1].strip()
+    return [item.strip().strip("'\"") for item in text.removesuffix(",").split(",")] if text else []
+
+
+def _form(owner: Any, field: dataclasses.Field) -> _Form | None:
+    """None if the type is not supported."""
+    hints = [hint for hint in _types(owner, field) if hint is not NoneType] or [Any]
+    if set(hints) == {int, float}:
+        hints = [float]
+    if len(hints) > 1:
+        return None
+    [hint] = hints
+    container = _CONTAINERS.get(typing.get_origin(hint) or hint)
+    if container is None:
+        return _plain_form(hint)
+    items = typing.get_args(hint)
+    length = len(items) if typing.get_origin(hint) is tuple and items and ... not in items else None
+    if not items and isinstance(field.default, tuple):  # a bare `tuple` follows its default
+        items = tuple(map(type, field.default))
+    kinds = set(items) - {...}
+    form = _plain_form(kinds.pop()) if len(kinds) == 1 else None
+    return form and form._replace(container=container, length=length)
+
+
+def _plain_form(hint: Any) -> _Form | None:
+    if hint in _PLAIN:
+        return _Form(hint.__name__)
+    values = typing.get_args(hint)
+    if typing.get_origin(hint) is typing.Literal and all(type(value) is str for value in values):
+        return _Form("str", values)
+    return _Form() if hint in (Any, object) else None
 
 
 def _types(owner: Any, field: dataclasses.Field) -> tuple[Any, ...]:

@@ -1,5 +1,6 @@
 """Checks for your own port of the course's network, or your plugin, in pytest or a notebook."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -68,10 +69,14 @@ def check_plugin(plugin: object, *, octave: PathLike | None = None, **options: A
     """Raise AssertionError unless a plugin (a name, class or instance) passes every check.
 
     These are the checks of `nnlm plugins check`. `options` are those of `nnlm.train`, and
-    `octave` is a .m file with an output layer's twin, to compare it with.
+    `octave` is a .m file with an output layer's twin, to compare it with. A warning names any
+    check that could not be run.
     """
     __tracebackhide__ = True
-    failed = [f"{check}: {problem}" for check, problem in run_checks(plugin, **options) if problem]
+    outcomes = list(run_checks(plugin, **options))
+    failed = [str(outcome) for outcome in outcomes if outcome.verdict == "FAIL"]
+    if unchecked := [str(outcome) for outcome in outcomes if outcome.verdict == "not checked"]:
+        warnings.warn("\n".join(["Not checked:", *unchecked]), stacklevel=2)
     if octave is not None:
         failed += [str(f) for f in compare_with_twin(plugin, octave, **options) if f.is_wrong]
     if failed:

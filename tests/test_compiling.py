@@ -191,3 +191,21 @@ def test_without_the_compiler_a_run_trains_or_says_why_not(arch, layer, without_
         train += ["--trainer", "momentum"]
     cli(*train)
     assert len(nnlm.load("model.h5").history.epochs) == 1
+
+
+MOMENTUM = """
+import dataclasses, numba.core.event
+from nnlm.api.training import Training
+with numba.core.event.install_recorder("numba:compile") as recorder:
+    run = Training("sample", {"output_layer": "ns", "numhid1": 2, "numhid2": 2}).start()
+    run.job = dataclasses.replace(run.job, shortcuts=True)
+    run.train()
+print(run.trainer.plan(run.job).is_compiled, len(recorder.buffer))
+"""
+
+
+def test_a_second_process_compiles_nothing():
+    """Numba's own events tell, so this fails if a new Numba passes over our cache."""
+    for _ in range(2):
+        printed = subprocess.check_output([sys.executable, "-c", MOMENTUM], text=True)
+    assert printed.split() == ["True", "0"]

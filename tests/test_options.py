@@ -9,8 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import nnlm
 from nnlm import NnlmError, Settings, option
+from nnlm.api.registry import Registry, registry
 from nnlm.options import checked, configured, one_of, option_kind
+from tests.checks.trial_plugins import Adaptive
 
 Size = int
 
@@ -95,3 +98,75 @@ def test_a_large_whole_number_keeps_every_digit(n):
 def test_what_is_not_a_whole_number_is_refused(value):
     with pytest.raises(NnlmError, match="whole number"):
         checked("n", value, "int")
+
+
+def layer_with(hint, default=()):
+    return make_dataclass("Layer", [("x", hint, default)], bases=(nnlm.Softmax,), frozen=True)
+
+
+@given(st.lists(st.integers(-(2**62), 2**62)).map(tuple))
+def test_every_spelling_of_a_tuple_gives_it_back(numbers):
+    factory, listed = layer_with(tuple[int, ...]), list(numbers)
+    for value in (listed, np.array(listed), str(numbers), str(listed), ",".join(map(str, numbers))):
+        assert repr(configured(factory, {"x": value}).x) == repr(numbers)
+
+
+@pytest.mark.parametrize(
+    ("hint", "value", "expected"),
+    [
+        (tuple[float, ...], "1, 0.5", (1.0, 0.5)),
+        ("tuple[str, ...] | None", "('a', 'b')", ("a", "b")),
+        (tuple[int, int], [1, 2], (1, 2)),
+        (tuple[int, ...], 5, (5,)),
+        (tuple, "3,4", (3, 4)),
+        (list[int], "3,4", [3, 4]),
+        (typing.Sequence[int], [3], (3,)),
+        (typing.Literal["L1", "L2"], "l2", "L2"),
+        (typing.Any, {"a": 1}, {"a": 1}),
+    ],
+)
+def test_other_supported_types(hint, value, expected):
+    factory = registry().identify("output_layer", layer_with(hint, (1, 2))).factory
+    assert repr(configured(factory, {"x": value}).x) == repr(expected)
+
+
+def test_each_item_and_the_length_are_checked():
+    for value in ("1,x", "1,,2", [0], [1.5], [[1]], {1: 2}):
+        with pytest.raises(NnlmError, match="Each value of cutoffs must be a whole number, at"):
+            configured(Adaptive, {"cutoffs": value})
+    with pytest.raises(NnlmError, match="x must have 2 values"):
+        configured(layer_with(tuple[int, int]), {"x": "1,2,3"})
+
+
+def offering(factory):
+    module = type(typing)("offer")
+    module.nnlm_output_layers = nnlm.hookimpl(lambda: {"offered": factory})
+    return Registry([("package", "offer", lambda: module)])
+
+
+@pytest.mark.parametrize("hint", [dict[str, int], np.ndarray, int | str, tuple[int, str], tuple])
+def test_an_unsupported_type_is_refused_on_loading(hint):
+    with pytest.raises(NnlmError, match=r"option x of Layer .* tuple\[int, \.\.\.\]"):
+        nnlm.train("no such file", output_layer=layer_with(hint))
+    [failure] = offering(layer_with(hint)).failures
+    assert "not supported" in failure
+
+
+def test_a_member_may_be_a_field_of_any_type():
+    fields = [("word_axes", dict, None)]
+    assert not offering(
+        make_dataclass("Layer", fields, bases=(nnlm.Softmax,), frozen=True)
+    ).failures
+
+
+def test_a_tuple_survives_the_command_line_saving_and_resuming(cli, here, monkeypatch):
+    monkeypatch.setattr(registry(), "plugins", registry().plugins + offering(Adaptive).plugins)
+    assert "offered.cutoffs=100,2000" in cli("plugins").out
+    run = ["--data", "sample", "--output-layer", "offered", "--numhid1", 2, "--numhid2", 2]
+    cli("train", *run, "--set", "cutoffs=5,20", "--checkpoint", "c.h5", "--save", "m.h5")
+    resumed = nnlm.train(resume="c.h5", epochs=2, cutoffs=(5, 20))
+    for model in (nnlm.load("m.h5"), resumed):
+        assert model.network.output_layer.cutoffs == (5, 20)
+    cli("sweep", *run, "--grid", "cutoffs=[5, 20],(6,30),7", "--jobs", 1)
+    kept = {nnlm.load(path).network.output_layer.cutoffs for path in here.glob("nnlm-runs/*.h5")}
+    assert kept == {(5, 20), (6, 30), (7,)}

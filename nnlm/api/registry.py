@@ -11,6 +11,8 @@ import pluggy
 from nnlm.api import builtin
 from nnlm.api.hooks import PROJECT, Hooks
 from nnlm.errors import NnlmError
+from nnlm.model.members import Members
+from nnlm.options import check_option_types, options_of
 from nnlm.training.batch_trainer import BatchTrainer
 
 
@@ -117,7 +119,7 @@ def _offered(package: str, module: object) -> list[Plugin]:
 
 
 def check_members(kind: str, plugin: object) -> None:
-    """Name what a class, or an instance, lacks."""
+    """Name what a class, or an instance, lacks, or an option of a type that is not supported."""
     factory = plugin if isinstance(plugin, type) else type(plugin)
     members = list(KINDS[kind].methods)
     if plugin is not factory:
@@ -132,3 +134,4 @@ def check_members(kind: str, plugin: object) -> None:
             f"{factory.__name__} is no {KINDS[kind].noun}: it lacks {', '.join(missing)}. "
             "docs/plugins.md lists the members."
         )
+    check_option_types(factory, exempt=options_of(Members))  # a member may be written as a field

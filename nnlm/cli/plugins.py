@@ -9,6 +9,7 @@ import click
 
 from nnlm.api.registry import KINDS, Plugin, registry
 from nnlm.checks.plugins.conformance import run_checks
+from nnlm.checks.plugins.outcomes import Outcome
 from nnlm.checks.plugins.twin import compare_with_twin
 from nnlm.cli.flags import given_options, set_flag
 from nnlm.options import options_of
@@ -43,7 +44,10 @@ def _describe(plugin: Plugin) -> None:
     click.echo(f"      {summary}")
     for name, field in options_of(plugin.factory).items():
         choices = "|".join(field.metadata.get("choices", ()))
-        setting = f"{plugin.name}.{name}={field.default}"
+        default = field.default
+        if isinstance(default, tuple):
+            default = ",".join(map(str, default))  # as --set takes it
+        setting = f"{plugin.name}.{name}={default}"
         click.echo(
             f"      {setting:<32} {field.metadata.get('help', '')}{choices and f' ({choices})'}"
         )
@@ -64,7 +68,7 @@ def _describe(plugin: Plugin) -> None:
 def check(name: str, octave: str | None, **flags: Any) -> None:
     """Check a plugin's gradients, normalisation and more.
 
-    NAME is a plugin that `nnlm plugins` lists, and it is trained on a toy language. --set also
+    NAME is a plugin that `nnlm plugins` lists, and it is trained on toy languages. --set also
     chooses the other parts of that run. In Python, nnlm.testing.check_plugin does the same.
 
     \b
@@ -72,8 +76,11 @@ def check(name: str, octave: str | None, **flags: Any) -> None:
     """
     failed, options = False, given_options(flags)
     twin = [] if octave is None else compare_with_twin(name, octave, **options)
-    compared = [(f"as in Octave: {finding.quantity}", finding.problem) for finding in twin]
-    for check_name, problem in itertools.chain(run_checks(name, **options), compared):
-        click.echo(f"FAIL  {check_name}: {problem}" if problem else f"ok    {check_name}")
-        failed |= problem is not None
+    compared = [
+        Outcome(f"as in Octave: {f.quantity}", "FAIL" if f.problem else "ok", f.problem or "")
+        for f in twin
+    ]
+    for outcome in itertools.chain(run_checks(name, **options), compared):
+        click.echo(f"{outcome.verdict:<4}  {outcome}")
+        failed |= outcome.verdict == "FAIL"
     sys.exit(int(failed))

@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 import numpy as np
 import pytest
 
-from nnlm import BatchTrainer, NGram, Rows
-from nnlm.checks.plugins.conformance import run_checks
+from nnlm import BatchTrainer, Examples, NGram, Rows, is_compiled_step, log_softmax
+from nnlm.checks.plugins.conformance import CHECKS, kind_of, run_check, run_checks
+from nnlm.checks.plugins.trial import Subject
 from nnlm.model.softmax import Softmax
 from nnlm.testing import check_plugin
 from nnlm.training.momentum import Momentum
+from nnlm_plugins.cbow import CBOW
 from nnlm_plugins.ns import NegativeSampling
+from tests.checks.trial_plugins import Adaptive, BatchNorm, Sampled
 from tests.plugins.research.nce import NCE
 from tests.plugins.research.subword import Subword
 from tests.support import PAIRS
@@ -30,7 +33,38 @@ def test_other_gradients(options):
 
 @pytest.mark.parametrize("name", ["ngram", "skipgram", "momentum", "adam", "sgd"])
 def test_the_command_checks_any_kind(name, cli):
-    assert cli("plugins", "check", name).out.count("ok ") == 12
+    verdicts = [line.split()[0] for line in cli("plugins", "check", name).out.splitlines()]
+    assert verdicts.count("ok") + verdicts.count("n/a") == len(CHECKS)
+    assert verdicts.count("ok") >= 14
+
+
+class Redrawing(NegativeSampling):
+    """One case's redrawn noise shifts the draws of the others, which does no harm."""
+
+    independent_cases = True
+
+    def forward(self, arrays, hidden, targets, rng):
+        rng.random((rng.integers(2500, size=(len(targets), 100)) == targets[:, None]).sum())
+        return super().forward(arrays, hidden, targets, rng)
+
+
+@pytest.mark.parametrize("plugin", [Adaptive, Sampled, NGram(dropout=0.3), Redrawing])
+def test_right_plugins_with_independent_cases_pass(plugin):
+    verdicts = {outcome.check: outcome.verdict for outcome in run_checks(plugin)}
+    assert verdicts.pop("hidden target") in ("ok", "n/a") and set(verdicts.values()) == {"ok"}
+
+
+def test_batch_normalisation_passes_without_the_claim():
+    unpassed = [outcome[:2] for outcome in run_checks(BatchNorm) if outcome.verdict != "ok"]
+    assert unpassed == [("independent cases", "n/a")]
+
+
+def test_what_needs_the_compiler_is_not_checked_without_it(monkeypatch, cli):
+    monkeypatch.setattr("numba.config.DISABLE_JIT", True)
+    with pytest.warns(UserWarning, match="Not checked:\ncompiled steps: Numba"):
+        check_plugin("softmax")
+    printed = cli("plugins", "check", "sgd").out
+    assert "not checked  falling loss" in printed and "ok    gradients" in printed
 
 
 def altered(layer, change):
@@ -120,7 +154,80 @@ class Thawing(Momentum):
         return super().epoch(job, epoch, cursor)
 
 
+class WrongTail(Adaptive):
+    tail_factor = -7
+
+
+class LooseTail(Adaptive):
+    def log_probs(self, arrays, hidden):
+        return super().log_probs(arrays, hidden) + (arrays["rank"] >= 2000)
+
+
+class Flipped(NegativeSampling):
+    def log_probs(self, arrays, hidden):
+        return log_softmax(-super().log_probs(arrays, hidden))
+
+
+class Mean(Sampled):
+    def forward(self, arrays, hidden, targets, rng):
+        loss, backward = super().forward(arrays, hidden, targets, rng)
+        (d_hidden, gradients), size = backward(), len(targets)
+        rows, values = gradients["table"]
+        return loss / size, lambda: (d_hidden / size, {"table": Rows(rows, values / size)})
+
+
+def peeking(arch):
+    class Peeking(arch):
+        def examples(self, *args):
+            contexts, targets = super().examples(*args)
+            return Examples(np.column_stack([targets, contexts[:, 1:]]), targets)
+
+    return Peeking()
+
+
+class InBatchNoise(Sampled):
+    independent_cases = True
+
+    def draw_noise(self, words, targets, rng):
+        return rng.permutation(targets)
+
+
+class PenaltyForEachBatch(Softmax):
+    independent_cases = True
+
+    def forward(self, arrays, *args):
+        loss, backward = super().forward(arrays, *args)
+        return loss + 1, backward
+
+
+@dataclass(frozen=True)
+class MaskOnTheObject(NGram):
+    kept: dict = field(default_factory=dict, init=False)
+    independent_cases = True
+
+    def training_forward(self, arrays, contexts, rng):
+        hidden, backward = self.forward(arrays, contexts)
+        self.kept["mask"] = rng.random(hidden.shape) > 0.2
+        return hidden * self.kept["mask"], lambda d_hidden: backward(d_hidden * self.kept["mask"])
+
+
+class OtherWhenCompiled(NegativeSampling):
+    def forward(self, arrays, hidden, *args):
+        return super().forward(arrays, hidden * (1.001 if is_compiled_step() else 1), *args)
+
+
 BROKEN = [
+    ("gradients on many words", WrongTail()),
+    ("normalisation on many words", LooseTail()),
+    ("held-out text", Flipped()),
+    ("summed loss", Mean()),
+    ("hidden target", peeking(NGram)),
+    ("hidden target", peeking(CBOW)),
+    ("independent cases", type("Claiming", (BatchNorm,), {"independent_cases": True})()),
+    ("independent cases", InBatchNoise()),
+    ("independent cases", PenaltyForEachBatch()),
+    ("independent cases", MaskOnTheObject()),
+    ("compiled steps", OtherWhenCompiled()),
     ("scoring", AlwaysDropping()),
     ("gradients", ForgetfulDropout()),
     ("word vectors", SilentSubword()),
@@ -144,7 +251,15 @@ BROKEN = [
 
 @pytest.mark.parametrize(("check", "plugin"), BROKEN)
 def test_each_check_can_fail(check, plugin):
-    problem = dict(run_checks(plugin))[check]
-    assert problem and not problem.startswith("raised")
-    with pytest.raises(AssertionError, match=check):
-        check_plugin(plugin)
+    kind = kind_of(plugin)
+    outcome = run_check(check, Subject(kind, {kind: plugin}))
+    assert outcome.verdict == "FAIL" and not outcome.reason.startswith("raised")
+
+
+def test_every_check_has_a_plugin_that_fails_it():
+    assert {check for check, _ in BROKEN} == set(CHECKS)
+
+
+def test_a_failure_names_its_check_and_the_weight():
+    with pytest.raises(AssertionError, match=r"^gradients on many words: tail1\[\d+, \d+\] has"):
+        check_plugin(WrongTail)

@@ -1,6 +1,8 @@
-"""A small network with a plugin in it, on a tiny made-up language."""
+"""A small network with a plugin in it, on a made-up language."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,12 +11,12 @@ from nnlm.api.presets import preset_options
 from nnlm.api.recipe import Recipe, plan
 from nnlm.api.starting import Start
 from nnlm.api.training import new_run
+from nnlm.checks.plugins.languages import FEW_WORDS, toy_language, zipf_language
 from nnlm.data.corpus import Examples
 from nnlm.data.dataset import Dataset
 from nnlm.model.gradients import Gradients
 from nnlm.model.model import Model
 
-WORDS = 11
 # Offered to whichever plugins have such options.
 SMALL = {"numhid1": 4, "numhid2": 6, "ngram.init_wt": 0.3, "window": 2, "sample": 0}
 SMALL |= {"batchsize": 20, "seed": 0, "epochs": 4, "threads": 1}
@@ -32,16 +34,18 @@ class Trial:
         options: Mapping[str, Any],
         dtype: str = "float64",
         start: Start | None = None,
-        order: int = 1,
+        language: Dataset | None = None,
     ) -> None:
-        vectors = np.random.default_rng(5).normal(size=(WORDS, 3))  # as if from a trained model
+        language = language or toy_language()
+        self.options, self.words = options, len(language.vocabulary)
+        vectors = np.random.default_rng(5).normal(size=(self.words, 3))  # as from a trained model
         recipe = small_plan({**options, "dtype": dtype})
-        self.run = new_run(toy_language(order), recipe, start, init_vectors=vectors)
+        self.run = new_run(language, recipe, start, init_vectors=vectors)
         self.network, self.arrays = self.run.job.network, self.run.job.arrays
         self.plugins = [choice for choice in options.values() if not isinstance(choice, str)]
         rng = np.random.default_rng(0)
         examples = self.network.architecture.examples(self.run.job.corpus, self.run.job.counts, rng)
-        self.batch: Examples = examples.take(np.array([0, 0, *range(1, 2 * WORDS)]))
+        self.batch: Examples = examples.take(np.array([0, 0, *range(1, 2 * FEW_WORDS)]))
 
     def randomised(self, seed: int = 1) -> "Trial":
         """Away from zero, where many wrong gradients would be right by accident."""
@@ -50,10 +54,12 @@ class Trial:
             self.arrays[name] += 0.5 * rng.standard_normal(self.arrays[name].shape)
         return self
 
-    def loss_and_gradients(self, model: Model | None = None) -> tuple[float, Gradients]:
-        model = model or self.run.model
+    def loss_and_gradients(
+        self, model: Model | None = None, batch: Examples | None = None
+    ) -> tuple[float, Gradients]:
+        model, rng = model or self.run.model, np.random.default_rng(2)
         assert model.network is not None
-        return model.network.loss_and_gradients(model.arrays, self.batch, np.random.default_rng(2))
+        return model.network.loss_and_gradients(model.arrays, batch or self.batch, rng)
 
     def log_probs(self) -> np.ndarray | None:
         if self.network.layer_members.log_probs is None:
@@ -61,11 +67,23 @@ class Trial:
         return self.network.log_probs(self.arrays, self.batch.contexts)
 
 
-def toy_language(order: int = 1) -> Dataset:
-    """Each word is nearly always followed by the next. `order` -1 numbers them backwards."""
-    rng = np.random.default_rng(0)
-    tokens = (np.cumsum(1 + (rng.random(1500) < 0.1)) % WORDS).astype(np.int32)
-    tokens[rng.random(len(tokens)) < 0.05] = 0  # uneven counts
-    tokens = np.arange(WORDS, dtype=np.int32)[::order][tokens]
-    words = [f"w{i}" for i in range(WORDS)][::order]
-    return Dataset.of_ngrams("toy", words, np.split(tokens.reshape(-1, 30), [44, 47]))
+@dataclass(frozen=True)
+class Subject:
+    """The plugin that is being checked."""
+
+    kind: str
+    options: Mapping[str, Any]  # of a run, with the plugin and its partners among them
+
+    def small(self) -> Trial:
+        """A fresh trial on the toy language."""
+        return Trial(self.options).randomised()
+
+    @cached_property
+    def large(self) -> Trial:
+        """A trial whose targets run from the commonest word to the rarest. Checks share it."""
+        trial = Trial(self.options, language=zipf_language())
+        ranks = [np.geomspace(1, trial.words, 24), np.linspace(1, trial.words, 12)]
+        targets = np.concatenate(ranks).round().astype(trial.batch.targets.dtype) - 1
+        cases = np.arange(len(targets)) % len(trial.batch.targets)
+        trial.batch = Examples(trial.batch.contexts[cases], targets)
+        return trial.randomised()

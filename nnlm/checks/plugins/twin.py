@@ -12,7 +12,7 @@ from nnlm.checks.processes import TIME_LIMIT
 from nnlm.checks.solutions.octave_runner import call_octave
 from nnlm.checks.solutions.recordings import fault_in
 from nnlm.errors import NnlmError
-from nnlm.files.octave_arrays import as_matrix
+from nnlm.files.octave_arrays import as_cell, as_matrix
 from nnlm.files.reading import PathLike
 from nnlm.model.gradients import dense
 from nnlm.options import option_values
@@ -70,4 +70,6 @@ def _difference(ours: np.ndarray | None, theirs: Any, batchsize: int) -> str | N
 def _for_octave(value: Any) -> Any:
     if isinstance(value, str):
         return value
+    if isinstance(value, tuple | list) and any(isinstance(item, str) for item in value):
+        return as_cell(value)
     return np.zeros((0, 0)) if value is None else as_matrix(np.atleast_1d(value).astype(float))

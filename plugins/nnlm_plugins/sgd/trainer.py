@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-from nnlm import Job, Network, NnlmError, Step, option
+from nnlm import CompilerOffError, Job, Network, Step, option
 from nnlm_plugins.cbow import CBOW
 from nnlm_plugins.hs import HierarchicalSoftmax
 from nnlm_plugins.ns import NegativeSampling
@@ -53,7 +53,7 @@ class SGD:
 
         config.reload_config()
         if config.DISABLE_JIT:  # the kernels' vector instructions have no form in Python
-            raise NnlmError(
+            raise CompilerOffError(
                 "The trainer sgd needs Numba's compiler, which NUMBA_DISABLE_JIT or Numba's "
                 "configuration has turned off. Turn it on, or choose the trainer momentum or adam."
             )

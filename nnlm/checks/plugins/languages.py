@@ -1,0 +1,39 @@
+"""The made-up languages on which plugins are tried."""
+
+import numpy as np
+
+from nnlm.data.corpus import Corpus
+from nnlm.data.dataset import Dataset
+from nnlm.data.vocabulary import Vocabulary
+
+FEW_WORDS, LARGE_VOCABULARY = 11, 2500
+_SENTENCE = 30
+
+
+def toy_language(order: int = 1) -> Dataset:
+    """Each word is nearly always followed by the next. `order` -1 numbers them backwards."""
+    rng = np.random.default_rng(0)
+    tokens = (np.cumsum(1 + (rng.random(1500) < 0.1)) % FEW_WORDS).astype(np.int32)
+    tokens[rng.random(len(tokens)) < 0.05] = 0  # uneven counts
+    tokens = np.arange(FEW_WORDS, dtype=np.int32)[::order][tokens]
+    words = [f"w{i}" for i in range(FEW_WORDS)][::order]
+    return Dataset.of_ngrams("toy", words, np.split(tokens.reshape(-1, _SENTENCE), [44, 47]))
+
+
+def toy_text() -> Dataset:
+    """The toy language as running text, so that an architecture keeps its own context."""
+    toy = toy_language()
+    return Dataset("toy", toy.vocabulary, toy.train, toy.valid, toy.test)
+
+
+def zipf_language() -> Dataset:
+    """A large vocabulary in random order. The word of rank r occurs about V / r times."""
+    counts = LARGE_VOCABULARY // np.arange(1, LARGE_VOCABULARY + 1)
+    tokens = np.repeat(np.arange(LARGE_VOCABULARY, dtype=np.int32), counts)
+    np.random.default_rng(0).shuffle(tokens)
+    vocabulary = Vocabulary([f"w{i}" for i in range(LARGE_VOCABULARY)], counts)
+    return Dataset.of_text("zipf", vocabulary, one_sentence(tokens), hold_out=False)
+
+
+def one_sentence(tokens: np.ndarray) -> Corpus:
+    return Corpus(tokens.astype(np.int32), np.array([0, len(tokens)]))

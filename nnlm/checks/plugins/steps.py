@@ -1,0 +1,82 @@
+"""Checks that a step of training is the same each time, and whichever way it is taken."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from nnlm import cores
+from nnlm.checks.plugins.outcomes import DoesNotApply, demand, demand_equal, is_close
+from nnlm.checks.plugins.trial import Subject, Trial
+from nnlm.compiling import can_compile
+from nnlm.errors import CompilerOffError
+from nnlm.model.gradients import Rows
+from nnlm.model.protocols import Arrays
+from nnlm.rng import octave_rand
+from nnlm.training.momentum import Momentum
+
+
+def dtype(subject: Subject) -> None:
+    trial = Trial(subject.options, "float32")
+    results: dict[str, Any] = {
+        f"the gradient of {name}": gradient.values if isinstance(gradient, Rows) else gradient
+        for name, gradient in trial.loss_and_gradients()[1].items()
+    }
+    results |= {"log_probs": trial.log_probs(), **trial.run.train().arrays}
+    for name, array in results.items():
+        demand(array is None or array.dtype != np.float64, f"{name} is float64 in a float32 model")
+
+
+def untouched_inputs(subject: Subject) -> None:
+    trial = subject.small()
+    network, (contexts, targets) = trial.network, trial.batch
+    inputs = {**trial.arrays, "contexts": contexts, "targets": targets}
+    before = {name: array.copy() for name, array in inputs.items()}
+    hidden, backward = network.training_forward(
+        trial.arrays, contexts, rng := np.random.default_rng(0)
+    )
+    inputs["hidden"], before["hidden"] = hidden, hidden.copy()
+    backward(network.output_layer.forward(trial.arrays, hidden, targets, rng)[1]()[0])
+    if log_probs := network.layer_members.log_probs:
+        log_probs(trial.arrays, hidden)
+    network.word_vectors(trial.arrays)
+    demand_equal(
+        before, inputs | trial.arrays, "was changed by forward, backward, log_probs or word_vectors"
+    )
+
+
+def repeatability(subject: Subject) -> None:
+    first, second = (Trial(subject.options).run.train().arrays for _ in range(2))
+    demand_equal(first, second, "differs between two runs with one seed: draw only from `rng`")
+
+
+def compiled_steps(subject: Subject) -> None:
+    if subject.kind == "trainer":
+        raise DoesNotApply("it is a trainer")
+    if not can_compile():
+        raise CompilerOffError("Numba's compiler is turned off.")
+    plain, compiled = (_after_steps(subject.large, shortcuts) for shortcuts in (False, True))
+    for name, start in subject.large.arrays.items():
+        is_same = np.array_equal(plain[name], compiled[name])
+        demand(
+            is_same or is_close(plain[name] - start, compiled[name] - start),
+            f"{name} is not the same after a few compiled steps as after plain NumPy's",
+        )
+
+
+def _after_steps(trial: Trial, shortcuts: bool) -> Arrays:
+    job = replace(
+        trial.run.job,
+        arrays={name: array.copy() for name, array in trial.arrays.items()},
+        state={},
+        rng=octave_rand(0),
+        corpus=trial.run.job.corpus.part(0, 200),
+        pause_every=4,  # so that rows which a step does not use are left behind, and caught up
+        shortcuts=shortcuts,
+    )
+    trainer = Momentum(batchsize=20, learning_rate=0.01)
+    trainer.prepare(job)
+    with cores.working(1):
+        for _ in trainer.epoch(job, 1, 0):
+            pass
+    return job.arrays

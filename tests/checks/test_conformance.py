@@ -54,6 +54,10 @@ def test_right_plugins_with_independent_cases_pass(plugin):
     assert verdicts.pop("hidden target") in ("ok", "n/a") and set(verdicts.values()) == {"ok"}
 
 
+def test_a_slow_learner_passes():
+    check_plugin("ns", trainer="adam")
+
+
 def test_batch_normalisation_passes_without_the_claim():
     unpassed = [outcome[:2] for outcome in run_checks(BatchNorm) if outcome.verdict != "ok"]
     assert unpassed == [("independent cases", "n/a")]

@@ -8,7 +8,7 @@ from nnlm.checks.plugins.trial import Subject, Trial, small_plan
 from nnlm.data.corpus import Corpus
 from nnlm.model.scoring import Split
 
-_PATIENT_EPOCHS = 30
+_RUN_LENGTHS = (2, 30)  # in epochs; only a slow learner needs the second run
 
 
 def normalisation(subject: Subject) -> None:
@@ -71,17 +71,20 @@ def hidden_target(subject: Subject) -> None:
 
 
 def falling_loss(subject: Subject) -> None:
-    first, *_, last = (point.value for point in Trial(subject.options).run.train().history.epochs)
-    demand(last < 0.99 * first, f"the loss went from {first:.4g} to {last:.4g}")
+    for epochs in _RUN_LENGTHS:
+        trial = Trial({**subject.options, "epochs": epochs}, language=toy_text())
+        first, *_, last = (point.value for point in trial.run.train().history.epochs)
+        if last < 0.99 * first:
+            return
+    raise Failure(f"the loss went from {first:.4g} to {last:.4g} in {epochs} epochs")
 
 
 def held_out_text(subject: Subject) -> None:
-    """A slow learner gets a second, longer run."""
     if not small_plan(subject.options).network.predicts_next_word:
         raise DoesNotApply("this model does not predict the next word")
     text = toy_text()
     counts = text.vocabulary.counts
-    for epochs in (2, _PATIENT_EPOCHS):
+    for epochs in _RUN_LENGTHS:
         trial = Trial({**subject.options, "epochs": epochs}, language=text)
         split = Split(trial.network, Corpus.joined([text.valid, text.test]))
         ours = split.cross_entropy(trial.run.train().arrays)

@@ -62,7 +62,10 @@ class Delimited:
         taken: list[str] = []  # the lines of the row being read
 
         def feed() -> Iterator[str]:
-            while (line := again.popleft() if again else next(self._lines, None)) is not None:
+            while True:
+                line = again.popleft() if again else next(self._lines, None)
+                if line is None:
+                    return
                 taken.append(line)
                 yield line
 

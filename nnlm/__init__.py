@@ -36,6 +36,7 @@ from nnlm.model.protocols import (
     OutputSpec,
 )
 from nnlm.model.softmax import Softmax
+from nnlm.model.tying import Tieable
 from nnlm.model.vectors import Vectors
 from nnlm.options import option
 from nnlm.queries.evaluation import evaluate
@@ -82,6 +83,7 @@ __all__ = [
     "Settings",
     "Softmax",
     "Step",
+    "Tieable",
     "Trainer",
     "UnknownWordError",
     "Vectors",

@@ -55,6 +55,7 @@ def option(
     *,
     choices: Sequence[str] = (),
     role: typing.Literal["size", "training"] | None = None,
+    kw_only: bool = False,
     **bounds: float,
 ) -> Any:
     """A dataclass field. The bounds are `at_least`, `above`, `at_most` and `below`.
@@ -65,7 +66,7 @@ def option(
     An option for "training" alone, such as dropout, may be set by a preset if the model had it off.
     """
     metadata = {"help": help, "choices": choices, "role": role, "bounds": bounds}
-    return dataclasses.field(default=default, metadata=metadata)
+    return dataclasses.field(default=default, metadata=metadata, kw_only=kw_only)
 
 
 def options_with_role(owner: Any, role: str) -> list[str]:

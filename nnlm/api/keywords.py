@@ -15,13 +15,19 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 OWNERS = {name: owner for owner in (NGram, Momentum, Settings) for name in options_of(owner)}
 CHOICES = {
+    "valid": "Validation text of your own, for a model of text. By default it is the end of the "
+    "training text.",
+    "test": "Test text of your own. By default it is the very end of the training text; but a run "
+    "that is given only validation text has no test.",
     "arch": "What turns words into a hidden vector: ngram (the course's network, and the default), "
     "cbow or skipgram (word2vec), or a plugin.",
     "output_layer": "What turns that vector into a prediction: softmax (the default for ngram), hs "
-    "(hierarchical softmax), ns (negative sampling, the default for word2vec), or a plugin.",
+    "(hierarchical softmax), ns (negative sampling, the default for word2vec), sampled (sampled "
+    "softmax), nce (noise-contrastive estimation), or a plugin.",
     "trainer": "What changes the weights: momentum (the default for ngram), adam, sgd (the default "
     "for word2vec), or a plugin.",
-    "preset": f"A named set of options: {' or '.join(PRESETS)}. `best` beats the course's network.",
+    "preset": f"A named set of options: {', '.join(PRESETS)}. `best` beats the course's network on "
+    "its data, and `text` is for a large text.",
     "init": "A model or word vectors to start from. Their weights are matched word by word.",
 }
 _WORD2VEC_DIFFERS = {"epochs", "dtype", "numhid1", "learning_rate", "init_wt"}

@@ -23,6 +23,29 @@ PRESETS: dict[str, dict[str, Any]] = {
         "adam.schedule": "linear",
         "adam.weight_decay": 0.1,
     },
+    # Chosen on the Penn Treebank's validation perplexity alone.
+    "text": {
+        "output_layer": "nce",
+        "trainer": "adam",
+        "epochs": 12,
+        "dtype": "float32",
+        "shuffle": True,
+        "tied": True,
+        "softmax.first_guess": "frequencies",
+        "ngram.context": 5,
+        "ngram.numhid1": 128,
+        "ngram.numhid2": 512,
+        "ngram.activation": "relu",
+        "ngram.dropout": 0.25,
+        "ngram.embedding_dropout": 0.15,
+        "ngram.init_wt": 0.04,
+        "ngram.embedding_init_wt": 0.1,
+        "adam.batchsize": 512,
+        "adam.learning_rate": 0.006,
+        "adam.schedule": "linear",
+        "adam.weight_decay": 0.1,
+        "adam.decay_biases": False,
+    },
 }
 
 

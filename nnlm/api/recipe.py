@@ -18,6 +18,8 @@ from nnlm.errors import NnlmError
 from nnlm.model.members import members_of
 from nnlm.model.model import PluginRecord
 from nnlm.model.network import Network
+from nnlm.model.ngram import NGram
+from nnlm.model.scoring import MANY_WORDS
 from nnlm.options import configured, loose_attributes, option_values, options_of
 from nnlm.training.protocol import Trainer
 from nnlm.training.settings import Settings
@@ -25,6 +27,7 @@ from nnlm.training.settings import Settings
 Options = Mapping[str, Any]
 
 _log = logging.getLogger("nnlm")
+_LARGE_TEXT = 100_000  # tokens
 _COURSE = {"arch": "ngram", "output_layer": "softmax", "trainer": "momentum"}
 
 
@@ -90,6 +93,17 @@ class Recipe:
             cost += len(dataset.vocabulary) / 1000  # it trains on a few words, but scores them all
         batches = len(dataset.valid) * cost / members_of(self.trainer).batchsize
         return usual * max(1, math.ceil(10 * batches / usual))
+
+    def advise_on(self, dataset: Dataset) -> None:
+        arch, is_large = self.parts["arch"], len(dataset.vocabulary) >= MANY_WORDS
+        is_the_courses_size = (
+            type(arch.instance) is NGram and not {"numhid1", "numhid2"} & arch.chosen
+        )
+        if is_the_courses_size and is_large and len(dataset.train) >= _LARGE_TEXT:
+            _log.warning(
+                "These are the course's settings, which were made for 250 words. On a text of this "
+                "size, the preset `text` gives a far better model."
+            )
 
     def refuse_unused(self, name: str) -> None:
         if name in GENSIM_NAMES:

@@ -7,8 +7,7 @@ from nnlm.api.presets import preset_options
 from nnlm.api.recipe import Options, flat_options, plain_name, plan
 from nnlm.api.registry import KINDS, plugin_objects, registry
 from nnlm.data.dataset import Dataset
-from nnlm.data.sources import DataSource, is_text, load_dataset, located
-from nnlm.data.text import Paths
+from nnlm.data.sources import DataSource, is_text, load_dataset, located, source_at
 from nnlm.errors import NnlmError
 from nnlm.files.archive import well_formed
 from nnlm.files.reading import PathLike
@@ -49,11 +48,9 @@ class Resumption:
         self._planned_epochs = recorded["epochs"]
 
     def source(self, data: DataSource) -> DataSource:
-        if data is not None:
-            return data
-        if not isinstance(path := self._saved.data_path, str | list):
+        if (source := source_at(self._saved.data_path, data)) is None:
             raise NnlmError(f"{self._path}: its data came from Python, so pass it again.")
-        return path if isinstance(path, str) else Paths(path)
+        return source
 
     def dataset(self, source: DataSource) -> Dataset:
         """Read as when the run began, even if a default or a tokeniser has changed since."""
@@ -67,7 +64,8 @@ class Resumption:
         if dataset.fingerprint != began_on.get("fingerprint"):
             raise NnlmError(
                 f"{self._path}: the data differs: the run began on {began_on.get('name')}, and "
-                f"what {dataset.name} holds now is not the same."
+                f"what {' or '.join([dataset.name, *dataset.split_names.values()])} holds now is "
+                "not the same."
             )
         model = replace(self._model, network=network, settings=option_values(recipe.settings))
         run = Run(model, dataset, recipe.trainer, recipe.settings)

@@ -54,6 +54,8 @@ class Start:
             inherited["min_count"] = reading["min_count"]
             if "arch" in inherited:  # the network and word2vec cut text differently
                 inherited["tokeniser"] = reading["tokeniser"]
+                if reading["tokeniser"]:  # it learned from text too
+                    inherited["cases"] = reading["cases"]
             if data is None:
                 inherited |= {name: reading[name] for name in ("encoding", "column")}
         recipe = plan(options, inherited, strict=strict)
@@ -170,7 +172,10 @@ class Transfer:
     def _carried(self, part: Part, arrays: Arrays, is_unchanged: bool) -> list[str]:
         """An array that `word_axes` does not explain, such as a tree and its table, may depend
         on the words in any way. So those are kept together, and only if nothing has changed."""
-        axes = members_of(part.instance).word_axes
+        network = self._recipe.network
+        axes = (
+            network.arch_members if part.plugin.kind == "arch" else network.layer_members
+        ).word_axes
         names = [n for n in arrays if n in self._old.arrays and (n in axes or is_unchanged)]
         kept = []
         for name in names:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -16,8 +15,16 @@ from nnlm.api.registry import plugin_objects
 from nnlm.api.resuming import Resumption
 from nnlm.api.starting import Start, Transfer
 from nnlm.data.dataset import Dataset
-from nnlm.data.sources import SAMPLE, DataSource, load_dataset, located, paths_of
-from nnlm.data.text import Paths
+from nnlm.data.sources import (
+    DataSource,
+    address_of,
+    load_dataset,
+    located,
+    paths_of,
+    source_at,
+    with_splits,
+)
+from nnlm.data.text import TextSource
 from nnlm.errors import NnlmError
 from nnlm.files.archive import ARCHIVE
 from nnlm.files.reading import PathLike
@@ -29,7 +36,7 @@ from nnlm.model.network import Network
 from nnlm.model.protocols import Architecture, OutputLayer
 from nnlm.options import checked, option_values
 from nnlm.rng import fresh_seed
-from nnlm.training.checkpoint import Checkpointer, DataPath
+from nnlm.training.checkpoint import Checkpointer
 from nnlm.training.pace import PaceWarning
 from nnlm.training.progress import ProgressBar
 from nnlm.training.protocol import Trainer
@@ -44,6 +51,8 @@ CHECKPOINT_SECONDS = 60.0
 def train(
     data: DataSource = None,
     *,
+    valid: TextSource | None = None,
+    test: TextSource | None = None,
     epochs: int | None = None,
     seed: int | None = None,
     numhid1: int | None = None,
@@ -116,6 +125,7 @@ class Training:
     ) -> None:
         options = dict(options)
         self.init, self.resume, self._code = options.pop("init", None), resume, code
+        valid, test = options.pop("valid", None), options.pop("test", None)
         self._start = self._resumed = None
         if resume is None:
             self._start = None if self.init is None else Start(self.init, plugin_objects(options))
@@ -126,9 +136,9 @@ class Training:
             self.recipe, data = self._resumed.recipe, self._resumed.source(data)
         else:
             raise NnlmError("init begins a new run and resume carries one on. Give only one.")
-        self.source = located(data)
-        paths = [p if self.source == SAMPLE else os.path.abspath(p) for p in paths_of(self.source)]
-        self.data_path: DataPath = paths[0] if len(paths) == 1 else paths or None
+        self.source = located(with_splits(data, valid, test))
+        self.data_path = address_of(self.source)
+        self.inputs = (*paths_of(self.source), self.init)  # which no output may replace
 
     def start(self) -> Run:
         if self._resumed is None:
@@ -138,8 +148,7 @@ class Training:
             dataset, network = self._resumed.dataset(self.source), self.recipe.network
             network = self._code.wrap(network) if self._code else network
             run = self._resumed.restored_run(dataset, network)
-        path = self.data_path
-        run.model.source = Paths(path) if isinstance(path, list) else path
+        run.model.source = source_at(self.data_path)
         return run
 
     def train(
@@ -154,7 +163,7 @@ class Training:
         if checkpoint is None:
             return self.start().train(listeners)
         interval = checked("checkpoint_every", checkpoint_every, "float", at_least=0)
-        check_output(checkpoint, ARCHIVE, overwrite, self.source, self.init)
+        check_output(checkpoint, ARCHIVE, overwrite, *self.inputs)
         checkpointer = Checkpointer(checkpoint, interval, self.data_path, overwrite)
         try:
             return self.start().train([*listeners, checkpointer])
@@ -183,10 +192,11 @@ def new_run(
         raise NnlmError(f"{dataset.name} holds {n}-grams, so the context is at most {n - 1} words.")
     if network.is_next_word and dataset.repeated_splits:
         logging.getLogger("nnlm").warning(
-            f"The {' and '.join(dataset.repeated_splits)} text of {dataset.name} mostly repeats "
-            "its training text, so the run has no test, and its cross entropy is marked as not "
+            f"The {' and '.join(dataset.repeated_splits)} text mostly repeats the training text in "
+            f"{dataset.name}, so the run has no test, and its cross entropy is marked as not "
             "held out."
         )
+    recipe.advise_on(dataset)
     assert settings.seed is not None
     transfer = Transfer(start, dataset, recipe) if start else None
     lower, upper = network.initialise(

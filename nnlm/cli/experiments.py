@@ -129,7 +129,11 @@ def sweep(
     for name, values in (assignment(axis, "--grid") for axis in axes):
         grid[name] = list(dict.fromkeys([*grid.get(name, []), *_GRID_VALUE.findall(values)]))
     inits = (flags["init"], *grid.get("init", ()))
-    inputs = (data if any(inits) else located(data), *inits, flags["pairs"], flags["analogies"])
+    inputs = (
+        data if any(inits) else located(data),
+        *inits,
+        *(flags[n] for n in ("valid", "test", "pairs", "analogies")),
+    )
     output = Output(csv, "sweep.csv", TABLE, force, inputs)
     if plot is not None:
         from nnlm.plots import figures

@@ -72,8 +72,20 @@ def _flag(name: str) -> Decorator:
     return click.option(flag, name, metavar=metavar, help=text)
 
 
+def _text_flag(name: str) -> Decorator:
+    return click.option(
+        f"--{name}",
+        metavar="PATH",
+        multiple=True,
+        callback=lambda _context, _option, paths: as_source(paths),
+        help=meaning(name),
+    )
+
+
 training_flags = stacked(
     data_flag,
+    _text_flag("valid"),
+    _text_flag("test"),
     option_flags(COURSE),
     click.option("--arch", metavar="NAME", help=meaning("arch")),
     click.option("--output-layer", metavar="NAME", help=meaning("output_layer")),
@@ -88,7 +100,7 @@ training_flags = stacked(
         help=f"{meaning('freeze')} Repeat the flag for each.",
     ),
     set_flag,
-    option_flags(["context", "activation", "dropout"]),
+    option_flags(["context", "activation", "dropout", "embedding_dropout"]),
     option_flags([name for name in options_of(Settings) if name not in (*COURSE, "freeze")]),
 )
 

@@ -13,14 +13,14 @@ from nnlm.cli.common import force_flag, note
 from nnlm.cli.flags import given_options, stacked, training_flags
 from nnlm.cli.shell import command_line
 from nnlm.cores import usable_cores
-from nnlm.data.sources import DataSource
+from nnlm.data.sources import Address, DataSource
 from nnlm.errors import NnlmError
 from nnlm.files.archive import ARCHIVE
 from nnlm.files.reading import PathLike
 from nnlm.files.vector_files import labels_path
 from nnlm.files.writing import Output, is_same_file, write_unused
 from nnlm.model.formats import check_model_output, save_format
-from nnlm.training.checkpoint import DataPath, save_checkpoint
+from nnlm.training.checkpoint import save_checkpoint
 from nnlm.training.console import Console
 from nnlm.training.run import Interrupted, Listener, Run
 from nnlm.training.signals import deferred_signals
@@ -109,7 +109,7 @@ def train_and_save(
             raise NnlmError(f"Only an .h5 file can be both model and checkpoint, and not {save}.")
         if file_format == "projector" and is_same_file(labels_path(save), checkpoint):
             raise NnlmError(f"{checkpoint} cannot be both the checkpoint and the labels of {save}.")
-        check_model_output(save, file_format, force, training.source, training.init)
+        check_model_output(save, file_format, force, *training.inputs)
         checks.append(_WordsCheck(save, file_format, force))
     announcer = _Announcer(quiet)
     try:
@@ -179,7 +179,7 @@ class _Announcer(Listener):
             )
 
 
-def _stop(stop: Interrupted, data_path: DataPath, command: list[str]) -> NoReturn:
+def _stop(stop: Interrupted, data_path: Address, command: list[str]) -> NoReturn:
     with deferred_signals():
         path = stop.checkpoint or _saved_somewhere(
             lambda path: save_checkpoint(stop.run, path, data_path), None, "checkpoint.h5"

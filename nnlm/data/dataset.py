@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +16,7 @@ from nnlm.display import Displayed, Table
 
 COURSE_FINGERPRINT = "9b0c428e3eec254c5e738195be0e0bb07ab6d8c273d8d0f8b1540560cc4b3318"
 SAMPLE_FINGERPRINT = "bf945edf8af07a5ff6febc72c0a80307dad5772da45b74704c9ede030751bfd3"
-_MOST_HELD_OUT_TOKENS = 20_000  # a split: scoring one costs its length times the vocabulary
+SENTENCES, NGRAMS = CASES = ("sentences", "ngrams")
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,6 +30,7 @@ class Dataset(Displayed):
     test: Corpus
     ngram_size: int | None = None  # None for running text
     min_count: int | None = None  # with which running text was read
+    split_names: Mapping[str, str] = field(default_factory=dict)  # of "valid" and "test", if given
 
     @classmethod
     def of_ngrams(cls, name: str, words: Sequence[str], splits: Sequence[np.ndarray]) -> Dataset:
@@ -37,22 +38,6 @@ class Dataset(Displayed):
         counts = np.bincount(splits[0].ravel(), minlength=len(words))
         train, valid, test = map(Corpus.of_ngrams, splits)
         return cls(name, Vocabulary(words, counts), train, valid, test, splits[0].shape[1])
-
-    @classmethod
-    def of_text(
-        cls,
-        name: str,
-        vocabulary: Vocabulary,
-        corpus: Corpus,
-        hold_out: bool,
-        min_count: int | None = None,
-    ) -> Dataset:
-        """With `hold_out`, the last two twentieths (up to a limit) are for validation and test."""
-        end = len(corpus)
-        held = min(end // 20, _MOST_HELD_OUT_TOKENS) if hold_out else 0
-        train = corpus.part(0, end - 2 * held) if held else corpus
-        valid, test = corpus.part(end - 2 * held, end - held), corpus.part(end - held, end)
-        return cls(name, vocabulary, train, valid, test, None, min_count)
 
     def __repr__(self) -> str:
         words, tokens = len(self.vocabulary), len(self.train)
@@ -79,6 +64,11 @@ class Dataset(Displayed):
             record |= {"tokeniser": tokeniser, "markers": markers}
         if self.min_count:
             record["min_count"] = str(self.min_count)
+        if self.train.boundary is not None:
+            record["cases"] = SENTENCES
+        for split, name in self.split_names.items():
+            text = self.valid if split == "valid" else self.test
+            record |= {split: name, f"{split}_fingerprint": fingerprint_of(self.vocabulary, text)}
         return record
 
     @cached_property
@@ -90,10 +80,14 @@ class Dataset(Displayed):
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the content, the same whatever file format it came from."""
-        import hashlib
+        return fingerprint_of(self.vocabulary, self.train, self.valid, self.test)
 
-        digest = hashlib.sha256("\0".join(self.vocabulary.words).encode(errors="replace"))
-        for corpus in (self.train, self.valid, self.test):
-            digest.update(np.ascontiguousarray(corpus.tokens, "<i4").data)
-            digest.update(np.ascontiguousarray(corpus.offsets, "<i8").data)
-        return digest.hexdigest()
+
+def fingerprint_of(vocabulary: Vocabulary, *corpora: Corpus) -> str:
+    import hashlib
+
+    digest = hashlib.sha256("\0".join(vocabulary.words).encode(errors="replace"))
+    for corpus in corpora:
+        digest.update(np.ascontiguousarray(corpus.tokens, "<i4").data)
+        digest.update(np.ascontiguousarray(corpus.offsets, "<i8").data)
+    return digest.hexdigest()

@@ -2,31 +2,63 @@
 
 import logging
 import os
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, cast
 
 from nnlm import matfile
-from nnlm.data.dataset import SAMPLE_FINGERPRINT, Dataset
+from nnlm.data.dataset import CASES, SAMPLE_FINGERPRINT, SENTENCES, Dataset
 from nnlm.data.fetching import find_course_data
+from nnlm.data.splitting import Texts
 from nnlm.data.text import Paths, Text, TextSource
 from nnlm.errors import NnlmError
 from nnlm.files import course_structs
 from nnlm.files.bundled import bundled
 from nnlm.files.reading import first_bytes, split_variable
-from nnlm.options import checked
+from nnlm.options import checked, one_of
 
-DataSource = TextSource | Dataset | None
+
+@dataclass(frozen=True)
+class Splits:
+    """Training text, with validation or test text of the user's own."""
+
+    train: TextSource
+    given: Mapping[str, TextSource]  # by "valid" and "test"
+
+
+Source = TextSource | Splits | Dataset
+DataSource = Source | None
+Address = str | list[str] | dict[str, Any] | None
 SAMPLE = "sample"
 TOKEN_LISTS = "token lists"
 DEFAULT_MIN_COUNT = 5
 
 
-def located(data: DataSource) -> TextSource | Dataset:
+def located(data: DataSource) -> Source:
     """`data` itself or, for None, the course's file."""
     if data is None:
         return find_course_data()
-    return data if isinstance(data, Dataset) else text_source(data)
+    return data if isinstance(data, Dataset | Splits) else text_source(data)
+
+
+def with_splits(data: DataSource, valid: TextSource | None, test: TextSource | None) -> DataSource:
+    """`data` with these held-out texts, in place of any that it had."""
+    given = {name: text for name, text in [("valid", valid), ("test", test)] if text is not None}
+    if not given:
+        return data
+    if data is None or isinstance(data, Dataset) or not is_text(source := located(data)):
+        raise NnlmError(
+            f"{next(iter(given))} goes with training text, which data must name. A data set has "
+            "its own validation and test splits."
+        )
+    given = {name: text_source(text) for name, text in given.items()}
+    for name, text in given.items():
+        if not is_text(text):
+            raise NnlmError(f"{name} must be text, and {source_name(text)} is a data set.")
+    if isinstance(source, Splits):
+        return Splits(source.train, {**source.given, **given})
+    return Splits(text_source(source), given)  # type: ignore[arg-type]
 
 
 def text_source(data: TextSource) -> TextSource:
@@ -42,23 +74,49 @@ def text_source(data: TextSource) -> TextSource:
     return data
 
 
-def paths_of(source: TextSource | Dataset) -> list[str]:
+def paths_of(source: DataSource) -> list[str]:
     """The files and folders that were named; none for data from Python."""
+    if isinstance(source, Splits):
+        return [path for text in (source.train, *source.given.values()) for path in paths_of(text)]
     if isinstance(source, Paths):
         return [os.fspath(path) for path in source]
     return [os.fspath(source)] if isinstance(source, str | os.PathLike) else []
+
+
+def address_of(source: Source) -> Address:
+    """Absolute paths, as plain data, by which to find it again; None for data from Python."""
+    if isinstance(source, Splits):
+        texts = {"train": source.train, **source.given}
+        return {name: address_of(text) for name, text in texts.items()}
+    paths = [path if source == SAMPLE else os.path.abspath(path) for path in paths_of(source)]
+    return paths[0] if len(paths) == 1 else paths or None
+
+
+def source_at(address: Address, train: DataSource = None) -> DataSource:
+    """The reverse of `address_of`. `train`, if given, takes the place of the training text."""
+    if not isinstance(address, dict):
+        return (
+            train if train is not None else Paths(address) if isinstance(address, list) else address
+        )
+    if isinstance(train, Dataset):
+        return train
+    valid, test = (cast(TextSource | None, source_at(address.get(n))) for n in ("valid", "test"))
+    train = source_at(address["train"], train)
+    return None if train is None else with_splits(train, valid, test)
 
 
 def file_of(source: object) -> str:
     return str(bundled("data", "sample.mat")) if source == SAMPLE else str(source)
 
 
-def source_name(source: TextSource) -> str:
+def source_name(source: Source) -> str:
     """What a model records: no folders, which are the user's own business."""
+    if isinstance(source, Splits):
+        return source_name(source.train)
     return ", ".join(Path(os.path.abspath(p)).name for p in paths_of(source)) or TOKEN_LISTS
 
 
-def is_text(source: TextSource | Dataset) -> bool:
+def is_text(source: Source) -> bool:
     if isinstance(source, Dataset):
         return False
     if not isinstance(source, str | os.PathLike):
@@ -74,34 +132,70 @@ def is_text(source: TextSource | Dataset) -> bool:
 def load_dataset(
     data: DataSource = None,
     *,
+    valid: TextSource | None = None,
+    test: TextSource | None = None,
     min_count: int | None = None,
     tokeniser: str | None = None,
     encoding: str | None = None,
     column: str | None = None,
+    cases: str | None = None,
     next_word: bool = True,
 ) -> Dataset:
     """Load the course's data (None), "sample", a file of Octave's, text, or lists of tokens.
 
-    The keywords apply to text. For a `next_word` model it keeps its punctuation, breaks at rare
-    words and holds out validation and test splits; for word2vec it does none of these.
+    The keywords apply to text, and mean what they do in `train`. For a `next_word` model the text
+    keeps its punctuation, and has validation and test splits: `valid` and `test`, or else its end.
     """
-    source = located(data)
+    source = located(with_splits(data, valid, test))
     if isinstance(source, Dataset) or not is_text(source):
         name = source.name if isinstance(source, Dataset) else source_name(source)
-        given = {"tokeniser": tokeniser, "encoding": encoding, "column": column}
-        for option, value in (given | {"min_count": None if min_count == 1 else min_count}).items():
+        options = {"tokeniser": tokeniser, "encoding": encoding, "column": column, "cases": cases}
+        for option, value in (
+            options | {"min_count": None if min_count == 1 else min_count}
+        ).items():
             if value is not None:
                 raise NnlmError(f"{option} applies to text; {name} has a fixed vocabulary.")
         if isinstance(source, Dataset):
             return source
         return _named_truly(Dataset.of_ngrams(name, *course_structs.read_data(file_of(source))))
-    usual = "none" if not paths_of(source) else "prose" if next_word else "words"
+    train, given = _unpacked(source)
+    if not next_word and (given or cases):
+        raise NnlmError(
+            f"{next(iter(given), 'cases')} is for a model that predicts the next word, which "
+            "word2vec does not."
+        )
+    tokeniser = tokeniser or ("none" if not paths_of(train) else "prose" if next_word else "words")
     min_count = DEFAULT_MIN_COUNT if min_count is None else min_count
     min_count = checked("min_count", min_count, "int", at_least=1)
-    text = Text(source, tokeniser or usual, encoding=encoding, column=column)
-    vocabulary = text.vocabulary(min_count)
-    corpus = text.encode(vocabulary, break_at_rare=next_word)
-    return Dataset.of_text(source_name(source), vocabulary, corpus, next_word, min_count)
+    cases = one_of("cases", cases or SENTENCES, CASES) if next_word else None
+    texts = read_texts(source, tokeniser, encoding, column, cases)
+    vocabulary = texts.vocabulary(min_count)
+    names = {name: source_name(text) for name, text in given.items()}
+    return Dataset(
+        source_name(train), vocabulary, *texts.splits(vocabulary), None, min_count, names
+    )
+
+
+def read_texts(
+    source: TextSource | Splits,
+    tokeniser: str,
+    encoding: str | None,
+    column: str | None,
+    cases: str | None,
+) -> Texts:
+    train, given = _unpacked(source)
+
+    def read(text: TextSource) -> Text:
+        if paths_of(source) and not paths_of(text):  # tokens from Python, beside files
+            return Text(text, tokeniser)
+        return Text(text, tokeniser, encoding=encoding, column=column)
+
+    held_out = {name: read(text) for name, text in given.items()}  # small, so faults show at once
+    return Texts(read(train), held_out, cases)
+
+
+def _unpacked(source: TextSource | Splits) -> tuple[TextSource, Mapping[str, TextSource]]:
+    return (source.train, source.given) if isinstance(source, Splits) else (source, {})
 
 
 def _named_truly(dataset: Dataset) -> Dataset:

@@ -18,7 +18,7 @@ from nnlm.data.pieces import LINE_END, pieces_of_files, pieces_of_lists
 from nnlm.data.segmentation import check_segmented
 from nnlm.data.spool import Spool
 from nnlm.data.tokenisers import TOKENISERS
-from nnlm.data.vocabulary import Vocabulary
+from nnlm.data.vocabulary import END, Vocabulary
 from nnlm.errors import NnlmError
 from nnlm.files.corpus_files import Paths as Paths
 from nnlm.files.reading import PathLike
@@ -94,18 +94,27 @@ class Text:
         kept = frequent[np.argsort(-self._counts[frequent], kind="stable")][:size]
         if len(self._words) == 1:
             raise NnlmError(f"{self.name}: there are no words in it.")
+        self.check_enough_words(self._counts, self._words, min_count)
+        return Vocabulary([self._words[i] for i in kept], self._counts[kept], self.tokeniser)
+
+    def check_enough_words(self, counts: np.ndarray, words: list[str], min_count: int) -> None:
+        kept = np.flatnonzero(counts >= min_count)
         if len(kept) == 0:
             raise NnlmError(
                 f"{self.name}: no word reaches min_count {min_count} (the commonest occurs "
-                f"{self._counts.max()} times). Lower --min-count, or bring more text. "
+                f"{counts.max(initial=0)} times). Lower --min-count, or bring more text. "
                 "In Python, that is min_count=."
             )
         if len(kept) == 1:
             raise NnlmError(
-                f"{self.name}: the vocabulary has only one word ({self._words[kept[0]][:40]!r}) at "
+                f"{self.name}: the vocabulary has only one word ({words[kept[0]][:40]!r}) at "
                 f"min_count {min_count}, and training needs at least two."
             )
-        return Vocabulary([self._words[i] for i in kept], self._counts[kept], self.tokeniser)
+
+    @property
+    def length(self) -> int:
+        """The number of its words."""
+        return int(self._counts.sum())
 
     def all_words(self) -> Vocabulary:
         return Vocabulary(self._words[1:], self._counts[1:], self.tokeniser)
@@ -116,23 +125,33 @@ class Text:
         word2vec closes the gap. For n-grams that would invent phrases, so `break_at_rare`
         ends the sentence there.
         """
-        index = {word: i for i, word in enumerate(vocabulary.words)} | {LINE_END: _BREAK}
-        absent = _BREAK if break_at_rare else _RARE
+        index = vocabulary.indices | {LINE_END: _BREAK}
+        return self._encoded(index, _BREAK if break_at_rare else _RARE, None)
+
+    def encode_sentences(self, index: dict[str, int], unknown: int, end: int) -> Corpus:
+        """The corpus, on disk, with the word `end` after each line that has words.
+
+        Where the text has that word itself, it ends a sentence too.
+        """
+        return self._encoded(index | {LINE_END: _BREAK, END: _BREAK}, unknown, end)
+
+    def _encoded(self, index: dict[str, int], absent: int, end: int | None) -> Corpus:
         ids = np.array([index.get(word, absent) for word in self._words], np.int32)[self._spelling]
-        last_offset = 0
+        is_open = False  # whether the last sentence has words, and no end yet
         with Spool(np.int32) as tokens, Spool(np.int64) as offsets:
             offsets.append(np.zeros(1, np.int64))
             for block in self._blocks():
                 lengths = self._lengths[block]
                 shift = np.repeat(self._ends[block] - np.cumsum(lengths), lengths)
                 words = ids[shift + np.arange(len(shift))]
-                known = words >= 0
-                ends = tokens.length + np.cumsum(known, dtype=np.int64)[words == _BREAK]
-                ends = ends[np.diff(ends, prepend=last_offset) > 0]  # no empty sentences
-                tokens.append(words[known])
-                offsets.append(ends)
-                last_offset = ends.max(initial=last_offset)
-            return Corpus(tokens.mapped(), offsets.mapped())
+                words = words[words != _RARE]
+                follows_word = np.concatenate([[is_open], words >= 0])
+                is_end, is_open = (words == _BREAK) & follows_word[:-1], follows_word[-1]
+                if end is not None:
+                    words[is_end] = end
+                offsets.append(tokens.length + np.cumsum(words >= 0, dtype=np.int64)[is_end])
+                tokens.append(words[words >= 0])
+            return Corpus(tokens.mapped(), offsets.mapped(), end)
 
     def _blocks(self) -> Iterator[np.ndarray]:
         return (self._pieces[at : at + _BLOCK] for at in range(0, len(self._pieces), _BLOCK))

@@ -16,7 +16,7 @@ from nnlm.api.registry import plugin_objects
 from nnlm.api.starting import Start
 from nnlm.api.training import dataset_for, new_run
 from nnlm.data.dataset import Dataset
-from nnlm.data.sources import DataSource, located
+from nnlm.data.sources import DataSource, Source, address_of, located, with_splits
 from nnlm.errors import NnlmError
 from nnlm.experiments.source_code import source_digest
 from nnlm.files.archive import ARCHIVE
@@ -52,24 +52,28 @@ def reporter(runs: Sequence[Options], progress: Progress | None) -> Callable[[in
 def plan_tasks(data: DataSource, runs: Sequence[Options]) -> list[Task]:
     """Check every run's options before any data is read. Each must apply to at least one run."""
     starts: dict[object, Start | None] = {None: None}
-    plans: list[tuple[DataSource, Recipe, Start | None]] = []
+    plans: list[tuple[Source, Recipe, Start | None]] = []
     for run in runs:
         options = {"seed": DEFAULT_SEED, "threads": 1, **run}
+        valid, test = options.pop("valid", None), options.pop("test", None)
         if (init := options.pop("init", None)) not in starts:
             starts[init] = Start(init, plugin_objects(options))
-        if start := starts[init]:
-            plans.append((located(start.source(data)), start.plan(options, data, False), start))
-        else:
-            plans.append((located(data), plan(options, strict=False), None))
+        start = starts[init]
+        source = located(with_splits(start.source(data) if start else data, valid, test))
+        recipe = start.plan(options, data, False) if start else plan(options, strict=False)
+        plans.append((source, recipe, start))
     for name in plans[0][1].unused:
         if all(name in recipe.unused for _, recipe, _ in plans):
             plans[0][1].refuse_unused(name)
 
     datasets: dict[object, Dataset] = {}
     tasks = []
-    for source, recipe, start in plans:  # runs share the data where they can
+    for run, (source, recipe, start) in zip(
+        runs, plans, strict=True
+    ):  # runs share the data where they can
         reading = (
-            data is None and source,
+            repr(address_of(source)),
+            *(id(run.get(split)) for split in ("valid", "test")),  # tokens have no address
             *recipe.settings.reading.values(),
             recipe.network.is_next_word,
         )

@@ -5,7 +5,7 @@ The compiled trainer runs these very functions.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -94,6 +94,11 @@ def relu(z: np.ndarray) -> np.ndarray:
 
 def relu_backward(h: np.ndarray, d_h: np.ndarray) -> np.ndarray:
     return d_h * (h > 0)
+
+
+def dropped(values: np.ndarray, draws: np.ndarray, threshold: Any, scale: Any) -> np.ndarray:
+    """Zero where the draw is below the threshold, and else scaled. It is its own backward pass."""
+    return values * (draws >= threshold) * scale
 
 
 class Activation(NamedTuple):

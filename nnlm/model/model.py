@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nnlm.data.dataset import SENTENCES
+from nnlm.data.sources import DataSource
 from nnlm.data.vocabulary import Vocabulary
 from nnlm.display import Displayed, Table
 from nnlm.errors import NnlmError
 from nnlm.files import course_structs, octave_arrays, vector_export
 from nnlm.files.archive import Archive, write_archive
-from nnlm.files.corpus_files import Paths
 from nnlm.files.reading import PathLike
 from nnlm.model.formats import save_format
 from nnlm.model.history import History
@@ -68,7 +69,7 @@ class Model(Displayed):
     data: dict[str, str] = field(default_factory=dict)  # what it learned from, and started from
     history: History = field(default_factory=History)
     snapshots: dict[int, np.ndarray] = field(default_factory=dict)  # embeddings by epoch, from 0
-    source: PathLike | Paths | None = None  # where its data was; this is never saved
+    source: DataSource = None  # where its data was; this is never saved
     _vectors: Vectors | None = field(default=None, init=False)
 
     word_embedding_weights = _CourseField()
@@ -113,6 +114,11 @@ class Model(Displayed):
     def is_next_word(self) -> bool:
         """Whether it learned to predict the next word. word2vec did not."""
         return self.network is not None and self.network.is_next_word
+
+    @property
+    def knows_sentences(self) -> bool:
+        """Whether it learned every word and each sentence's end, with rare words as <unk>."""
+        return self.data.get("cases") == SENTENCES
 
     @property
     def context_size(self) -> int | None:

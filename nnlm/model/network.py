@@ -23,6 +23,7 @@ from nnlm.model.protocols import (
     OutputSpec,
 )
 from nnlm.model.softmax import Softmax
+from nnlm.model.tying import Tieable, Tied
 from nnlm.rng import OctaveRandn
 
 MAX_WEIGHTS = 2**31  # in one array
@@ -43,8 +44,14 @@ class Network:
         return members_of(self.architecture)
 
     @cached_property
+    def top(self) -> OutputLayer:
+        """The output layer as it runs, which is on the embeddings if it is tied."""
+        layer = self.output_layer
+        return Tied(layer) if isinstance(layer, Tieable) and layer.tied else layer
+
+    @cached_property
     def layer_members(self) -> Members:
-        return members_of(self.output_layer)
+        return members_of(self.top)
 
     @property
     def is_next_word(self) -> bool:
@@ -72,7 +79,7 @@ class Network:
         return (
             type(self.architecture) is NGram
             and self.architecture.activation == "logistic"
-            and type(self.output_layer) is Softmax
+            and type(self.top) is Softmax
         )
 
     @property
@@ -121,7 +128,7 @@ class Network:
             np.random.default_rng([seed, 1]),
             init_vectors,
         )
-        upper = self.output_layer.initialise(spec)
+        upper = self.top.initialise(spec)
         if shared := lower.keys() & upper.keys():
             raise NnlmError(f"The architecture and the output layer both name an array {shared}.")
         return _in_dtype(lower, dtype), _in_dtype(upper, dtype)
@@ -153,7 +160,7 @@ class Network:
     ) -> tuple[float, Gradients]:
         """Both summed over the batch."""
         hidden, architecture_backward = self.training_forward(arrays, batch.contexts, rng)
-        loss, output_backward = self.output_layer.forward(arrays, hidden, batch.targets, rng)
+        loss, output_backward = self.top.forward(arrays, hidden, batch.targets, rng)
         d_hidden, gradients = output_backward()
         return float(loss), summed(architecture_backward(d_hidden), gradients)
 

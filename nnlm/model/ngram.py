@@ -8,12 +8,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from nnlm.data.corpus import Corpus, Examples
+from nnlm.data.corpus import MOST_CONTEXT, Corpus, Examples
 from nnlm.model import maths
+from nnlm.model.dropout import dropout, unchanged
 from nnlm.model.gradients import Gradients
 from nnlm.model.primitives import by_rows
 from nnlm.model.protocols import EMBEDDINGS, ArchitectureBackward, Arrays, Draw
 from nnlm.options import option
+
+_DROPOUT = "embedding dropout"  # it goes with the arrays, and so through a subclass's `forward` too
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class NGram:
         None, "another init_wt for the embeddings alone", at_least=0
     )
     context: int = option(
-        3, "how many words predict the next", at_least=1, at_most=100, role="size"
+        3, "how many words predict the next", at_least=1, at_most=MOST_CONTEXT, role="size"
     )
     activation: str = option(
         "logistic",
@@ -50,6 +53,14 @@ class NGram:
         at_least=0,
         below=1,
         role="training",
+    )
+    embedding_dropout: float = option(
+        0.0,
+        "the same for the units of the embedding layer",
+        at_least=0,
+        below=1,
+        role="training",
+        kw_only=True,
     )
 
     defaults: ClassVar[Mapping[str, Any]] = {}
@@ -81,7 +92,8 @@ class NGram:
         self, arrays: Arrays, contexts: np.ndarray
     ) -> tuple[np.ndarray, ArchitectureBackward]:
         weights, activation = arrays["embed_to_hid_weights"], maths.ACTIVATIONS[self.activation]
-        embedded = maths.embed(arrays[EMBEDDINGS], contexts)  # (B, n d)
+        drop: Any = arrays.get(_DROPOUT, unchanged)
+        embedded = drop(maths.embed(arrays[EMBEDDINGS], contexts))  # (B, n d)
         inputs = maths.affine(embedded, weights, arrays["hid_bias"])  # (B, H)
         hidden = by_rows(activation.forward, inputs)  # (B, H)
 
@@ -89,7 +101,7 @@ class NGram:
             d_input = by_rows(activation.backward, hidden, d_hidden)  # (B, H)
             d_embedded, d_weights, d_bias = maths.affine_backward(embedded, weights, d_input)
             return {
-                EMBEDDINGS: maths.embed_backward(contexts, d_embedded),
+                EMBEDDINGS: maths.embed_backward(contexts, drop(d_embedded)),
                 "embed_to_hid_weights": d_weights,
                 "hid_bias": d_bias,
             }
@@ -99,10 +111,11 @@ class NGram:
     def training_forward(
         self, arrays: Arrays, contexts: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, ArchitectureBackward]:
-        """`forward` with dropout (Srivastava et al., 2014)."""
-        hidden, backward = self.forward(arrays, contexts)
-        if not self.dropout:
-            return hidden, backward
-        is_on = rng.random(hidden.shape, np.float32) >= self.dropout  # (B, H)
-        scale = is_on * hidden.dtype.type(1 / (1 - self.dropout))  # so the mean stays the same
-        return hidden * scale, lambda d_hidden: backward(d_hidden * scale)
+        """`forward` with dropout."""
+        shape = len(contexts), contexts.shape[1] * arrays[EMBEDDINGS].shape[1]
+        extra: Any = {_DROPOUT: dropout(shape, self.embedding_dropout, rng)}
+        hidden, backward = self.forward(
+            arrays | extra if self.embedding_dropout else arrays, contexts
+        )
+        drop = dropout(hidden.shape, self.dropout, rng)
+        return drop(hidden), lambda d_hidden: backward(drop(d_hidden))

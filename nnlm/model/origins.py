@@ -1,14 +1,15 @@
 """What a model learned from: where that data is, how it was read, and what was held out."""
 
+import itertools
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from nnlm.data.dataset import COURSE_FINGERPRINT, SAMPLE_FINGERPRINT, Dataset
+from nnlm.data.dataset import COURSE_FINGERPRINT, NGRAMS, SAMPLE_FINGERPRINT, SENTENCES, Dataset
 from nnlm.data.fetching import course_data_paths, find_course_data
-from nnlm.data.sources import SAMPLE, TOKEN_LISTS, is_text, load_dataset
+from nnlm.data.sources import SAMPLE, TOKEN_LISTS, Source, Splits, is_text, load_dataset
 from nnlm.data.text import Paths, TextSource
 from nnlm.data.tokenisers import FIRST_EDITIONS
 from nnlm.errors import NnlmError
@@ -52,16 +53,18 @@ def reading_of(model: Model) -> dict[str, Any]:
     record = model.data
     reading: dict[str, Any] = {
         name: record.get(name) or model.settings.get(name)
-        for name in ("min_count", "tokeniser", "encoding", "column")
+        for name in ("min_count", "tokeniser", "encoding", "column", "cases")
     }
     if reading["tokeniser"] is None and model.vocabulary.tokeniser != "lower":  # format 1
         reading["tokeniser"] = model.vocabulary.tokeniser
     if "markers" not in record:  # formats 1 and 2
         reading["tokeniser"] = FIRST_EDITIONS.get(reading["tokeniser"], reading["tokeniser"])
+    if model.is_next_word:
+        reading["cases"] = SENTENCES if model.knows_sentences else NGRAMS
     return reading
 
 
-def own_data(model: Model) -> TextSource:
+def own_data(model: Model) -> Source:
     """The data to use when none is named: the model's own, which is found by its content."""
     if model.network is None:  # word vectors say nothing of their text
         return find_course_data()
@@ -80,22 +83,32 @@ def own_data(model: Model) -> TextSource:
         cause = f"This model learned from {name}. It records no folder, and no file of that name "
         cause += "in the current one has the same content."
     advice = "Name the data with --data (data= in Python)"
+    if splits := [model.data[split] for split in ("valid", "test") if split in model.data]:
+        advice = f"Its held-out text was {' and '.join(splits)}, which must be there too. {advice}"
     if model.data.get("fingerprint") in (None, COURSE_FINGERPRINT):
         advice += ", or run `nnlm fetch` for the course's"
     raise NnlmError(f"{cause} {advice}.")
 
 
-def _candidates(model: Model) -> Iterator[TextSource]:
+def _candidates(model: Model) -> Iterator[Source]:
     if model.source is not None:
         yield model.source
     fingerprint = model.data.get("fingerprint")
     if fingerprint == SAMPLE_FINGERPRINT:
         yield SAMPLE
-    name = model.data.get("name", "")  # several files are recorded as "a.txt, b.txt"
-    for names in ([name], name.split(", ")):
-        if all(n == Path(n).name and (os.path.isfile(n) or os.path.isdir(n)) for n in names):
-            yield Paths(names) if len(names) > 1 else names[0]
+    splits = [split for split in ("valid", "test") if split in model.data]
+    for train, *held_out in itertools.product(
+        *(_here(model.data.get(key, "")) for key in ("name", *splits))
+    ):
+        yield Splits(train, dict(zip(splits, held_out, strict=True))) if splits else train
     if fingerprint in (None, COURSE_FINGERPRINT):
         yield from course_data_paths()
     if fingerprint is None:
         yield SAMPLE
+
+
+def _here(name: str) -> Iterator[TextSource]:
+    """What a recorded name may mean in this folder. Several files are recorded as "a, b"."""
+    for names in dict.fromkeys([(name,), tuple(name.split(", "))]):
+        if all(n == Path(n).name and (os.path.isfile(n) or os.path.isdir(n)) for n in names):
+            yield Paths(names) if len(names) > 1 else names[0]

@@ -35,15 +35,15 @@ def matmul(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def by_rows(function: Callable[..., np.ndarray], matrix: np.ndarray, *others: Any) -> np.ndarray:
-    """`function(matrix, *others)`, where each row of the result needs only that row of each."""
+    """`function(matrix, *others)`, where a row of the result needs only that row of each array."""
     function = compiled_form(function)
-    arrays = [np.ascontiguousarray(array) for array in (matrix, *others)]
+    given = [np.ascontiguousarray(x) if np.ndim(x) else x for x in (matrix, *others)]
     if matrix.size < _LARGE_MATRIX:
-        return function(*arrays)
+        return function(*given)
     result = np.empty(matrix.shape, matrix.dtype)
 
     def fill(block: slice) -> None:
-        result[block] = function(*(array[block] for array in arrays))
+        result[block] = function(*(x[block] if np.ndim(x) else x for x in given))
 
     spread(fill, _blocks(len(matrix), matrix.size))
     return result

@@ -12,20 +12,33 @@ from nnlm.model import maths
 from nnlm.model.gradients import Gradients
 from nnlm.model.primitives import by_rows
 from nnlm.model.protocols import Arrays, OutputBackward, OutputSpec
+from nnlm.model.tying import Tieable
+from nnlm.options import option
 
 
 @dataclass(frozen=True)
-class Softmax:
+class Softmax(Tieable):
     """A softmax over the whole vocabulary."""
 
+    first_guess: str = option(
+        "uniform",
+        "what the output biases start as: equal, as in the course, or the words' frequencies",
+        choices=("uniform", "frequencies"),
+        kw_only=True,
+    )
+
+    word_table: ClassVar[str] = "hid_to_output_weights"
     independent_cases: ClassVar[bool] = True
     loss_is_cross_entropy: ClassVar[bool] = True
     word_axes: ClassVar[Mapping[str, int | None]] = {"hid_to_output_weights": 1, "output_bias": 0}
 
     def initialise(self, spec: OutputSpec) -> Arrays:
+        shares = spec.counts / spec.counts.sum()
         return {
             "hid_to_output_weights": spec.draw(spec.hidden_size, len(spec.counts)),
-            "output_bias": np.zeros(len(spec.counts)),
+            "output_bias": np.zeros(len(shares))
+            if self.first_guess == "uniform"
+            else np.log(shares),
         }
 
     def forward(

@@ -10,12 +10,13 @@ import numpy as np
 from nnlm import cores
 from nnlm.data.corpus import Corpus
 from nnlm.data.sources import SAMPLE, DataSource
+from nnlm.data.vocabulary import UNKNOWN
 from nnlm.display import Displayed, Table
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
 from nnlm.model.scoring import Split, case_losses, context_keys, on_the_cores
 from nnlm.options import checked
-from nnlm.queries.held_out import scoring_material
+from nnlm.queries.held_out import Part, scoring_material
 from nnlm.training.progress import new_bar
 
 
@@ -33,9 +34,35 @@ class Evaluation(Displayed, dict[str, dict[str, Score]]):
         self.data_name = data_name
         self.held_out = held_out  # whether the model is known not to have trained on these cases
         self.skipped: dict[str, int] = {}  # by split: cases with a word that the model lacks
+        self.unknown: dict[str, int] = {}  # by split: words that were read as <unk>
+        self._accounts: dict[str, str] = {}  # by split: what became of its words
 
     def __repr__(self) -> str:
         return self._as_text()
+
+    def account_for(self, name: str, part: Part, model: Model, is_text: bool) -> None:
+        """Say what became of each word of a split."""
+        n, (corpus, written) = model.next_word_network().ngram_size, part
+        cases, self.skipped[name], self.unknown[name] = corpus.count_ngrams(n), 0, 0
+        if corpus.boundary is not None:
+            ends = np.count_nonzero(corpus.tokens == corpus.boundary)
+            unknown = int(np.count_nonzero(corpus.tokens == model.vocabulary.indices[UNKNOWN]))
+            self.unknown[name] = unknown
+            self._accounts[name] = (
+                f"scored all {cases - ends:,} words and {ends:,} ends of sentences; {unknown:,} "
+                f"words were read as {UNKNOWN}."
+            )
+        elif written is not None:
+            self.skipped[name] = skipped = written.count_ngrams(n) - cases
+            self._accounts[name] = (
+                f"of {len(written):,} words, scored {cases:,}, skipped {skipped:,} for an unknown "
+                f"word in their {n}-gram, and left out {len(written) - cases - skipped:,} with "
+                f"under {n - 1} words before them in their line. No end of a line is scored."
+            )
+        elif is_text:
+            self._accounts[name] = (
+                f"scored only its {n}-grams of known words; the Dataset no longer has the others."
+            )
 
     def _tables(self) -> list[Table]:
         rows = [
@@ -49,16 +76,11 @@ class Evaluation(Displayed, dict[str, dict[str, Score]]):
 
     def _remarks(self) -> list[str]:
         lines = ["The data is the made-up sample."] if self.data_name == SAMPLE else []
-        counts = []
-        for name, skipped in self.skipped.items():
-            total = skipped + (self[name]["all"].cases if name in self else 0)
-            counts.append(f"{skipped:,} of {total:,} cases in {name}")
-        lines.append(f"For an unknown word, it skipped {' and '.join(counts)}.")
-        if not self.held_out:
-            lines += [
-                f"{name} is not known to be held out: the model may have learned it."
-                for name in self.skipped
-            ]
+        for name in self.skipped:
+            if name in self._accounts:
+                lines.append(f"{name}: {self._accounts[name]}")
+            if not self.held_out:
+                lines.append(f"{name} is not known to be held out: the model may have learned it.")
         return lines
 
 
@@ -80,11 +102,11 @@ def evaluate(
     network = model.next_word_network()
     ks = [checked("k", k, "int", at_least=1) for k in ks]
     material = scoring_material(model, data, encoding, column)
-    result = Evaluation(material.name, held_out=material.train is not None)
-    for name, (corpus, skipped) in material.parts.items():
-        split = Split(network, corpus)
-        if split or skipped:
-            result.skipped[name] = skipped
+    result = Evaluation(material.name, material.held_out)
+    for name, part in material.parts.items():
+        split = Split(network, part.corpus)
+        if part.written or split:
+            result.account_for(name, part, model, material.is_text)
         if not split:
             continue
         losses, ranks = _losses_and_ranks(model, split, name if progress else None)

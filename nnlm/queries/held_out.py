@@ -5,19 +5,27 @@ from typing import NamedTuple
 import numpy as np
 
 from nnlm.data.corpus import Corpus
-from nnlm.data.dataset import Dataset
-from nnlm.data.sources import DataSource, is_text, load_dataset, located, source_name
+from nnlm.data.dataset import NGRAMS, Dataset, fingerprint_of
+from nnlm.data.sources import DataSource, is_text, load_dataset, located, read_texts, source_name
+from nnlm.data.splitting import Texts
 from nnlm.data.text import Text
 from nnlm.model.model import Model
 from nnlm.model.origins import is_held_out, is_its_data, own_data, reading_of
 
-_HELD_OUT = ("validation", "test")
+_HELD_OUT = {"valid": "validation", "test": "test"}
+
+
+class Part(NamedTuple):
+    corpus: Corpus
+    written: Corpus | None = None  # under `ngrams`, its text with the unknown words still in it
 
 
 class Material(NamedTuple):
     name: str
-    parts: dict[str, tuple[Corpus, int]]  # each with the cases that it lost to unknown words
-    train: Corpus | None  # known only if the parts are held out from it
+    parts: dict[str, Part]
+    held_out: bool
+    train: Corpus | None = None  # if it is at hand, and the parts are held out from it
+    is_text: bool = True
 
 
 def scoring_material(
@@ -28,43 +36,66 @@ def scoring_material(
         dataset = load_dataset(source, encoding=encoding, column=column)
         model.vocabulary.check_same_words(dataset.vocabulary, dataset.name)
         if is_its_data(model, dataset):
-            return _own_splits(dataset, [0, 0], model)
-        return _whole(dataset.name, Corpus.joined([dataset.train, dataset.valid, dataset.test]), 0)
+            found = _own_splits(dataset, [Part(dataset.valid), Part(dataset.test)], model)
+        else:
+            everything = Corpus.joined([dataset.train, dataset.valid, dataset.test])
+            found = _whole(dataset.name, Part(everything))
+        return found._replace(is_text=dataset.ngram_size is None)
 
     if data is None:
         encoding, column = encoding or reading["encoding"], column or reading["column"]
     # The course's words are lower case, with punctuation apart, as `prose` makes them.
-    text = Text(source, reading["tokeniser"] or "prose", encoding=encoding, column=column)
-    known = text.encode(model.vocabulary, break_at_rare=True)
-    dataset = Dataset.of_text(source_name(source), model.vocabulary, known, hold_out=True)
-    n = model.next_word_network().ngram_size
-    everything, is_known = _with_unknown_words(text, model)
-    if not is_its_data(model, dataset):
-        return _whole(dataset.name, known, everything.count_ngrams(n) - known.count_ngrams(n))
-    starts = [len(dataset.train), len(known) - len(dataset.test)]  # counted in known words
-    cuts = [*np.searchsorted(np.cumsum(is_known), starts, "right"), len(everything)]
-    skipped = [
-        everything.part(start, stop).count_ngrams(n) - part.count_ngrams(n)
-        for part, start, stop in zip([dataset.valid, dataset.test], cuts, cuts[1:], strict=False)
-    ]
-    return _own_splits(dataset, skipped, model)
+    texts = read_texts(source, reading["tokeniser"] or "prose", encoding, column, reading["cases"])
+    dataset = Dataset(source_name(source), model.vocabulary, *texts.splits(model.vocabulary))
+    if is_its_data(model, dataset):
+        written = _written_splits(texts, dataset) if texts.cases == NGRAMS else [None, None]
+        return _own_splits(dataset, list(map(Part, [dataset.valid, dataset.test], written)), model)
+    corpus = texts.encoded(texts.train, model.vocabulary)
+    part = Part(corpus, _as_written(texts.train) if texts.cases == NGRAMS else None)
+    if split := _given_split_of(model, corpus):
+        return Material(dataset.name, {_HELD_OUT[split]: part}, held_out=True)
+    return _whole(dataset.name, part)
 
 
-def _with_unknown_words(text: Text, model: Model) -> tuple[Corpus, np.ndarray]:
-    """The whole text, and for each of its tokens whether the model knows it."""
-    vocabulary, words = text.all_words(), set(model.vocab)
-    corpus = text.encode(vocabulary, break_at_rare=True)
-    return corpus, np.array([word in words for word in vocabulary.words], bool)[corpus.tokens]
+def _given_split_of(model: Model, corpus: Corpus) -> str | None:
+    """The split that its run was given this very text for, if that was held out."""
+    if model.history.valid_ce is None:
+        return None
+    fingerprint = fingerprint_of(model.vocabulary, corpus)
+    return next((s for s in _HELD_OUT if model.data.get(f"{s}_fingerprint") == fingerprint), None)
 
 
-def _own_splits(dataset: Dataset, skipped: list[int], model: Model) -> Material:
-    if not is_held_out(model, dataset):
-        rest = Corpus.joined([dataset.valid, dataset.test])
-        return _whole(f"the end of {dataset.name}", rest, sum(skipped))
-    parts = zip([dataset.valid, dataset.test], skipped, strict=True)
-    return Material(dataset.name, dict(zip(_HELD_OUT, parts, strict=True)), dataset.train)
+def _as_written(text: Text) -> Corpus:
+    return text.encode(text.all_words(), break_at_rare=True)
 
 
-def _whole(name: str, corpus: Corpus, skipped: int) -> Material:
-    name = f"./{name}" if name.lower() in _HELD_OUT else name  # a file may be named `test`
-    return Material(name, {name: (corpus, skipped)}, None)
+def _written_splits(texts: Texts, dataset: Dataset) -> list[Corpus | None]:
+    """The validation and test texts, with every word."""
+    found = {name: _as_written(text) for name, text in texts.given.items()}
+    everything = _as_written(texts.train)
+    is_known = np.array([w in dataset.vocabulary.indices for w in texts.train.all_words().words])
+    starts = [len(dataset.train), len(dataset.train) + len(dataset.valid)][: len(texts.cut_off)]
+    known_so_far = np.cumsum(is_known[everything.tokens])
+    cuts = [*np.searchsorted(known_so_far, starts, "right"), len(everything)]
+    for name, start, stop in zip(texts.cut_off, cuts, cuts[1:], strict=False):
+        found[name] = everything.part(start, stop)
+    return [found.get(name) for name in _HELD_OUT]
+
+
+def _own_splits(dataset: Dataset, parts: list[Part], model: Model) -> Material:
+    if is_held_out(model, dataset):
+        named = dict(zip(_HELD_OUT.values(), parts, strict=True))
+        return Material(dataset.name, named, held_out=True, train=dataset.train)
+    written = [part.written for part in parts if part.written is not None]
+    both = Part(
+        Corpus.joined([part.corpus for part in parts]), Corpus.joined(written) if written else None
+    )
+    given = [model.data[split] for split in _HELD_OUT if split in model.data]
+    if given and "valid" not in model.data:
+        given.insert(0, f"the end of {dataset.name}")
+    return _whole(" and ".join(given) or f"the end of {dataset.name}", both)
+
+
+def _whole(name: str, part: Part) -> Material:
+    name = f"./{name}" if name.lower() in _HELD_OUT.values() else name  # a file may be named `test`
+    return Material(name, {name: part}, held_out=False)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -34,6 +35,7 @@ class Adam(RuleTrainer):
     epsilon: float = option(
         1e-8, "a small number that keeps each step's divisor above zero", above=0
     )
+    decay_biases: bool = option(True, "let weight_decay shrink the biases too", kw_only=True)
 
     @property
     def follows_schedule(self) -> bool:
@@ -54,6 +56,9 @@ class Adam(RuleTrainer):
             rate=rate * root_scale / mean_scale,
             epsilon=self.epsilon * root_scale,
         )
+
+    def bias_rule(self, rule: Any) -> AdamRule:
+        return rule if self.decay_biases else rule._replace(kept=type(rule.kept)(1))
 
     def memory(self, state: Arrays, name: str, weights: np.ndarray) -> Memory:
         """The mean gradient, and the mean of its square."""

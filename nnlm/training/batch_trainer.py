@@ -75,6 +75,13 @@ class RuleTrainer(BatchTrainer):
         """The numbers of the next step. It is called once for each step."""
         raise NotImplementedError
 
+    def bias_rule(self, rule: Rule) -> Rule:
+        """The same step for a flat array."""
+        return rule
+
+    def rule_for(self, weights: np.ndarray, rule: Rule) -> Rule:
+        return self.bias_rule(rule) if weights.ndim == 1 else rule
+
     def memory(self, state: Arrays, name: str, weights: np.ndarray) -> Memory:
         """What the rule remembers of one array, as views into `state`."""
         raise NotImplementedError
@@ -83,4 +90,5 @@ class RuleTrainer(BatchTrainer):
         rule = self.weight_rule(state, progress)
         for name, gradient in gradients.items():
             weights = arrays[name]
-            apply_rule(weights, self.memory(state, name, weights), dense(gradient, weights), rule)
+            memory = self.memory(state, name, weights)
+            apply_rule(weights, memory, dense(gradient, weights), self.rule_for(weights, rule))

@@ -6,16 +6,15 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
+from nnlm.data.sources import Address
 from nnlm.errors import DivergedError, NnlmError
 from nnlm.files.archive import is_same_model, read_archive, well_formed, write_archive
 from nnlm.files.reading import PathLike, first_bytes
 from nnlm.training.run import Listener, Position, Run
 
-DataPath = str | list[str] | None  # how a checkpoint finds its data again
-
 
 def save_checkpoint(
-    run: Run, path: PathLike, data_path: DataPath = None, overwrite: bool = False
+    run: Run, path: PathLike, data_path: Address = None, overwrite: bool = False
 ) -> Path | None:
     """Returns where the old file went, if it had to move."""
     run.check_finite()
@@ -44,7 +43,7 @@ class SavedRun:
         self.archive, self._saved = archive, archive.header["checkpoint"]
         with well_formed(path):
             self.position = Position(**self._saved["position"])
-            self.data_path: DataPath = self._saved["data_path"]
+            self.data_path: Address = self._saved["data_path"]
 
     def restore(self, run: Run) -> None:
         """Put a run of the checkpoint's model where the checkpoint was."""
@@ -66,7 +65,7 @@ class Checkpointer(Listener):
     each_step = False
 
     def __init__(
-        self, path: PathLike, interval: float, data_path: DataPath, overwrite: bool
+        self, path: PathLike, interval: float, data_path: Address, overwrite: bool
     ) -> None:
         self._path, self._interval, self._data_path = path, interval, data_path
         self._overwrite = overwrite

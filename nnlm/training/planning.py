@@ -90,9 +90,9 @@ def _trial_step(job: Job, batch: Examples, stand_ins: dict[str, Any]) -> tuple[f
 
 def _is_fusable(network: Network) -> bool:
     """Exactly these classes, so that nobody's own code is passed over."""
-    arch, layer = network.architecture, network.output_layer
+    arch, layer = network.architecture, network.top
     is_ours = type(network) is Network and type(layer) is Softmax
-    return is_ours and type(arch) is NGram and not arch.dropout
+    return is_ours and type(arch) is NGram and not (arch.dropout or arch.embedding_dropout)
 
 
 def _parts(job: Job, size: int, work: int) -> tuple[int, str, str | None]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from nnlm.data.dataset import CASES
 from nnlm.data.tokenisers import TOKENISERS
 from nnlm.errors import NnlmError
 from nnlm.options import option
@@ -67,6 +68,13 @@ class Settings:
     column: str | None = option(
         None, "for a CSV or JSON lines file, the column that holds the text"
     )
+    cases: str | None = option(
+        None,
+        "for text, what a next-word model learns and is scored on. sentences, the default, is "
+        "every word and the end of each line, with rare words as <unk>; ngrams is the course's "
+        "way, only runs of known words inside a line",
+        choices=CASES,
+    )
 
     def __post_init__(self) -> None:
         names: Any = self.freeze.split(",") if isinstance(self.freeze, str) else self.freeze or ()
@@ -77,7 +85,7 @@ class Settings:
     @property
     def reading(self) -> dict[str, Any]:
         """The keywords of `load_dataset`."""
-        names = ("min_count", "tokeniser", "encoding", "column")
+        names = ("min_count", "tokeniser", "encoding", "column", "cases")
         return {name: getattr(self, name) for name in names}
 
     @property

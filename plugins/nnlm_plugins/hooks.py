@@ -5,6 +5,7 @@ from nnlm_plugins.cbow import CBOW
 from nnlm_plugins.hs import HierarchicalSoftmax
 from nnlm_plugins.ns import NegativeSampling
 from nnlm_plugins.sgd.trainer import SGD
+from nnlm_plugins.shared_noise import NCE, SampledSoftmax
 from nnlm_plugins.skipgram import SkipGram
 
 
@@ -15,7 +16,12 @@ def nnlm_architectures() -> dict[str, type]:
 
 @nnlm.hookimpl
 def nnlm_output_layers() -> dict[str, type]:
-    return {"hs": HierarchicalSoftmax, "ns": NegativeSampling}
+    return {
+        "hs": HierarchicalSoftmax,
+        "ns": NegativeSampling,
+        "sampled": SampledSoftmax,
+        "nce": NCE,
+    }
 
 
 @nnlm.hookimpl

@@ -15,10 +15,6 @@ def new_table(rows: int, spec: OutputSpec) -> Arrays:
     return table | {BIAS: np.zeros(rows)} if spec.bias else table
 
 
-def all_scores(arrays: Arrays, hidden: np.ndarray) -> np.ndarray:
-    return hidden @ arrays[TABLE].T + arrays.get(BIAS, 0)  # (B, rows)
-
-
 def log_logistic(z: np.ndarray) -> np.ndarray:
     return np.minimum(z, 0) - np.log1p(np.exp(-np.abs(z)))
 

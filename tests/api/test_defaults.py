@@ -36,7 +36,7 @@ def test_every_data_is_read_and_found_again_on_resuming(cli, here):
     (here / "b.txt").write_text("five six seven eight\n" * 99)
     cli("train", "--data", "a.txt", "--data", "b.txt", "--checkpoint", "run.h5")
     model = nnlm.train(resume="run.h5", epochs=2)
-    assert len(model.vocab) == 8 and model.data["name"] == "a.txt, b.txt"
+    assert len(model.vocab) == 10 and model.data["name"] == "a.txt, b.txt"
     assert nnlm.train([Path("a.txt"), Path("b.txt")]).vocab == model.vocab
     assert "Only texts" in cli.refuses("train", "--data", "a.txt", "--data", "sample")
     assert "input" in cli.refuses("train", "--data", "a.txt", "--data", "b.txt", "--save", "b.txt")

@@ -87,7 +87,7 @@ def test_encoding_equals_the_plain_way_at_any_block_size(
     with patch.object(text, "_BLOCK", block):
         scanned = text.Text(path, "prose")
         vocabulary = scanned.vocabulary(min_count)
-        data = nnlm.Dataset.of_text("", vocabulary, scanned.encode(vocabulary, breaks), False)
+        data = nnlm.Dataset("", vocabulary, *[scanned.encode(vocabulary, breaks)] * 3)
     assert sentences(data) == [line.split() for line in thinned.split("\n") if line.split()]
     assert vocabulary.counts.tolist() == [counts[word] for word in vocabulary.words]
 
@@ -214,7 +214,8 @@ def test_a_marker_stays_whole(marker, before, after):
 
 def test_noise_with_markers_is_no_easier_than_noise():
     model = nnlm.train(shared("cases/text/unk.txt"), numhid2=8, epochs=3, seed=1)
-    assert len(model.vocab) == 8 and np.exp(model.history.test_ce) > 7.5
+    assert set(model.vocab) >= {"<unk>", "</s>"} and len(model.vocab) == 9
+    assert np.exp(model.history.test_ce) > 7.5
 
 
 def test_a_released_checkpoint_keeps_the_tokeniser_that_cut_markers(here):

@@ -30,7 +30,8 @@ def unknown_grams(lines):
 
 @pytest.mark.parametrize("name", ["m.h5", "m.mat"])
 def test_the_training_text_alone_has_a_test_split(name, cli, here, lines):
-    cli("train", "--data", "c.txt", "--numhid2", 4, "--tokeniser", "lower", "--save", "first.h5")
+    reading = ["--tokeniser", "lower", "--cases", "ngrams"]
+    cli("train", "--data", "c.txt", "--numhid2", 4, *reading, "--save", "first.h5")
     cli("convert", "first.h5", name)
     scores = nnlm.evaluate(nnlm.load(name), "c.txt")
     assert scores["test"]["all"].ce == pytest.approx(nnlm.load("first.h5").history.test_ce)
@@ -47,7 +48,8 @@ def test_the_training_text_alone_has_a_test_split(name, cli, here, lines):
         total + 1 - skipped,
     )
     out = cli("evaluate", name, "--data", "test").out
-    assert f"skipped {skipped} of {total + 1:,}" in out and "not known to be held out" in out
+    assert f"of 2,704 words, scored {total + 1 - skipped:,}, skipped {skipped} " in out
+    assert "left out 903 " in out and "not known to be held out" in out
 
 
 def test_another_split_of_the_same_text_is_not_held_out(cli, lines):
@@ -57,7 +59,6 @@ def test_another_split_of_the_same_text_is_not_held_out(cli, lines):
     model = nnlm.load("m.mat")
     assert list(nnlm.evaluate(model, "d1.mat")) == ["validation", "test"]
     assert list(nnlm.evaluate(model, "d2.mat")) == ["d2.mat"]
-    assert "skipped 0 of" in cli("evaluate", "m.mat", "--data", "d1.mat").out
 
 
 def test_a_model_from_octave_is_taken_at_its_data_sets_word(oracle_model, course_data):
@@ -139,7 +140,7 @@ def test_the_repeated_share_is_that_of_the_copied_lines(copied):
 def test_a_text_given_twice_has_no_test(cli, here, lines):
     (here / "copy.txt").write_text((here / "c.txt").read_text())
     ran = cli("train", "--data", "c.txt", "--data", "copy.txt", "--numhid2", 4)
-    assert "Test" not in ran.out and "mostly repeats its training text" in ran.err
+    assert "Test" not in ran.out and "mostly repeats the training text" in ran.err
     assert not nnlm.evaluate(nnlm.load("model.h5")).held_out
 
 

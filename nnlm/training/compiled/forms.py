@@ -237,5 +237,6 @@ ROW_FUNCTIONS = {
         maths.logistic_backward,
         maths.tanh_backward,
         maths.relu_backward,
+        maths.dropped,
     )
 } | {primitives.tanh: compiled(*SOURCES, nogil=True, **OPTIONS)(_tanh)}

@@ -51,7 +51,8 @@ class FusedStepper:
             np.empty((2, steps)),
             meeting.new_slots(),
         )
-        numbers = np.array(rules, W1.dtype).reshape(steps, len(self._rule))
+        pairs = [(rule, self._trainer.bias_rule(rule)) for rule in rules]
+        numbers = np.array(pairs, W1.dtype).reshape(steps, 2, len(self._rule))
 
         def work(first: int, stop: int) -> None:
             try:

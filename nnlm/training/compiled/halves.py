@@ -57,7 +57,8 @@ def train_halves(
     """Take the halves `first` to `stop` through the batches: (steps, B, n) and (steps, B)."""
     E, B = halves[first].E, targets.shape[1]
     for step in range(len(targets)):
-        rule = forms.rule_like(rule, rule_numbers[step])
+        rule = forms.rule_like(rule, rule_numbers[step, 0])
+        bias_rule = forms.rule_like(rule, rule_numbers[step, 1])
         embedded, hidden = maths.embed(E.weights, contexts[step]), []
         for k in range(first, stop):
             _, W1, W2, b1, b2 = halves[k]
@@ -80,8 +81,8 @@ def train_halves(
             d_e, dW1, db1 = maths.affine_backward(embedded, W1.weights, d_inputs)
             _put(shared.d_embedded[k], d_e)
             _learn(W1, dW1, rule)
-            _learn(b1, db1, rule)
-            _learn(b2, db2, rule)
+            _learn(b1, db1, bias_rule)
+            _learn(b2, db2, bias_rule)
         meeting.meet(shared.slots, first, stop)
 
         d_embedded, dE = _sum(shared.d_embedded[0], shared.d_embedded[1]), np.zeros_like(E.weights)

@@ -46,7 +46,9 @@ class CompiledUpdate:
                 self._updates[name] = _Whole(
                     weights, self._trainer.memory(job.state, name, weights)
                 )
-            tasks += self._updates[name].tasks(gradients, rule)
+            tasks += self._updates[name].tasks(
+                gradients, self._trainer.rule_for(job.arrays[name], rule)
+            )
             values += sum((g.values if isinstance(g, Rows) else g).size for g in gradients)
         if values < _WORTH_SHARING:
             tasks = [partial(_in_turn, tasks)]

@@ -11,10 +11,10 @@ import numpy as np
 from nnlm import EMBEDDINGS, DivergedError, Job, Step
 from nnlm_plugins.cbow import CBOW
 from nnlm_plugins.labelled_rows import TABLE
-from nnlm_plugins.ns import noise_distribution
 from nnlm_plugins.sgd import sampling, simd, update
 from nnlm_plugins.sgd.lanes import Lanes
 from nnlm_plugins.windows import Windowed
+from nnlm_plugins.word_rows import noise_distribution
 
 _CHUNK_WORK = 30_000_000  # tokens x window x rows x dimensions: a few milliseconds
 _CHUNKS_A_STEP = 32  # for each thread; the threads meet after each step, for Ctrl-C and checkpoints

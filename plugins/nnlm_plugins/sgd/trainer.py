@@ -38,9 +38,8 @@ class SGD:
             layer.forward is HierarchicalSoftmax.forward
             and layer.initialise is HierarchicalSoftmax.initialise
         )
-        return type(network.architecture) in (CBOW, SkipGram) and (
-            is_hs or layer is NegativeSampling
-        )
+        is_ns = layer is NegativeSampling and network.top is network.output_layer  # not tied
+        return type(network.architecture) in (CBOW, SkipGram) and (is_hs or is_ns)
 
     def prepare(self, job: Job) -> None:
         self._epoch(job, 1).compile()

@@ -1,0 +1,82 @@
+"""Tying: an output layer's row for a word is that word's embedding (Press and Wolf, 2017).
+
+The hidden vector is first projected to the embeddings' size. The layer itself knows nothing of it.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from nnlm.model.gradients import Gradients, dense, summed
+from nnlm.model.members import members_of
+from nnlm.model.primitives import matmul
+from nnlm.model.protocols import EMBEDDINGS, Arrays, OutputBackward, OutputSpec
+from nnlm.options import option
+
+PROJECTION = "tied_projection"
+
+
+@dataclass(frozen=True)
+class Tieable:
+    """Subclass this to give an output layer the option `tied`.
+
+    `word_table` names its array that has a vector for each word, along the axis in `word_axes`.
+    """
+
+    tied: bool = option(
+        False, "use the words' embeddings as their output weights too", kw_only=True
+    )
+
+    word_table: ClassVar[str]
+
+
+class Tied:
+    """A `Tieable` layer as it runs when tied. It is an output layer itself."""
+
+    def __init__(self, layer: Any) -> None:
+        own, self._layer, self._table = members_of(layer), layer, layer.word_table
+        self._has_columns = own.word_axes.get(self._table) == 1
+        self.word_axes = {n: axis for n, axis in own.word_axes.items() if n != self._table}
+        self.word_axes[PROJECTION] = None
+        self.independent_cases = own.independent_cases
+        self.loss_is_cross_entropy = own.loss_is_cross_entropy
+        self.log_probs = own.log_probs and self._log_probs
+        self.target_log_probs = own.target_log_probs and self._target_log_probs
+
+    def initialise(self, spec: OutputSpec) -> Arrays:
+        projection = spec.draw(spec.hidden_size, spec.embedding_size)  # (H, d)
+        arrays = self._layer.initialise(replace(spec, hidden_size=spec.embedding_size))
+        del arrays[self._table]
+        return {PROJECTION: projection, **arrays}
+
+    def forward(
+        self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray, rng: np.random.Generator
+    ) -> tuple[float, OutputBackward]:
+        seen, projected = self._as_the_layer_sees(arrays, hidden)
+        loss, layers_backward = self._layer.forward(seen, projected, targets, rng)
+
+        def backward() -> tuple[np.ndarray, Gradients]:
+            d_projected, gradients = layers_backward()  # (B, d)
+            d_table = gradients[self._table]
+            if self._has_columns:
+                d_table = dense(d_table, seen[self._table]).T
+            others = {name: g for name, g in gradients.items() if name != self._table}
+            ours = {EMBEDDINGS: d_table, PROJECTION: matmul(hidden.T, d_projected)}
+            return matmul(d_projected, arrays[PROJECTION].T), summed(others, ours)
+
+        return loss, backward
+
+    def _log_probs(self, arrays: Arrays, hidden: np.ndarray) -> np.ndarray:
+        return self._layer.log_probs(*self._as_the_layer_sees(arrays, hidden))
+
+    def _target_log_probs(
+        self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray
+    ) -> np.ndarray:
+        return self._layer.target_log_probs(*self._as_the_layer_sees(arrays, hidden), targets)
+
+    def _as_the_layer_sees(self, arrays: Arrays, hidden: np.ndarray) -> tuple[Arrays, np.ndarray]:
+        table = arrays[EMBEDDINGS].T if self._has_columns else arrays[EMBEDDINGS]
+        return arrays | {self._table: table}, matmul(hidden, arrays[PROJECTION])

@@ -117,8 +117,9 @@ def sweep(
     """Train a grid of settings and rank them.
 
     One model is trained for each combination of the --grid values. They are ranked by their cross
-    entropy (CE) on the validation data, where lower is better, and its standard deviation over
-    seeds is shown. Runs with another vocabulary or context length are ranked apart. The seed is 42
+    entropy (CE) on the validation data, and so by their perplexity; lower is better. The CE's
+    standard deviation over seeds is shown, and the seconds of training without validation.
+    Runs with another vocabulary or context length are ranked apart. The seed is 42
     unless you give another. word2vec has no validation CE, so rank it with --pairs or --analogies.
 
     \b

@@ -5,7 +5,7 @@ import math
 import statistics
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,7 +15,15 @@ from nnlm.display import Displayed, Table
 from nnlm.errors import NnlmError
 from nnlm.experiments.measures import Figures, Measure, cases_of
 from nnlm.experiments.questions import describe
-from nnlm.experiments.runs import DEFAULT_FOLDER, Progress, Result, plan_tasks, reporter, train_all
+from nnlm.experiments.runs import (
+    DEFAULT_FOLDER,
+    Progress,
+    Result,
+    Task,
+    plan_tasks,
+    reporter,
+    train_all,
+)
 from nnlm.files.reading import PathLike
 from nnlm.files.tables import table_of, write_csv
 from nnlm.model.history import NOT_HELD_OUT
@@ -38,7 +46,7 @@ class Ranked(NamedTuple):
     error: str | None
     score: float | None  # the mean of what the sweep is ranked by
     scored_on: str  # only rows that agree in this are ranked against each other
-    seconds: float | None  # the mean
+    seconds: float | None  # the mean, of training without validation
     parameters: int | None
     file: Path | None  # the first seed's model
 
@@ -78,6 +86,8 @@ class Sweep(Displayed):
             title = f"On {row.scored_on}:" if row.scored_on else "Not ranked:"
             cells = [*map(_as_typed, row.options.values()), row.seeds]
             cells += ["failed" if row.error else row.score, row.spread]
+            if not self.measure.of_vectors:
+                cells.append(None if row.score is None else f"{math.exp(row.score):.1f}")
             cells += [
                 row.seconds and f"{row.seconds:.1f}",
                 row.parameters and f"{row.parameters:,}",
@@ -86,7 +96,9 @@ class Sweep(Displayed):
         apart = (
             "These runs were not scored on the same held-out cases, so each group is ranked apart."
         )
-        last = ["spread", "seconds", "parameters", "file"]
+        last = ["spread", "perplexity", "seconds", "parameters", "file"]
+        if self.measure.of_vectors:
+            last.remove("perplexity")
         tables = [
             Table([*names, "seeds", measure, *last], rows, len(names), title)
             for (title, measure), rows in groups.items()
@@ -108,11 +120,11 @@ class Sweep(Displayed):
 
     def write_csv(self, path: PathLike, *, overwrite: bool = False) -> None:
         """One row a run."""
-        closing = ["loss_name", "train_loss", "valid_ce", "test_ce", "seconds"]
+        closing = ["loss_name", "train_loss", "valid_ce", "test_ce", "training_seconds"]
         last = self.measure.name if self.measure.of_vectors else NOT_HELD_OUT
         histories = [result.model.history for result in self.results if result.model]
         has_last = self.measure.of_vectors or not all(history.held_out for history in histories)
-        header = [*_without_seed(self.points[0]), "seed", *closing, "error"]
+        header = [*_without_seed(self.points[0]), "seed", *closing[:-1], "seconds", "error"]
         rows: list[list[Any]] = [[*header, *([last] if has_last else []), "parameters", "file"]]
         for point, result, figures in zip(self.points, self.results, self.figures, strict=True):
             model = result.model
@@ -147,7 +159,7 @@ class Sweep(Displayed):
             error,
             _mean(scores),
             figures[0].scored_on if scores else "",
-            _mean([history.seconds for history in histories]),
+            _mean([history.training_seconds for history in histories]),
             figures[0].parameters,
             self.results[first].path,
         )
@@ -188,9 +200,26 @@ def run_sweep(
         own = {n: None if plain_name(n) in task.recipe.unused else v for n, v in point.items()}
         distinct[repr(own)] = own, task
     points, tasks = (list(part) for part in zip(*distinct.values(), strict=True))
+    tasks = _validated_alike(tasks)
     results = train_all(tasks, folder, jobs, reporter(points, progress))
     figures = [measure.figures(*run) for run in zip(tasks, results, strict=True)]
     return Sweep(points, results, figures, measure)
+
+
+def _validated_alike(tasks: list[Task]) -> list[Task]:
+    """Unless it was chosen, every run validates as seldom as the one for which that costs most."""
+    free = [task.recipe for task in tasks if "validate_every" not in task.recipe.chosen]
+    longest = max((recipe.settings.validate_every for recipe in free), default=0)
+
+    def alike(task: Task) -> Task:
+        recipe = task.recipe
+        if "validate_every" in recipe.chosen:
+            return task
+        settings = replace(recipe.settings, validate_every=longest)
+        chosen = recipe.chosen | {"validate_every"}
+        return task._replace(recipe=replace(recipe, settings=settings, chosen=chosen))
+
+    return list(map(alike, tasks))
 
 
 def _curve_scale(model: Model) -> str:

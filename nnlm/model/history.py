@@ -32,7 +32,8 @@ class History(Displayed):
     stopped_early: bool = False
     kept_best: bool = False  # whether the returned weights are those of the best validation
     seconds: float = 0.0
-    # The value of `seconds` at each point of `validation`, and of `epochs`.
+    training_seconds: float = field(default=0.0, compare=False)  # without validation and the test
+    # The value of `training_seconds` at each point of `validation`, and of `epochs`.
     validation_seconds: list[float] = field(default_factory=list, compare=False)
     epoch_seconds: list[float] = field(default_factory=list, compare=False)
 
@@ -75,4 +76,4 @@ class History(Displayed):
             name: [Point(int(e), int(b), float(t), float(v)) for e, b, t, v in values[name]]
             for name in ("training", "epochs", "validation")
         }
-        return cls(**values | curves)
+        return cls(**{"training_seconds": values.get("seconds", 0.0)} | values | curves)

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from numpy.typing import ArrayLike
 
 from nnlm.errors import NnlmError
 from nnlm.model.history import History
@@ -29,10 +31,13 @@ def comparison(groups: Mapping[str, Mapping[str, Sequence[Model]]]) -> Figure:
                 epochs, seconds, values = _curve(model.history)
                 [legend[label]] = by_epochs.plot(epochs, values, **style)
                 by_seconds.plot(seconds, values, **style)
+        measure = "validation" if model.history.held_out else "(not held out)"
         by_epochs.set_ylabel(
-            "validation cross entropy" if model.history.validation else "training loss"
+            f"{measure} cross entropy" if model.history.validation else "training loss"
         )
-        for axes, unit in [(by_epochs, "epochs"), (by_seconds, "seconds")]:
+        if model.history.validation:
+            _add_perplexity(by_seconds)
+        for axes, unit in [(by_epochs, "epochs"), (by_seconds, "seconds of training")]:
             axes.set(xlabel=unit, xlim=(0, None))
             axes.grid(alpha=0.25)
             axes.spines[["top", "right"]].set_visible(False)
@@ -40,6 +45,13 @@ def comparison(groups: Mapping[str, Mapping[str, Sequence[Model]]]) -> Figure:
             by_epochs.set_title(title, loc="left", **AS_TYPED)
     add_legend(figure, legend)
     return figure
+
+
+def _add_perplexity(axes: Axes) -> None:
+    def to_cross_entropy(perplexity: ArrayLike) -> np.ndarray:
+        return np.log(np.maximum(perplexity, 1e-9))  # the axis tries its default range, from 0
+
+    axes.secondary_yaxis("right", functions=(np.exp, to_cross_entropy)).set_ylabel("perplexity")
 
 
 def _curve(history: History) -> np.ndarray:

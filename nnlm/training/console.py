@@ -1,5 +1,6 @@
 """What a run shows: the course's log on standard output, and a bar on a terminal."""
 
+import math
 import os
 import sys
 from contextlib import nullcontext
@@ -61,6 +62,8 @@ class Console(Listener):
         for name, value in [("Validation", history.valid_ce), ("Test", history.test_ce)]:
             if value is not None:
                 self._say(f"Final {name} CE {value:.3f}")
+                if run.model.knows_sentences:
+                    self._say(f"Final {name} perplexity {math.exp(value):.1f}")
         if history.validation and not history.held_out:
             self._say(f"Final {history.validation_name} {history.closing_ce:.3f}")
 

@@ -233,7 +233,9 @@ class Run:
         self._tell("finished")
 
     def _cross_entropy(self, split: Split, arrays: Arrays | None = None) -> float:
+        self._seconds()
         value = split.cross_entropy(arrays or self.model.arrays, self._stop_if_asked)
+        self._seconds(was_training=False)
         if not math.isfinite(value):
             raise self._diverged("the cross entropy")
         return value
@@ -251,10 +253,13 @@ class Run:
             f"Training diverged: {what} is no longer finite. Lower the learning rate."
         )
 
-    def _seconds(self) -> float:
-        previous, self._clock = self._clock, time.perf_counter()
-        self.model.history.seconds += self._clock - previous
-        return self.model.history.seconds
+    def _seconds(self, was_training: bool = True) -> float:
+        """Book the time since the last call. Returns all that was spent on training."""
+        history, previous, self._clock = self.model.history, self._clock, time.perf_counter()
+        history.seconds += self._clock - previous
+        if was_training:
+            history.training_seconds += self._clock - previous
+        return history.training_seconds
 
     def _tell(self, event: str) -> None:
         self._seconds()

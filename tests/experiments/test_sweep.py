@@ -1,10 +1,14 @@
 import csv
 import statistics
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import nnlm
 from nnlm.experiments import run_sweep
+from nnlm.model.scoring import Split
+from nnlm.training import run
 from tests.support import worst_difference
 
 
@@ -101,3 +105,18 @@ def test_word2vec_is_ranked_by_pairs(cli, here):
     assert (
         "only by --pairs" in cli(*sweep).err and "Spearman" in cli(*sweep, "--pairs", "p.txt").out
     )
+
+
+def test_layers_are_validated_at_the_same_points_and_timed_without_that(monkeypatch):
+    words = np.random.default_rng(0).integers(2500, size=(13_000, 10)).astype(str).tolist()
+    clock, score = [0.0], Split.cross_entropy
+    monkeypatch.setattr(run, "time", SimpleNamespace(perf_counter=lambda: clock[0]))
+    monkeypatch.setattr(
+        Split, "cross_entropy", lambda *given: clock.insert(0, clock[0] + 1) or score(*given)
+    )
+    grid, sizes = {"output_layer": ["hs", "ns"]}, {"numhid1": 2, "numhid2": 2}
+    done = run_sweep(words, grid, folder=None, jobs=1, **sizes)
+    hs, ns = (result.model.history for result in done.results)
+    assert [point.time for point in hs.validation] == [point.time for point in ns.validation] == [1]
+    assert hs.seconds == 2 and [row.seconds for row in done.ranking()] == [0, 0]
+    assert f"{np.exp(hs.valid_ce):.1f}" in repr(done).split()

@@ -87,7 +87,7 @@ def test_output_layers_are_compared(cli, here, tiny_file, sample_model_file):
         assert row["file"] in out and f"{size:,}" in out and model.data["init"] == "sample.h5"
         assert 0 < model.history.validation_seconds[-1] <= float(row["seconds"])
     drawn = (here / "c.svg").read_text()
-    assert all(f">{text}<" in drawn for text in ("output_layer ns, ns.negatives 2", "seconds"))
+    assert all(f">{text}<" in drawn for text in ("output_layer ns, ns.negatives 2", "perplexity"))
     assert "belongs to ns" in cli.refuses("sweep", "--data", tiny_file, "--grid", "negatives=2")
 
 

@@ -45,7 +45,7 @@ def _architecture(trial: Trial) -> tuple[Pass, Examples]:
 
 def _output_layer(trial: Trial) -> tuple[Pass, Examples]:
     """Its cases hold hidden vectors in place of contexts, so that the partner plays no part."""
-    layer, (contexts, targets) = trial.network.output_layer, trial.batch
+    layer, (contexts, targets) = trial.network.top, trial.batch
 
     def forward(cases: Examples, rng: np.random.Generator) -> Callable[[], Results]:
         loss, backward = layer.forward(trial.arrays, cases.contexts, cases.targets, rng)

@@ -42,7 +42,7 @@ def _check_normalisation(trial: Trial) -> None:
         ce = -log_probs[np.arange(len(targets)), targets].sum()
         network, rng = trial.network, np.random.default_rng(0)
         hidden, _ = network.architecture.forward(trial.arrays, trial.batch.contexts)  # no dropout
-        loss, _ = network.output_layer.forward(trial.arrays, hidden, targets, rng)
+        loss, _ = network.top.forward(trial.arrays, hidden, targets, rng)
         demand(np.isclose(loss, ce), "the loss is not log_probs's CE")
 
 

@@ -36,7 +36,7 @@ def untouched_inputs(subject: Subject) -> None:
         trial.arrays, contexts, rng := np.random.default_rng(0)
     )
     inputs["hidden"], before["hidden"] = hidden, hidden.copy()
-    backward(network.output_layer.forward(trial.arrays, hidden, targets, rng)[1]()[0])
+    backward(network.top.forward(trial.arrays, hidden, targets, rng)[1]()[0])
     if log_probs := network.layer_members.log_probs:
         log_probs(trial.arrays, hidden)
     network.word_vectors(trial.arrays)

@@ -42,7 +42,7 @@ def compare_with_twin(plugin: object, file: PathLike, **options: Any) -> list[Fi
     if not isinstance(record.get("result_3"), dict):
         raise NnlmError(f"{file} did not return a struct of gradients in time, as in {_FORM}.")
 
-    loss, backward = layer.forward(arrays, hidden, targets, octave_rand(_SEED))
+    loss, backward = trial.network.top.forward(arrays, hidden, targets, octave_rand(_SEED))
     d_hidden, gradients = backward()
     ours = {"loss": np.array([[loss]]), "d_hidden": d_hidden}
     ours |= {f"gradient of {name}": dense(g, arrays[name]) for name, g in gradients.items()}

@@ -16,7 +16,7 @@ from nnlm.checks.diagnosis import CHECK_SHAPES
 from nnlm.checks.solutions.ports import Layout, PortError, check_backprop, check_fprop
 from nnlm.checks.solutions.program import Program
 from nnlm.checks.solutions.stages import Case, judge, octave_cases
-from nnlm.files.octave_arrays import WEIGHTS
+from nnlm.files.octave_arrays import HID_BIAS, OUTPUT_BIAS, WEIGHTS
 from nnlm.model import maths
 
 _REST = "the code around the blanks"
@@ -88,7 +88,7 @@ def _mark_supplied_code(exercises: Exercises) -> Mark:
 
     def backprop(inputs: np.ndarray, targets: np.ndarray, *given: np.ndarray) -> list[Any]:
         weights = dict(zip(WEIGHTS, given[3:], strict=False))
-        weights |= {WEIGHTS[3]: 0 * given[1][:, :1], WEIGHTS[4]: 0 * given[2][:, :1]}  # for shapes
+        weights |= {HID_BIAS: 0 * given[1][:, :1], OUTPUT_BIAS: 0 * given[2][:, :1]}  # for shapes
         gradients = exercises.call("backprop", inputs, targets.ravel(), given[:3], weights)
         return [gradients.get(name) for name in WEIGHTS] if isinstance(gradients, dict) else []
 

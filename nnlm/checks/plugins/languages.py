@@ -32,7 +32,8 @@ def zipf_language() -> Dataset:
     tokens = np.repeat(np.arange(LARGE_VOCABULARY, dtype=np.int32), counts)
     np.random.default_rng(0).shuffle(tokens)
     vocabulary = Vocabulary([f"w{i}" for i in range(LARGE_VOCABULARY)], counts)
-    return Dataset.of_text("zipf", vocabulary, one_sentence(tokens), hold_out=False)
+    text = one_sentence(tokens)
+    return Dataset("zipf", vocabulary, text, text.part(0, 0), text.part(0, 0))
 
 
 def one_sentence(tokens: np.ndarray) -> Corpus:

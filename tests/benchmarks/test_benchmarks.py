@@ -16,6 +16,7 @@ from tests.support import ROOT, require
 FOLDER = Path(__file__).parent
 PEERS = sorted(FOLDER.glob("*_peer.py"))  # the benchmarks run these
 NOT_BENCHMARKS = {*PEERS, Path(__file__), FOLDER / "__init__.py", FOLDER / "measure.py"}
+NOT_BENCHMARKS.add(FOLDER / "peer_text.py")
 BENCHMARKS = sorted(set(FOLDER.glob("*.py")) - NOT_BENCHMARKS)
 # Those that the benchmarks ask about, and some from WordSim-353, SimLex-999 and the analogies.
 WORDS = """one of the day he she his her they boy girl king queen tiger cat book paper plane car
@@ -26,8 +27,10 @@ old new hard difficult fast rapid"""
 def inputs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("benchmarks")
     paths = {"CORPUS.txt": folder / "corpus.txt", "DATA.mat": folder / "data.mat"}
-    sentences = np.random.default_rng(0).choice(WORDS.split(), (60, 15))
-    paths["CORPUS.txt"].write_text("\n".join(map(" ".join, sentences)))
+    paths |= {f"{split}.txt": folder / f"{split}.txt" for split in ("TRAIN", "VALID", "TEST")}
+    for seed, path in enumerate(path for path in paths.values() if path.suffix == ".txt"):
+        sentences = np.random.default_rng(seed).choice(WORDS.split(), (60, 15))
+        path.write_text("\n".join(map(" ".join, sentences)))
     nnlm.prepare(paths["CORPUS.txt"], paths["DATA.mat"])
     return paths
 
@@ -55,5 +58,5 @@ def test_every_benchmark_runs(script, inputs, here, monkeypatch, capsys):
 
 @pytest.mark.parametrize("script", PEERS, ids=lambda script: script.stem)
 def test_every_peer_belongs_to_a_benchmark(script):
-    names = (f'"{script.name}"', f'peer("{script.stem.removesuffix("_peer")}")')
+    names = (f'"{script.name}"', f'peer("{script.stem.removesuffix("_peer")}"')
     assert any(name in path.read_text("utf-8") for path in BENCHMARKS for name in names)

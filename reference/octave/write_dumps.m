@@ -49,4 +49,17 @@ function dumps = all_dumps()
       dumps.(name) = dump_plugins(10 + i, archs(i), layer{1});
     end
   end
+
+  % 16 draws among 11 words: the shared noise has repeats, and often holds the target.
+  softmax = {'output_layer', 'softmax', 'first_guess'};
+  sampled = {'output_layer', 'sampled', 'noise', 16};
+  nce = {'output_layer', 'nce', 'noise', 16};
+  tied = {'tied', true, 'embedding_dropout', 0.15, 'dropout', 0.25};
+  dumps.text_softmax = dump_text(21, softmax{:}, 'frequencies');
+  dumps.text_sampled = dump_text(22, sampled{:}, 'embedding_dropout', 0.3);
+  dumps.text_nce = dump_text(23, nce{:}, 'dropout', 0.3);
+  dumps.text_tied_softmax = dump_text(24, softmax{:}, 'uniform', tied{:});
+  dumps.text_tied_sampled = dump_text(25, sampled{:}, tied{:});
+  dumps.text_tied_nce = dump_text(26, nce{:}, tied{:});
+  dumps.text_tied_ns = dump_text(27, 'output_layer', 'ns', 'negatives', 5, tied{:});
 end

@@ -1,6 +1,8 @@
 """The dumps match; and each fault that other ports have, put into ours, makes them miss."""
 
+import inspect
 import shutil
+import textwrap
 
 import numpy as np
 import pytest
@@ -8,11 +10,16 @@ import pytest
 from nnlm import course, matfile
 from nnlm.checks import dumps
 from nnlm.checks.own import replay as parity
+from nnlm.data.corpus import Corpus
 from nnlm.data.vocabulary import Vocabulary
 from nnlm.files.bundled import bundled
-from nnlm.model import gradients, maths
+from nnlm.model import gradients, maths, ngram
 from nnlm.model.gradients import Rows
-from nnlm.training.compiled import coasting_rows, fused
+from nnlm.model.softmax import Softmax
+from nnlm.model.tying import Tied
+from nnlm.training.adam import Adam
+from nnlm.training.compiled import coasting_rows, fused, updates
+from nnlm_plugins.shared_noise import NCE, SampledSoftmax, SharedNoise
 
 DUMPS = dumps.Dumps()
 affine_backward, load_data, find = maths.affine_backward, course.load_data, Vocabulary.find
@@ -149,3 +156,65 @@ def test_the_suite_catches(fault, monkeypatch):
             r for case in ("dropped_remainder", "huge_scores") for r in parity.replay(DUMPS[case])
         ]
     assert any(stage in result.name and not result.passed for result in results)
+
+
+def edited(function, right, wrong):
+    """The function with one piece of its source replaced."""
+    source, made = textwrap.dedent(inspect.getsource(function)), {}
+    assert source.count(right) == 1
+    exec(
+        "from __future__ import annotations\n" + source.replace(right, wrong),
+        function.__globals__,
+        made,
+    )
+    return made[function.__name__]
+
+
+# The dump, the first stage that must miss, the function, and its right and wrong source.
+TEXT_FAULTS = [
+    ("sampled", "loss", SharedNoise, "forward", "rng.random()", "rng.random(self.noise)"),
+    ("sampled", "loss", SharedNoise, "forward", "[words] - log_q", "[words]"),
+    ("sampled", "loss", SampledSoftmax, "loss", "p[z.hits] = -np.inf", "pass"),
+    ("sampled", "loss", SampledSoftmax, "loss", "p *= z.times", "pass"),
+    ("sampled", "gradient", SampledSoftmax, "loss", "np.expm1", "np.exp"),
+    ("nce", "loss", NCE, "loss", "math.log(self.noise)", "math.log(len(z.times))"),
+    ("nce", "gradient", NCE, "loss", "odds *= z.times", "pass"),
+    ("nce", "start", SharedNoise, "initialise", " / spec.counts.sum()", ""),
+    ("softmax", "start", Softmax, "initialise", "np.log(shares)", "shares"),
+    *[
+        (f"tied_{layer}", "gradient: word_embedding", Tied, "forward", "EMBEDDINGS: d_table, ", "")
+        for layer in ("softmax", "sampled", "nce", "ns")
+    ],
+    ("tied_nce", "gradient: tied", Tied, "forward", "matmul(hidden.T", "-matmul(hidden.T"),
+    ("sampled", "loss", ngram, "dropout", "1 / (1 - share)", "1"),
+    ("sampled", "gradient", ngram.NGram, "forward", "drop(d_embedded)", "d_embedded"),
+    ("nce", "gradient", ngram.NGram, "training_forward", "drop(d_hidden)", "d_hidden"),
+    ("nce", "adamw:", Adam, "weight_rule", "rate * self.weight_decay", "self.weight_decay"),
+    ("nce", "adamw:", Adam, "weight_rule", "self.epsilon * root_scale", "self.epsilon"),
+    ("nce", "adamw:", Adam, "bias_rule", "self.decay_biases", "False"),
+    ("nce", "adamw_sparing_biases", Adam, "bias_rule", "self.decay_biases", "True"),
+    ("nce", "adamw_sparing_biases", Adam, "weight_rule", "1 - progress", "1"),
+    ("nce", "cases", Corpus, "_padded_ngrams", "range(n - 1)", "range(1)"),
+]
+
+
+@pytest.mark.parametrize(("case", "stage", "owner", "name", "right", "wrong"), TEXT_FAULTS)
+def test_the_text_dumps_catch(case, stage, owner, name, right, wrong, monkeypatch):
+    monkeypatch.setattr(owner, name, edited(getattr(owner, name), right, wrong))
+    misses = (result for result in parity.replay(DUMPS[f"text_{case}"]) if not result.passed)
+    assert next(misses).name.startswith(stage)
+
+
+def test_the_text_dumps_run_the_compiled_paths(monkeypatch):
+    train, step = fused.train_halves, updates._step_range
+    monkeypatch.setattr(fused, "train_halves", lambda *a: train(*a[:-1], 1.001 * a[-1]))
+    monkeypatch.setattr(updates, "_step_range", lambda *a: step(*a[:-1], a[-1] - 1))
+    momentum, adam = {"compiled momentum"}, {"compiled adamw", "compiled adamw_sparing_biases"}
+    for case, stages in [
+        ("text_softmax", momentum | adam),
+        ("text_tied_softmax", momentum | adam),
+        ("text_tied_nce", momentum),
+    ]:
+        assert {
+            r.name.partition(":")[0] for r in parity.replay(DUMPS[case]) if not r.passed
+        } == stages

@@ -11,6 +11,7 @@ from nnlm.api.training import Training
 from nnlm.checks.dumps import WHOLE_RUN, Comparison, compare, compare_arrays
 from nnlm.checks.own.network_replay import replay_network
 from nnlm.checks.own.plugin_replay import replay_plugins
+from nnlm.checks.own.text_replay import replay_text
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
 from nnlm.files.course_structs import SavedModel, read_bare_weights
@@ -24,7 +25,12 @@ from nnlm.training.run import Listener
 def replay(dump: Mapping[str, Any]) -> Iterator[Comparison]:
     """Compute everything in a dump again. A stage that raises is a miss, and ends the replay."""
     try:
-        kinds = {"random": _replay_random, "network": replay_network, "plugins": replay_plugins}
+        kinds = {
+            "random": _replay_random,
+            "network": replay_network,
+            "plugins": replay_plugins,
+            "text": replay_text,
+        }
         yield from kinds[dump["kind"]](dump)
     except (ValueError, LookupError) as error:
         yield Comparison(f"stopped by {type(error).__name__}: {error}", np.inf, 0)

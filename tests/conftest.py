@@ -3,6 +3,7 @@ from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 import nnlm
 from nnlm.cli import main
@@ -13,11 +14,19 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _private_caches(tmp_path_factory):
-    """Never the user's data, and never kernels compiled from older sources."""
+def _private_caches(tmp_path_factory, pytestconfig):
+    """Never the user's data. Workers share compiled kernels, which follow their sources."""
     os.environ.pop("NNLM_DATA", None)
     os.environ["NNLM_CACHE"] = str(tmp_path_factory.mktemp("cache"))
-    os.environ["NUMBA_CACHE_DIR"] = str(tmp_path_factory.mktemp("numba"))
+    os.environ["NUMBA_CACHE_DIR"] = str(pytestconfig.cache.mkdir("numba"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_blas_thread():
+    """Workers keep the cores busy, and then BLAS's threads crawl, in Octave too."""
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 @pytest.fixture

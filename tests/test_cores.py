@@ -9,6 +9,8 @@ from nnlm import cores
 @pytest.fixture(autouse=True)
 def _three_cores(monkeypatch):
     monkeypatch.setattr(cores, "usable_cores", lambda: 3)
+    with threadpool_limits(2, "blas"):
+        yield
 
 
 def blas_threads():

@@ -40,6 +40,7 @@ from nnlm.model.tying import Tieable
 from nnlm.model.vectors import Vectors
 from nnlm.options import option
 from nnlm.queries.evaluation import evaluate
+from nnlm.queries.line_scores import score
 from nnlm.queries.neighbours import analogy, distance, nearest
 from nnlm.queries.next_word import generate, predict
 from nnlm.queries.vector_scores import evaluate_analogies, evaluate_pairs
@@ -107,6 +108,7 @@ __all__ = [
     "option",
     "predict",
     "prepare",
+    "score",
     "softmax",
     "train",
 ]

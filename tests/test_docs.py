@@ -55,6 +55,11 @@ def readers_files(page, here, monkeypatch):
     ]
     lines = [f"{first} {second}" for first, second in zip(lines[::2], lines[1::2], strict=True)]
     lines += ["the king and the queen , a man and a woman , by the river or the lake ."] * 20
+    if page.name == "language-models.md":  # the preset's network is large, so its text is short
+        for name, start in [("ptb.train", 0), ("ptb.valid", 60), ("ptb.test", 120)]:
+            (here / f"{name}.txt").write_text("\n".join(lines[start : start + 60]))
+        (here / "sentences.txt").write_text(lines[-1])
+        return
     (here / "news.txt.bz2").write_bytes(bz2.compress(lines[0].encode()))
     for name in ("corpus.txt", "old.txt", "books/one.txt"):
         (here / name).parent.mkdir(exist_ok=True)
@@ -88,7 +93,7 @@ class Shell:
             octave_solution(self._here / "my_solution")
         if "grade" in words:
             shutil.copytree(self._here / "work", self._here / "submissions/someone")
-        if words[1] in ("quiz", "sweep") or {"best", "--epochs"} & set(words):
+        if words[1] in ("quiz", "sweep") or {"--preset", "--epochs"} & set(words):
             words += ["--epochs", "1"]
         if words[1] in ("quiz", "sweep") and "--jobs" not in words:
             words += ["--jobs", "1"]  # workers take longer to start than these runs take
@@ -109,9 +114,8 @@ def test_every_code_block_runs(page, cli, here, readers_files, monkeypatch):
     assert {language for language, _ in blocks} <= {"sh", "python", "octave", "text", "toml", "bat"}
     for language, code in blocks:
         if language == "sh":
-            for line in re.split(
-                r"\n| && ", re.sub(r"(?m)^(uv|python3) .*", "", textwrap.dedent(code))
-            ):
+            code = textwrap.dedent(code).replace("\\\n", "")
+            for line in re.split(r"\n| && ", re.sub(r"(?m)^(uv|python3) .*", "", code)):
                 shell.run(line)
         elif language == "octave":
             octave(code, here)

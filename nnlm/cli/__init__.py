@@ -21,6 +21,7 @@ from nnlm.options import options_of
 _COMMANDS = {
     "train": ["train"],
     "queries": ["predict", "nearest", "distance", "analogy", "generate"],
+    "score": ["score"],
     "evaluate": ["evaluate"],
     "files": ["convert", "prepare", "fetch"],
     "parity": ["parity"],

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import click
 
 from nnlm.errors import NnlmError
+from nnlm.model.model import Model
 from nnlm.training.console import print_or_drop
 
 _ESCAPE = "\0"  # no real argument can hold it
@@ -51,8 +52,23 @@ def typed_words(arguments: Sequence[str], count: int | None) -> list[str]:
     elif len(words) == 1:
         words = words[0].split()
     if len(words) != count:
-        if unknown := [word for word in words if re.match(r"--\w", word)]:
-            raise click.NoSuchOption(unknown[0])
+        _refuse_options(words)
         noun = "words" if count > 1 else "word"
         raise NnlmError(f"This takes {count} {noun}; got {len(words)}: {' '.join(words)}")
     return words
+
+
+def typed_context(arguments: Sequence[str], model: Model) -> str | list[str]:
+    """The words before the next one. A model of sentences takes any text."""
+    if not model.knows_sentences:
+        return typed_words(arguments, model.context_size)
+    words = typed_words(arguments, None)
+    if words[:1] == ["--"] and len(words) >= model.next_word_network().ngram_size:
+        return " ".join(words[1:])  # too far back to matter as a word, so it ends the options
+    _refuse_options(words)
+    return " ".join(words)
+
+
+def _refuse_options(words: Sequence[str]) -> None:
+    if unknown := [word for word in words if re.match(r"--\w", word)]:
+        raise click.NoSuchOption(unknown[0])

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from nnlm.api.loading import load
-from nnlm.cli.common import WordsCommand, force_flag, note, typed_words
+from nnlm.cli.common import WordsCommand, force_flag, note, typed_context, typed_words
 from nnlm.cli.flags import stacked
 from nnlm.files.writing import Output
 
@@ -108,19 +108,19 @@ def neighbours(path: str, words: Sequence[str], k: int | None, **output: Any) ->
 
 @plot.command("next", cls=WordsCommand)
 @_model
-@click.argument("words", nargs=-1, metavar="W1 W2 W3")
+@click.argument("words", nargs=-1, metavar="WORDS")
 @_k
 @_out(_STILL, "next.png")
 def next_word(path: str, words: Sequence[str], k: int | None, **output: Any) -> None:
     """Draw the probabilities of the likeliest next words.
 
-    Give as many words as the model predicts from, which is three for the course's network.
+    A model of the course's data takes three WORDS. A model of sentences takes any number.
 
     \b
       nnlm plot next model.h5 life in new
     """
     model = load(path)
-    context = typed_words(words, model.context_size)
+    context = typed_context(words, model)
     _draw(lambda plots: plots.next_word_bars(model, context, k), "next.png", **output)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from nnlm.api.loading import load
-from nnlm.cli.common import WordsCommand, force_flag, note, typed_words
+from nnlm.cli.common import WordsCommand, force_flag, note, typed_context, typed_words
 from nnlm.files.tables import table_of, write_csv
 from nnlm.files.writing import check_output
 from nnlm.queries import neighbours, next_word, printing
@@ -27,12 +27,14 @@ _metric = click.option(
 
 @click.command(cls=WordsCommand)
 @_model
-@click.argument("words", nargs=-1, metavar="W1 W2 W3")
+@click.argument("words", nargs=-1, metavar="WORDS")
 @_k
 @_csv
 @force_flag
 def predict(path: str, words: Sequence[str], k: int | None, csv: str | None, force: bool) -> None:
-    """List the words likeliest to follow W1 W2 W3.
+    """List the words likeliest to follow some words.
+
+    A model of the course's data takes three WORDS. A model of sentences takes any number.
 
     \b
       nnlm predict model.h5 life in new
@@ -40,11 +42,11 @@ def predict(path: str, words: Sequence[str], k: int | None, csv: str | None, for
     if csv is not None:
         check_output(csv, _PREDICTIONS, force, path)
     model = load(path)
-    words = typed_words(words, model.context_size)
-    click.echo(printing.prediction_text(model, words, k))
+    ids = next_word.context_ids(model, typed_context(words, model))
+    ranked = next_word.likeliest_after(model, ids, k)
+    click.echo(printing.ranking_text(model, ids, ranked))
     if csv is not None:
-        rows = [("word", "probability"), *next_word.predict(model, words, k)]
-        write_csv(csv, rows, _PREDICTIONS, force)
+        write_csv(csv, [("word", "probability"), *ranked], _PREDICTIONS, force)
 
 
 @click.command(cls=WordsCommand)
@@ -120,14 +122,14 @@ def analogy(path: str, words: Sequence[str], k: int, rule: str | None) -> None:
 
 @click.command(cls=WordsCommand)
 @_model
-@click.argument("words", nargs=-1, metavar="W1 W2 W3")
+@click.argument("words", nargs=-1, metavar="WORDS")
 @click.option(
     "--rule",
     metavar="|".join(next_word.RULES),
-    default="article",
     help="sample draws each word by its probability, and stops at the end of the sentence. article "
-    "(the default) follows Sandipan Dey's 2018 article on the assignment: it takes one of the k "
-    "likeliest words with equal chances.",
+    "follows Sandipan Dey's 2018 article on the assignment: it takes one of the k "
+    "likeliest words with equal chances. Default: sample for a model of sentences, or else "
+    "article.",
 )
 @click.option(
     "--temperature",
@@ -151,12 +153,13 @@ def analogy(path: str, words: Sequence[str], k: int, rule: str | None) -> None:
 def generate(path: str, words: Sequence[str], **options: Any) -> None:
     """Continue some words at random.
 
-    This prints the text, and then the probability of each added word.
+    This prints the text, and then the probability of each added word. A model of the course's data
+    takes three WORDS. A model of sentences takes any number, or none.
 
     \b
       nnlm generate model.h5 life in new --rule sample
     """
     model = load(path)
-    result = next_word.generate(model, typed_words(words, model.context_size), **options)
+    result = next_word.generate(model, typed_context(words, model), **options)
     note(f"Seed {result.seed}:")
     click.echo(printing.generated_text(result))

@@ -15,7 +15,7 @@ from nnlm.options import checked
 from nnlm.plots.animation import Frame, Paint, animation_of, snapshot_models
 from nnlm.plots.drawing import AS_TYPED, PALE, NotebookFigure, open_axes
 from nnlm.queries.neighbours import METRIC_NAMES, chosen_metric, nearest
-from nnlm.queries.next_word import context_ids, predict
+from nnlm.queries.next_word import context_ids, likeliest_after
 
 _MOST_BARS, _MOST_GLIDING = 300, 30  # more than 30 fit no screen, and are slow to draw
 _COLOURS = [colormaps["tab20"](i) for i in [*range(0, 20, 2), *range(1, 20, 2)]]  # strong first
@@ -23,18 +23,23 @@ _COLOURS = [colormaps["tab20"](i) for i in [*range(0, 20, 2), *range(1, 20, 2)]]
 Ranking = Sequence[tuple[str, float]]
 
 
-def next_word_bars(model: Model, words: str | Sequence[str], k: int | None = None) -> Figure:
+def next_word_bars(model: Model, words: str | Sequence[str] = "", k: int | None = None) -> Figure:
     """Draw the probabilities of the likeliest next words as bars.
 
     Args:
         model: A model that predicts the next word.
-        words: The words that come before, as "life in new" or as a list.
+        words: The words that come before, as "life in new" or as a list. A model of sentences
+            takes any number.
         k: How many words to show, up to 300. The default is 10.
     """
-    context = " ".join(model.vocab[i] for i in context_ids(model, words))
-    ranked = predict(model, words, k)
+    ids = context_ids(model, words)
+    ranked = likeliest_after(model, ids, k)
+    context = [model.vocab[i] for i in ids[1 - model.next_word_network().ngram_size :]]
+    if len(context) < len(ids):
+        context.insert(0, "…")
+    title = " ".join([*context, "…"]) if context else "The start of a sentence"
     figure = NotebookFigure(*_size(ranked))
-    _draw_bars(figure, ranked, f"{context} …", "probability", (0, ranked[0][1]))
+    _draw_bars(figure, ranked, title, "probability", (0, ranked[0][1]))
     return figure
 
 

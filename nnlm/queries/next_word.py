@@ -1,14 +1,18 @@
 """What comes next: prediction, and text made by predicting again and again."""
 
+import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from nnlm.data.vocabulary import END, UNKNOWN
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
 from nnlm.model.search import smallest
 from nnlm.options import checked, one_of
+from nnlm.queries.typed_text import tokeniser_of, words_of
 from nnlm.rng import MAX_SEED, fresh_seed, octave_rand
 
 RULES = ("article", "sample")
@@ -22,21 +26,29 @@ class GeneratedText(NamedTuple):
 
 
 def predict(
-    model: Model, words: str | Sequence[str], k: int | None = None
+    model: Model, words: str | Sequence[str] = "", k: int | None = None
 ) -> list[tuple[str, float]]:
-    """The k likeliest next words (10 by default) and their probabilities; ties in index order."""
+    """The k likeliest next words (10 by default) and their probabilities; ties in index order.
+
+    A model of sentences takes any number of words, and reads an unknown one as <unk>. A model of
+    the course's n-grams takes exactly as many as it predicts from.
+    """
+    return likeliest_after(model, context_ids(model, words), k)
+
+
+def likeliest_after(model: Model, ids: Sequence[int], k: int | None) -> list[tuple[str, float]]:
     size = len(model.vocab)
     k = checked("k", min(10, size) if k is None else k, "int", at_least=1, at_most=size)
-    p = _probabilities(model, context_ids(model, words))
+    p = _probabilities(model, ids)
     return [(model.vocab[i], float(p[i])) for i in smallest(-p, k)]
 
 
 def generate(
     model: Model,
-    words: str | Sequence[str],
+    words: str | Sequence[str] = "",
     k: int | None = None,
     *,
-    rule: str = "article",
+    rule: str | None = None,
     temperature: float | None = None,
     seed: int | None = None,
     min_words: int | None = None,
@@ -44,16 +56,22 @@ def generate(
 ) -> GeneratedText:
     """Continue some words at random. The result has the `words` and their `probabilities`.
 
+    A model of sentences starts from any number of words, or none, and adds at least one. Under
+    either rule it stops when it draws </s>, which is not shown.
+
     rule: "sample" draws each word by its probability, and stops at the end of the sentence.
         "article" follows Sandipan Dey's 2018 article on the assignment: it takes one of the k
         likeliest words with equal chances, and stops at a full stop.
+        Default: "sample" for a model of sentences, and otherwise "article".
     k: Only the k likeliest words can be chosen. Default: 3 for "article", and all for "sample".
     temperature: For "sample". Below 1 favours likely words more, and above 1 less. Default: 1.
     seed: Makes the text repeatable, as Octave's `rand('state', seed)` does.
     min_words, max_words: Limits on the length. "article" makes at least 19 words by default.
     """
     ids, size = context_ids(model, words), len(model.vocab)
-    context_size, probabilities = len(ids), []
+    given, probabilities = len(ids), []
+    if rule is None:
+        rule = "sample" if model.knows_sentences else "article"
     is_sample = one_of("rule", rule, RULES) == "sample"
     if temperature is not None and not is_sample:
         raise NnlmError("temperature belongs to the rule `sample`, so choose that rule too.")
@@ -65,15 +83,25 @@ def generate(
     min_words = checked(
         "min_words", usual_length if min_words is None else min_words, "int", at_least=0
     )
-    max_words = checked("max_words", max_words, "int", above=context_size, at_most=1_000_000)
+    max_words = checked("max_words", max_words, "int", above=given, at_most=1_000_000)
     seed = checked(
         "seed", fresh_seed() if seed is None else seed, "int", at_least=0, at_most=MAX_SEED
     )
-    rand, shortest = octave_rand(seed), max(min_words, context_size + is_sample)
+    rand, shortest = octave_rand(seed), max(min_words, given + (is_sample or model.knows_sentences))
+    end = None
+    if model.knows_sentences:  # it has a word for the end, so a full stop is like any other
+        end, ends = model.vocabulary.indices[END], set()
     while len(ids) < max_words and not (len(ids) >= shortest and model.vocab[ids[-1]] in ends):
-        p = _probabilities(model, ids[-context_size:])
-        likeliest, u = smallest(-p, k), rand.random()
-        rank = _drawn(p[likeliest], temperature, u) if is_sample else int(k * u)
+        p = _probabilities(model, ids)
+        if end is not None and len(ids) < shortest:
+            likeliest = smallest(-p, min(k + 1, size))
+            likeliest = likeliest[likeliest != end][:k]
+        else:
+            likeliest = smallest(-p, k)
+        u = rand.random()
+        rank = _drawn(p[likeliest], temperature, u) if is_sample else int(len(likeliest) * u)
+        if likeliest[rank] == end:
+            break
         ids.append(int(likeliest[rank]))
         probabilities.append(float(p[ids[-1]]))
     return GeneratedText([model.vocab[i] for i in ids], probabilities, seed)
@@ -87,6 +115,8 @@ def _drawn(p: np.ndarray, temperature: float, u: float) -> int:
 
 def context_ids(model: Model, words: str | Sequence[str]) -> list[int]:
     size = model.next_word_network().architecture.context_size
+    if model.knows_sentences:
+        return _known_or_unknown(model, words_of(words, tokeniser_of(model)))
     words = words.split() if isinstance(words, str) else words
     if isinstance(words, set | frozenset):
         raise NnlmError("Braces make a set, which has no order. Put the words in square brackets.")
@@ -95,5 +125,27 @@ def context_ids(model: Model, words: str | Sequence[str]) -> list[int]:
     return [model.vocabulary.index(word) for word in words]
 
 
+def as_in_the_course(model: Model) -> Model:
+    """The same weights, asked as Octave would: a full context, and only of known words."""
+    return replace(model, data={}) if model.knows_sentences else model
+
+
+def _known_or_unknown(model: Model, words: list[str]) -> list[int]:
+    found = {word: model.vocabulary.find(word) for word in words}
+    if unknown := [word for word, index in found.items() if index is None]:
+        logging.getLogger("nnlm").warning(
+            f"Not in the vocabulary, and so read as {UNKNOWN}: {' '.join(unknown)}"
+        )
+    absent = model.vocabulary.indices[UNKNOWN]
+    return [absent if (index := found[word]) is None else index for word in words]
+
+
 def _probabilities(model: Model, ids: Sequence[int]) -> np.ndarray:
-    return np.exp(model.next_word_network().log_probs(model.arrays, np.array([ids]))[0])
+    network = model.next_word_network()
+    size = network.ngram_size - 1
+    context = np.array(ids[-size:], int)
+    if model.knows_sentences:  # </s> fills all that lies before this sentence
+        end = model.vocabulary.indices[END]
+        context = np.append(np.full(size + 1 - len(context), end), context)
+        context[: np.flatnonzero(context == end)[-1]] = end
+    return np.exp(network.log_probs(model.arrays, context[None, -size:])[0])

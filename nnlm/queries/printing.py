@@ -4,12 +4,17 @@ from collections.abc import Sequence
 
 from nnlm.model.model import Model
 from nnlm.queries.neighbours import Analogy, distance
-from nnlm.queries.next_word import GeneratedText, context_ids, predict
+from nnlm.queries.next_word import GeneratedText, as_in_the_course, context_ids, likeliest_after
 
 
 def prediction_text(model: Model, words: Sequence[str], k: int | None) -> str:
-    context = " ".join(model.vocab[i] for i in context_ids(model, words))
-    return "\n".join(f"{context} {word} Prob: {p:.5f}" for word, p in predict(model, words, k))
+    ids = context_ids(as_in_the_course(model), words)
+    return ranking_text(model, ids, likeliest_after(model, ids, k))
+
+
+def ranking_text(model: Model, ids: Sequence[int], ranked: Sequence[tuple[str, float]]) -> str:
+    context = "".join(f"{model.vocab[i]} " for i in ids)
+    return "\n".join(f"{context}{word} Prob: {p:.5f}" for word, p in ranked)
 
 
 def neighbours_text(neighbours: Sequence[tuple[str, float]]) -> str:

@@ -1,0 +1,190 @@
+"""The probability of each line of a text, and the surprisal of each of its words."""
+
+import functools
+import io
+import itertools
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnlm import cores
+from nnlm.data.corpus import Corpus
+from nnlm.data.vocabulary import END, UNKNOWN
+from nnlm.display import _cell
+from nnlm.model.model import Model
+from nnlm.model.scoring import MANY_WORDS, case_losses, on_the_cores
+from nnlm.queries.shading import shaded_lines
+from nnlm.queries.typed_text import Line, check_ordered, tokeniser_of, words_of
+
+_BATCH_LINES, _CHUNK_CASES, _REMEMBERED_PIECES = 1024, 256, 1 << 16
+_ABSENT = -1
+
+
+class ScoredLine(NamedTuple):
+    log_prob: float | None  # natural; None from a model that cannot score every word
+    words: list[str]  # as the tokeniser cut them, with </s> after each sentence
+    read_as: list[str | None]  # each word itself, or <unk>; None if the model has neither
+    surprisals: list[float | None]  # in nats; None where the model cannot tell
+
+
+@dataclass
+class Tally:
+    """What the lines so far add up to."""
+
+    words: int = 0
+    ends: int = 0
+    unknown: int = 0
+    unscored: int = 0
+    surprisal: float = 0.0
+
+    def add(self, lines: Iterable[ScoredLine]) -> "Tally":
+        for line in lines:
+            ends = 0 if line.log_prob is None else line.words.count(END)
+            self.ends += ends
+            self.words += len(line.words) - ends
+            self.unknown += line.read_as.count(UNKNOWN)
+            self.unscored += line.surprisals.count(None)
+            self.surprisal -= line.log_prob or 0
+        return self
+
+    @property
+    def perplexity(self) -> float | None:
+        return math.exp(self.surprisal / (self.words + self.ends)) if self.ends else None
+
+    def __str__(self) -> str:
+        if self.unscored:
+            return f"{self.unscored:,} of {self.words:,} words could not be scored."
+        if self.perplexity is None:
+            return "There were no words to score."
+        return (
+            f"Words: {self.words:,}, with {self.unknown:,} read as {UNKNOWN}. "
+            f"Sentences: {self.ends:,}. Perplexity: {self.perplexity:.3f}."
+        )
+
+
+class Scores(list[ScoredLine]):
+    """One entry a line. In a notebook it shows as the words, shaded by their surprisal."""
+
+    def __init__(self, lines: Iterable[ScoredLine], limitation: str | None) -> None:
+        super().__init__(lines)
+        self.limitation = limitation  # why there are no totals, if there are none
+
+    @property
+    def log_prob(self) -> float | None:
+        """Of all the lines together."""
+        return None if self.limitation else -Tally().add(self).surprisal
+
+    @property
+    def perplexity(self) -> float | None:
+        return Tally().add(self).perplexity
+
+    def _notes(self) -> list[str]:
+        return [note for note in (self.limitation, str(Tally().add(self))) if note]
+
+    def __repr__(self) -> str:
+        return "\n".join([*(line_text(line, by_word=False) for line in self), *self._notes()])
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(repr(self))
+
+    def _repr_html_(self) -> str:
+        return shaded_lines(self, self._notes())
+
+
+def score(model: Model, sentences: str | Iterable[Line]) -> Scores:
+    """Score text: `score(model, "the cat sat")[0].log_prob`.
+
+    `sentences` is a string with a sentence on each line, or strings, or lists of tokens. Each gets
+    its natural `log_prob`, its `words`, what they were `read_as`, and their `surprisals` in nats.
+    The result also has the `log_prob` and `perplexity` of them all. A model that learned in the
+    course's way gives None for each word that it cannot score, and for every total.
+    """
+    scorer = Scorer(model)
+    if isinstance(sentences, str):
+        sentences = list(io.StringIO(sentences, newline=None)) or [""]
+    check_ordered(sentences, "sentences must be a string, strings, or lists of tokens")
+    lines, scores = iter(sentences), Scores([], scorer.limitation)
+    with cores.working():
+        while batch := list(itertools.islice(lines, _BATCH_LINES)):
+            scores += scorer(batch)
+    return scores
+
+
+class Scorer:
+    """Scores batches of lines, on the threads at hand."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._network = model, model.next_word_network()
+        self._tokenise = functools.lru_cache(_REMEMBERED_PIECES)(tokeniser_of(model))
+        self.limitation = None
+        if not model.knows_sentences:
+            self.limitation = (
+                f"This model learned only {self._network.ngram_size}-grams of known words, so it "
+                "cannot score a line's first words or its end, an unknown word, or those just "
+                "after one, and it gives no totals."
+            )
+
+    def __call__(self, lines: Iterable[Line]) -> list[ScoredLine]:
+        model, n = self._model, self._network.ngram_size
+        indices, cut = model.vocabulary.indices, [words_of(line, self._tokenise) for line in lines]
+        if model.knows_sentences:
+            cut = list(map(_with_ends, cut))
+        absent = indices[UNKNOWN] if model.knows_sentences else _ABSENT
+        ids = np.array([indices.get(word, absent) for words in cut for word in words], np.int32)
+        offsets = np.cumsum([0, *map(len, cut)])
+        if model.knows_sentences:
+            sentences = np.append(0, np.flatnonzero(ids == indices[END]) + 1)
+            ngrams = Corpus(ids, sentences, indices[END]).ngrams(n)
+        else:
+            ngrams = Corpus(ids, np.unique(offsets), _ABSENT).ngrams(n)
+        can_score = (ngrams != _ABSENT).all(axis=1)
+        losses = np.full(len(ids), None)
+        losses[can_score] = self._losses(ngrams[can_score])
+        read_as = [None if i == _ABSENT else model.vocab[i] for i in ids.tolist()]
+        scored = []
+        for words, (start, stop) in zip(cut, itertools.pairwise(offsets), strict=True):
+            surprisals = losses[start:stop].tolist()
+            total = None if self.limitation else math.fsum(-loss for loss in surprisals)
+            scored.append(ScoredLine(total, words, read_as[start:stop], surprisals))
+        return scored
+
+    def _losses(self, ngrams: np.ndarray) -> np.ndarray:
+        network, arrays = self._network, self._model.arrays
+        of_targets = network.target_scorer if len(self._model.vocab) >= MANY_WORDS else None
+
+        @np.errstate(over="ignore")  # a layer recovers from that for a very unlikely word
+        def losses(chunk: slice) -> np.ndarray:
+            contexts, targets = np.ascontiguousarray(ngrams[chunk, :-1]), ngrams[chunk, -1]
+            if of_targets is None:
+                log_probs = network.log_probs(arrays, contexts)
+                return case_losses(log_probs[np.arange(len(targets)), targets])
+            hidden, _ = network.architecture.forward(arrays, contexts)
+            return case_losses(of_targets(arrays, hidden, targets))
+
+        chunks = [slice(at, at + _CHUNK_CASES) for at in range(0, len(ngrams), _CHUNK_CASES)]
+        return np.concatenate([np.zeros(0), *on_the_cores(losses, chunks)])
+
+
+def _with_ends(words: list[str]) -> list[str]:
+    """One </s> after each sentence, whether it was typed or the line ends there."""
+    pairs = itertools.pairwise([END, *words, END])
+    return [word for before, word in pairs if word != END or before != END]
+
+
+def line_text(line: ScoredLine, by_word: bool) -> str:
+    """The log probability and then the text, or each word with its surprisal, between tabs."""
+    if by_word:
+        fields = [
+            f"{word if read in (word, None) else f'{word}={read}'} {_figure(surprisal)}"
+            for word, read, surprisal in zip(line.words, line.read_as, line.surprisals, strict=True)
+        ]
+    else:
+        fields = [" ".join(line.words)] if line.words else []
+    return "\t".join([_figure(line.log_prob), *map(_cell, fields)])
+
+
+def _figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:.4f}"

@@ -1,0 +1,32 @@
+"""Text that is put to a model, cut into words as `evaluate` cuts it."""
+
+from collections.abc import Iterable, Mapping, Set
+
+from nnlm.data.tokenisers import TOKENISERS, Tokeniser
+from nnlm.errors import NnlmError
+from nnlm.model.model import Model
+from nnlm.model.origins import reading_of
+
+Line = str | Iterable[str]  # as it was typed, or as tokens
+
+
+def tokeniser_of(model: Model) -> Tokeniser:
+    """The course's words are lower case, with punctuation apart, as `prose` makes them."""
+    return TOKENISERS[reading_of(model)["tokeniser"] or "prose"]
+
+
+def words_of(line: Line, tokenise: Tokeniser) -> list[str]:
+    if isinstance(line, str):
+        return [word for piece in line.split() for word in tokenise(piece)]
+    check_ordered(line, "Text must be a string or a list of tokens")
+    words = []
+    for token in line:
+        if not isinstance(token, str):
+            raise NnlmError(f"A token must be a string; got {token!r:.60}.")
+        words += tokenise(token)
+    return words
+
+
+def check_ordered(items: object, rule: str) -> None:
+    if isinstance(items, bytes | Mapping | Set) or not isinstance(items, Iterable):
+        raise NnlmError(f"{rule}; got the {type(items).__name__} {items!r:.60}.")

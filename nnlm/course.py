@@ -236,7 +236,13 @@ def gen_rand_text(
     """
     with _query(model):
         result = next_word.generate(
-            model, words, k, seed=seed, max_words=max_words, rule=rule, temperature=temperature
+            next_word.as_in_the_course(model),
+            words,
+            k,
+            seed=seed,
+            max_words=max_words,
+            rule=rule,
+            temperature=temperature,
         )
         print(printing.generated_text(result))
         if seed is None:

@@ -13,7 +13,7 @@ class Table(NamedTuple):
     notes: Sequence[str] = ()
 
     def text(self) -> str:
-        cells = [[_cell(value) for value in row] for row in [self.header, *self.rows] if row]
+        cells = [[cell_text(value) for value in row] for row in [self.header, *self.rows] if row]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         lines = [
             "  ".join(
@@ -29,15 +29,15 @@ class Table(NamedTuple):
         def line(tag: str, row: Sequence[object]) -> str:
             sides = ("left" if at < self.text_columns else "right" for at in range(len(row)))
             cells = (
-                f'<{tag} style="text-align: {side}">{_as_typed(_cell(value))}</{tag}>'
+                f'<{tag} style="text-align: {side}">{html_as_typed(cell_text(value))}</{tag}>'
                 for value, side in zip(row, sides, strict=True)
             )
             return f"<tr>{''.join(cells)}</tr>"
 
-        title = self.title and f"<p><b>{_as_typed(self.title)}</b></p>"
+        title = self.title and f"<p><b>{html_as_typed(self.title)}</b></p>"
         head = f"<thead>{line('th', self.header)}</thead>" if self.header else ""
         body = "".join(line("td", row) for row in self.rows)
-        notes = "".join(f"<p>{_as_typed(note)}</p>" for note in self.notes)
+        notes = "".join(f"<p>{html_as_typed(note)}</p>" for note in self.notes)
         return f"{title}<table>{head}<tbody>{body}</tbody></table>{notes}"
 
 
@@ -57,11 +57,11 @@ class Displayed:
         printer.text(self._as_text())
 
 
-def _cell(value: object) -> str:
+def cell_text(value: object) -> str:
     text = "-" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-def _as_typed(text: str) -> str:
+def html_as_typed(text: str) -> str:
     """Neither HTML nor, between two dollar signs or in backslashed brackets, a formula."""
     return escape(text).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")

@@ -104,7 +104,8 @@ def _predictions(page: Page, model: Model, seed: int) -> None:
         "gives the three an equal chance, so even a good model often goes astray. These texts stop "
         f"at 40 words at most. {left_out}"
     )
-    texts = [[" ".join(generate(model, words, seed=seed, max_words=40).words)] for words in known]
+    made = [generate(model, words, rule="article", seed=seed, max_words=40) for words in known]
+    texts = [[" ".join(text.words)] for text in made]
     page.table(["generated text"], texts)
 
 

@@ -1,8 +1,10 @@
 """CSV that a spreadsheet reads as it was meant."""
 
+import codecs
 import csv
-import io
 import re
+import shutil
+import tempfile
 from collections.abc import Iterable
 
 from nnlm.files.reading import PathLike, first_bytes
@@ -20,12 +22,17 @@ def table_of(command: str, header: str) -> FileKind:
 def write_csv(
     path: PathLike, rows: Iterable[Iterable[object]], kind: FileKind, overwrite: bool = False
 ) -> None:
-    text = io.StringIO()
-    csv.writer(text).writerows([_inert(cell) for cell in row] for row in rows)
-    # Without a byte order mark, Excel reads accents in the local code page.
-    encoding = "ascii" if text.getvalue().isascii() else "utf-8-sig"
-    with atomic_write(path, kind, overwrite) as file:
-        file.write(text.getvalue().encode(encoding, errors="backslashreplace"))
+    """Many rows wait on disk, since only the last can tell whether the first needs a mark."""
+    with tempfile.SpooledTemporaryFile(1 << 24) as body:
+        writer, is_ascii = csv.writer(codecs.getwriter("utf-8")(body, "backslashreplace")), True
+        for row in rows:
+            writer.writerow(cells := [_inert(cell) for cell in row])
+            is_ascii = is_ascii and all(str(cell).isascii() for cell in cells)
+        body.seek(0)
+        with atomic_write(path, kind, overwrite) as file:
+            # Without a byte order mark, Excel reads accents in the local code page.
+            file.write(b"" if is_ascii else codecs.BOM_UTF8)
+            shutil.copyfileobj(body, file)
 
 
 def _inert(cell: object) -> object:

@@ -13,7 +13,7 @@ import numpy as np
 from nnlm import cores
 from nnlm.data.corpus import Corpus
 from nnlm.data.vocabulary import END, UNKNOWN
-from nnlm.display import _cell
+from nnlm.display import cell_text
 from nnlm.model.model import Model
 from nnlm.model.scoring import MANY_WORDS, case_losses, on_the_cores
 from nnlm.queries.shading import shaded_lines
@@ -183,7 +183,7 @@ def line_text(line: ScoredLine, by_word: bool) -> str:
         ]
     else:
         fields = [" ".join(line.words)] if line.words else []
-    return "\t".join([_figure(line.log_prob), *map(_cell, fields)])
+    return "\t".join([_figure(line.log_prob), *map(cell_text, fields)])
 
 
 def _figure(value: float | None) -> str:

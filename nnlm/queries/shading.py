@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from nnlm.display import _as_typed, _cell
+from nnlm.display import cell_text, html_as_typed
 
 _DARKEST = 12  # nats; fixed, so that two results can be compared
 _MOST_LINES, _MOST_WORDS = 100, 200  # the second is for each line
@@ -21,13 +21,13 @@ def shaded_lines(lines: Sequence[Scored], notes: Sequence[str]) -> str:
         if len(words) > _MOST_WORDS:
             shown.append(f"and {len(words) - _MOST_WORDS:,} more words")
         rows.append(
-            f'<tr><td style="text-align: right">{_cell(log_prob)}</td>'
+            f'<tr><td style="text-align: right">{cell_text(log_prob)}</td>'
             f'<td style="text-align: left; line-height: 1.7">{" ".join(shown)}</td></tr>'
         )
     if len(lines) > _MOST_LINES:
         notes = [f"These are the first {_MOST_LINES} of {len(lines):,} lines.", *notes]
     head = '<tr><th>log probability</th><th style="text-align: left">words</th></tr>'
-    below = "".join(f"<p>{_as_typed(note)}</p>" for note in [*notes, _KEY])
+    below = "".join(f"<p>{html_as_typed(note)}</p>" for note in [*notes, _KEY])
     return f"<table><thead>{head}</thead><tbody>{''.join(rows)}</tbody></table>{below}"
 
 
@@ -39,4 +39,5 @@ def _shaded(word: str, read_as: str | None, surprisal: float | None) -> str:
         title, style = f"{surprisal:.2f} nats", f"background: rgba(240, 100, 20, {strength:.2f})"
     if read_as != word:
         style += "; text-decoration: underline dotted"
-    return f'<span title="{title}" style="padding: 2px; {style}">{_as_typed(_cell(word))}</span>'
+    text = html_as_typed(cell_text(word))
+    return f'<span title="{title}" style="padding: 2px; {style}">{text}</span>'

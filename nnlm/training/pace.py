@@ -24,7 +24,7 @@ class PaceWarning(Listener):
         if (total := seconds / done * (1 - self._done_before)) > _LONG_SECONDS:
             logging.getLogger("nnlm").warning(
                 f"At this pace the run will take about {total / 60:,.0f} minutes. With a large "
-                "vocabulary, --output-layer hs is many times faster than the softmax."
+                "vocabulary, --output-layer hs or nce is many times faster than the softmax."
             )
 
 

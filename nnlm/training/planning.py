@@ -20,7 +20,7 @@ from nnlm.model.softmax import Softmax
 from nnlm.training.batches import batches
 from nnlm.training.protocol import Job
 
-_WORTH_LOADING = 1e10  # in an epoch; Numba takes most of a second to load
+_WORTH_LOADING = 2e10  # in an epoch; Numba takes most of a second to load
 _BATCH_OVERHEAD = 1.5e6  # what NumPy's calls for one batch cost
 _WORTH_CUTTING = 4e7  # in a step; on less, Python's threads mostly wait for each other
 _MOST_FUSED = 1e8  # in a step; on more, the general way is as fast, and has more than two cores

@@ -3,7 +3,9 @@ from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
-from threadpoolctl import threadpool_limits
+
+# Workers keep the cores busy, and then BLAS's threads crawl, in Octave too. NumPy reads this once.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import nnlm
 from nnlm.cli import main
@@ -19,14 +21,6 @@ def _private_caches(tmp_path_factory, pytestconfig):
     os.environ.pop("NNLM_DATA", None)
     os.environ["NNLM_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["NUMBA_CACHE_DIR"] = str(pytestconfig.cache.mkdir("numba"))
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _one_blas_thread():
-    """Workers keep the cores busy, and then BLAS's threads crawl, in Octave too."""
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    with threadpool_limits(1, "blas"):
-        yield
 
 
 @pytest.fixture

@@ -9,8 +9,16 @@ from nnlm import cores
 @pytest.fixture(autouse=True)
 def _three_cores(monkeypatch):
     monkeypatch.setattr(cores, "usable_cores", lambda: 3)
-    with threadpool_limits(2, "blas"):
-        yield
+    set_blas_threads(2)
+    yield
+    set_blas_threads(1)
+
+
+def set_blas_threads(count):
+    """From a thread that then ends, since threadpoolctl obeys only the first that is alive."""
+    setter = threading.Thread(target=threadpool_limits, args=(count, "blas"))
+    setter.start()
+    setter.join()
 
 
 def blas_threads():

@@ -42,12 +42,12 @@ MODULES = [
 
 
 @pytest.fixture
-def readers_files(page, here, monkeypatch):
+def readers_files(page, here, monkeypatch, tiny_file):
     """What the pages take a reader to have, made from the sample."""
     if page.name == "assignment.md":  # it needs only the course's data, and trains very often
         write_few_words(here / "data.mat")
         return
-    monkeypatch.setenv("NNLM_DATA", "sample")
+    monkeypatch.setenv("NNLM_DATA", str(tiny_file))
     monkeypatch.syspath_prepend(here)
     sample = nnlm.load_dataset("sample")
     lines = [

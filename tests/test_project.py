@@ -94,6 +94,8 @@ def test_it_works_when_installed_elsewhere(route, here):
         subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
         [source] = here.glob("*.whl")
     env = pip_install(source, here / "site")
+    if route == "git":  # the same files as in the wheel, so compiling them once will do
+        env["NUMBA_DISABLE_JIT"] = "1"
 
     def run(*command):
         return subprocess.run(command, env=env, capture_output=True, text=True, check=True).stdout

@@ -108,7 +108,7 @@ def test_filled_in_it_runs_without_a_warning(served, cli):
     pages = "".join(data.get("text/html", "") for data in shown)
     assert sum("image/png" in data for data in shown) == 4
     assert pages.count("<table>") == 5 and "data:image/gif" in pages
-    assert pages.count("skipped") == 1
+    assert "skipped" not in pages  # a data set has no unknown words
     nbformat.write(notebook, "exercises.ipynb")
     assert "5 of 5" in cli("assignment", "check", ".").out
 

@@ -33,7 +33,7 @@ def test_every_command_has_help(name, cli):
         ("--context 4", "at most 3 words"),
         ("--arch cbow --window 8", "--set window=VALUE"),
         ("--min-count 5", "fixed vocabulary"),
-        ("--output-layer nce", "hs, ns, softmax"),
+        ("--output-layer adaptive", "hs, nce, ns, sampled, softmax"),
         ("--output-layer ns --set ns.negative=3", "ns.negatives"),
         ("--set ns.negatives=3", "belongs to ns"),
         ("--set negatives", "NAME=VALUE"),

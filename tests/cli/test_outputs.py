@@ -32,6 +32,7 @@ OUTPUTS = [
     ("convert tiny.mat", "x.mat", "data"),
     ("prepare corpus.txt", "x.mat", "data"),
     ("predict m.h5 life in new --csv", "x.csv", "predictions"),
+    ("score m.h5 corpus.txt --words --csv", "x.csv", "scores"),
     ("nearest m.h5 day --csv", "x.csv", "neighbours"),
     ("sweep --data tiny.mat --grid numhid2=4 --seed 1 --jobs 1 --csv", "x.csv", "sweep"),
     ("sweep --data tiny.mat --grid seed=1 --jobs 1 --csv s.csv --plot", "x.png", "picture"),

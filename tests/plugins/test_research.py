@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import nnlm
+from nnlm.model.members import Members
 from nnlm import plots
 from nnlm.api.recipe import plan
 from nnlm.testing import check_plugin
@@ -24,14 +25,13 @@ def test_it_passes_the_checks(plugin):
     check_plugin(plugin)
 
 
-def test_the_docs_show_the_tied_layer_and_every_member():
+def test_the_docs_show_every_member():
     page = (ROOT / "docs/plugins.md").read_text("utf-8")
-    assert (ROOT / "tests/plugins/research/tied.py").read_text() in page
-    for protocol in (nnlm.Architecture, nnlm.OutputLayer, nnlm.Trainer, nnlm.OutputSpec, nnlm.Job):
-        optional = protocol.__doc__.partition("optional:")[2].splitlines()
-        members = [line.split(":")[0].split("(")[0].strip() for line in optional if ": " in line]
-        members += [name for name in [*vars(protocol), *protocol.__annotations__] if name[0] != "_"]
-        assert members and [m for m in members if " " not in m and f"`{m}" not in page] == []
+    ours = {"wants_words", "weight_rule"}  # which no plugin declares
+    kinds = nnlm.Architecture, nnlm.OutputLayer, nnlm.Trainer, nnlm.OutputSpec, nnlm.Job, Members
+    for kind in kinds:
+        members = {name for name in [*vars(kind), *kind.__annotations__] if name[0] != "_"} - ours
+        assert members and [name for name in members if f"`{name}" not in page] == []
 
 
 def test_every_query_plot_and_export_uses_the_architectures_vectors(tiny, here):

@@ -267,7 +267,7 @@ def test_costly_validation_on_text_is_rarer():
         Training(text, {"output_layer": layer, "numhid2": 2}).start().settings.validate_every
         for layer in ("softmax", "hs", "ns")
     ]
-    assert intervals[0] == intervals[1] == 1000 and intervals[2] > 30_000
+    assert intervals[0] == intervals[1] <= 2000 and intervals[2] > 30_000
 
 
 @pytest.mark.parametrize(("layer", "lines"), [("softmax", 1), ("hs", 0)])

@@ -54,7 +54,7 @@ def can_compile() -> bool:
 
 
 def is_compiled_step() -> bool:
-    """Whether this is a training step of a run that is large enough to have loaded Numba.
+    """Whether this is a step or a validation of a run that is large enough to have loaded Numba.
 
     A plugin can then call its own compiled loops at no further cost, and keep to NumPy otherwise.
     """

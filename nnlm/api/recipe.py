@@ -95,7 +95,10 @@ class Recipe:
         return usual * max(1, math.ceil(10 * batches / usual))
 
     def advise_on(self, dataset: Dataset) -> None:
-        arch, is_large = self.parts["arch"], not dataset.ngram_size and len(dataset.vocabulary) >= MANY_WORDS
+        arch, is_large = (
+            self.parts["arch"],
+            not dataset.ngram_size and len(dataset.vocabulary) >= MANY_WORDS,
+        )
         is_the_courses_size = (
             type(arch.instance) is NGram and not {"numhid1", "numhid2"} & arch.chosen
         )

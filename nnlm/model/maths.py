@@ -19,6 +19,8 @@ from nnlm.model.primitives import (
     minus_row_max,
     normalise_rows,
     pick,
+    row_sums,
+    subtract_from_rows,
     take_rows,
     tanh,
 )
@@ -70,7 +72,7 @@ def softmax(z: np.ndarray) -> np.ndarray:
 def log_softmax(z: np.ndarray) -> np.ndarray:
     """The logarithm of `softmax`, exact even where a probability is tiny."""
     z = minus_row_max(z)  # (B, V)
-    z -= np.log(np.exp(z).sum(axis=1, keepdims=True))
+    subtract_from_rows(z, np.log(row_sums(exp(z))))
     return z
 
 

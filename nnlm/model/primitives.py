@@ -74,6 +74,15 @@ def add_to_rows(matrix: np.ndarray, row: np.ndarray) -> None:
         spread(lambda block: np.add(block, row, out=block), blocks)
 
 
+def subtract_from_rows(matrix: np.ndarray, numbers: np.ndarray) -> None:
+    """One number for each row."""
+    matrix -= numbers[:, None]
+
+
+def row_sums(matrix: np.ndarray) -> np.ndarray:
+    return matrix.sum(axis=1)
+
+
 def column_sums(matrix: np.ndarray) -> np.ndarray:
     if matrix.size < _LARGE_MATRIX:
         return matrix.sum(axis=0)

@@ -6,10 +6,12 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from nnlm import cores
+from nnlm.compiling import compiled_forms
 from nnlm.data.dataset import Dataset
 from nnlm.errors import DivergedError, NnlmError
 from nnlm.files.reading import PathLike
@@ -20,9 +22,12 @@ from nnlm.model.origins import is_held_out
 from nnlm.model.protocols import Arrays
 from nnlm.model.scoring import Split
 from nnlm.rng import octave_rand
+from nnlm.training.batch_trainer import BatchTrainer
+from nnlm.training.planning import choose_plan
 from nnlm.training.protocol import Job, Step, Trainer
 from nnlm.training.settings import Settings
 from nnlm.training.signals import deferred_signals, insistent_ctrl_c
+from nnlm.training.stepping import forms_for
 
 RECORD_EVERY = 100  # batches, as in the course's log
 
@@ -123,6 +128,7 @@ class Run:
         guarded = [] if self.trainer_members.leaves_frozen else self.job.frozen
         self._frozen = {name: model.arrays[name].copy() for name in guarded}
         self._listeners: Sequence[Listener] = ()
+        self._scoring_forms: dict[Any, Any] = {}
         self._signals: list[int] = []
         self._clock = 0.0
 
@@ -133,6 +139,8 @@ class Run:
             self.job = replace(self.job, pause_every=pause_every)
         with insistent_ctrl_c():
             self.trainer.prepare(self.job)
+            if self._valid and isinstance(self.trainer, BatchTrainer):
+                self._scoring_forms = forms_for(choose_plan(self.job, self.trainer_members))
         # Overflow is expected at large learning rates; what matters is checked after each step.
         with (
             deferred_signals() as self._signals,
@@ -234,7 +242,8 @@ class Run:
 
     def _cross_entropy(self, split: Split, arrays: Arrays | None = None) -> float:
         self._seconds()
-        value = split.cross_entropy(arrays or self.model.arrays, self._stop_if_asked)
+        with compiled_forms(self._scoring_forms):
+            value = split.cross_entropy(arrays or self.model.arrays, self._stop_if_asked)
         self._seconds(was_training=False)
         if not math.isfinite(value):
             raise self._diverged("the cross entropy")

@@ -43,16 +43,23 @@ class Update(Protocol):
 
 
 def stepper_for(job: Job, trainer: Any, plan: Plan) -> Stepper:
-    if not plan.is_compiled:
-        return PartsStepper(job, plan.parts, TrainersUpdate(job, trainer), {})
-    from nnlm.training.compiled import forms, fused, updates
+    if not (plan.is_compiled and members_of(trainer).weight_rule):
+        return PartsStepper(job, plan.parts, TrainersUpdate(job, trainer), forms_for(plan))
+    from nnlm.training.compiled import fused, updates
 
     if plan.is_fused:
         return fused.FusedStepper(job, trainer)
-    update: Update = TrainersUpdate(job, trainer)
-    if members_of(trainer).weight_rule:
-        update = updates.CompiledUpdate(job, trainer, plan.tables)
-    return PartsStepper(job, plan.parts, update, forms.ROW_FUNCTIONS)
+    update = updates.CompiledUpdate(job, trainer, plan.tables)
+    return PartsStepper(job, plan.parts, update, forms_for(plan))
+
+
+def forms_for(plan: Plan) -> dict[Any, Any]:
+    """The compiled functions that such a run uses in place of NumPy's."""
+    if not plan.is_compiled:
+        return {}
+    from nnlm.training.compiled import forms
+
+    return forms.ROW_FUNCTIONS
 
 
 class PartsStepper:

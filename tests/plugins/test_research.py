@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import nnlm
-from nnlm.model.members import Members
 from nnlm import plots
 from nnlm.api.recipe import plan
+from nnlm.model.members import Members
 from nnlm.testing import check_plugin
 from tests.plugins.research.nce import NCE
 from tests.plugins.research.subword import Subword

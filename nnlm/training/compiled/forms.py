@@ -146,15 +146,30 @@ def _larger(_: Any, a: Any, b: Any) -> Any:
     return a(a, b), generate
 
 
-@_loop_for(primitives.normalise_rows)
-def _normalise_rows(matrix: np.ndarray) -> None:
+@_loop_for(primitives.row_sums)
+def _row_sums(matrix: np.ndarray) -> np.ndarray:
+    sums = np.empty(len(matrix), matrix.dtype)
     for i in range(len(matrix)):
         total = matrix.dtype.type(0)
         for j in range(matrix.shape[1]):
             total += matrix[i, j]
+        sums[i] = total
+    return sums
+
+
+@_loop_for(primitives.normalise_rows)
+def _normalise_rows(matrix: np.ndarray) -> None:
+    for i, total in enumerate(primitives.row_sums(matrix)):
         share = matrix.dtype.type(1) / total
         for j in range(matrix.shape[1]):
             matrix[i, j] *= share
+
+
+@_loop_for(primitives.subtract_from_rows)
+def _subtract_from_rows(matrix: np.ndarray, numbers: np.ndarray) -> None:
+    for i, number in enumerate(numbers):
+        for j in range(matrix.shape[1]):
+            matrix[i, j] -= number
 
 
 @_loop_for(primitives.pick)
@@ -233,6 +248,7 @@ ROW_FUNCTIONS = {
     function: compiled(*SOURCES, nogil=True, **OPTIONS)(function)
     for function in (
         maths.softmax,
+        maths.log_softmax,
         maths.logistic,
         maths.logistic_backward,
         maths.tanh_backward,

@@ -39,7 +39,8 @@ class Spool:
             return np.empty(0, self.dtype)
         try:
             self._file.flush()
-            return np.asarray(np.memmap(self._file, self.dtype, "r+"))
+            # A view of the bytes alone: joblib would send a memmap to workers by its file's name.
+            return np.asarray(np.memmap(self._file, self.dtype, "r+").data)
         except OSError as error:
             raise _no_room(error) from error
 

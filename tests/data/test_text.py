@@ -3,6 +3,7 @@ import shutil
 from collections import Counter
 from unittest.mock import patch
 
+import joblib
 import numpy as np
 import pytest
 from hypothesis import given
@@ -227,3 +228,11 @@ def test_a_released_checkpoint_keeps_the_tokeniser_that_cut_markers(here):
     for model in (resumed, nnlm.load("m.mat")):
         assert nnlm.evaluate(model)["test"]["all"].ce == pytest.approx(resumed.history.test_ce)
     assert "<unk>" in nnlm.train("markers.txt", numhid2=2).vocab
+
+
+def test_a_text_reaches_another_process_as_in_a_sweep(here):
+    (here / "a.txt").write_text(PROSE)
+    data = read("a.txt")
+    assert joblib.Parallel(2)([joblib.delayed(list)(data.train.tokens)]) == [
+        list(data.train.tokens)
+    ]

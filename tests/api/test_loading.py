@@ -1,4 +1,5 @@
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -40,6 +41,21 @@ def test_format_version_2_always_opens_and_resumes(here):
         "sample", resume=FIXTURES / "v2-hs-checkpoint.h5", epochs=2, checkpoint="r.h5"
     )
     assert worst_difference(resumed, model) < 1e-9
+
+
+def test_format_version_3_always_opens_and_resumes(here):
+    """Nor these. The checkpoint is from mid-epoch, and names its three texts without a folder."""
+    for path in FIXTURES.glob("v3-*"):
+        shutil.copy(path, here)
+    model = nnlm.load("v3-nce.h5")
+    expected = json.loads((FIXTURES / "v3-predictions.json").read_text())
+    assert dict(nnlm.predict(model, "the", 5)) == pytest.approx(expected, abs=1e-12)
+    assert model.knows_sentences and model.plugins["output_layer"].options["tied"]
+    resumed = nnlm.train(resume="v3-nce-checkpoint.h5")
+    assert worst_difference(resumed, model) < 1e-9
+    test_ce = pytest.approx(1.9551354656247064)
+    assert resumed.history.test_ce == test_ce and nnlm.evaluate(model)["test"]["all"].ce == test_ce
+    assert np.log(nnlm.score(model, Path("v3-test.txt").read_text()).perplexity) == test_ce
 
 
 def test_everything_survives_saving(sample_model, sample_model_file):

@@ -23,6 +23,11 @@ def add_rows(array: np.ndarray, indices: np.ndarray, values: np.ndarray) -> None
     np.add.at(array.reshape(-1), cells.ravel(), values.ravel())
 
 
+def size_of(gradient: Gradient) -> int:
+    """How many values it holds. That of a single weight may be a plain number."""
+    return np.size(gradient.values if isinstance(gradient, Rows) else gradient)
+
+
 def dense(gradient: Gradient, like: np.ndarray) -> np.ndarray:
     if not isinstance(gradient, Rows):
         return gradient

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
+from functools import partialmethod
 from typing import Any
 
 _ANY_METHOD = "*"
@@ -37,7 +38,8 @@ class Members:
     follows_schedule: bool = False
     repeats_on_threads: bool = False
     leaves_frozen: bool = False
-    weight_rule: Callable[..., Any] | None = _speaks_for("update")
+    weight_rule: Callable[..., Any] | None = None
+    update_follows_rule: bool = _speaks_for("update", default=False)  # and so can be compiled
 
 
 def members_of(plugin: Any) -> Members:
@@ -59,8 +61,12 @@ def _still_holds(plugin: object, member: str, spoken_for: tuple[str, ...]) -> bo
         if member in vars(owner):
             break
         methods = {
-            name for name, value in vars(owner).items() if callable(value) and name[:2] != "__"
+            name for name, value in vars(owner).items() if _is_method(value) and name[:2] != "__"
         }
         if methods if _ANY_METHOD in spoken_for else methods.intersection(spoken_for):
             return False
     return True
+
+
+def _is_method(value: object) -> bool:
+    return callable(value) or isinstance(value, classmethod | partialmethod)

@@ -60,11 +60,13 @@ class Tied:
 
         def backward() -> tuple[np.ndarray, Gradients]:
             d_projected, gradients = layers_backward()  # (B, d)
-            d_table = gradients[self._table]
-            if self._has_columns:
-                d_table = dense(d_table, seen[self._table]).T
+            ours: Gradients = {PROJECTION: matmul(hidden.T, d_projected)}
+            if self._table in gradients:
+                d_table = gradients[self._table]
+                ours[EMBEDDINGS] = (
+                    dense(d_table, seen[self._table]).T if self._has_columns else d_table
+                )
             others = {name: g for name, g in gradients.items() if name != self._table}
-            ours = {EMBEDDINGS: d_table, PROJECTION: matmul(hidden.T, d_projected)}
             return matmul(d_projected, arrays[PROJECTION].T), summed(others, ours)
 
         return loss, backward

@@ -60,7 +60,7 @@ class Adam(RuleTrainer):
     def bias_rule(self, rule: Any) -> AdamRule:
         return rule if self.decay_biases else rule._replace(kept=type(rule.kept)(1))
 
-    def memory(self, state: Arrays, name: str, weights: np.ndarray) -> Memory:
+    def rule_memory(self, state: Arrays, name: str, weights: np.ndarray) -> Memory:
         """The mean gradient, and the mean of its square."""
         if f"{name}.moments" not in state:
             state[f"{name}.moments"] = np.zeros((2, *weights.shape), weights.dtype)

@@ -49,14 +49,14 @@ class BatchTrainer:
             raise NnlmError(
                 f"batchsize {self.batchsize} is larger than the {count} training cases."
             )
-        plan = self.plan(job)
+        plan = BatchTrainer.plan(self, job)  # a subclass may have a `plan` of its own
         if plan.advice and job.threads > 1:
             logging.getLogger("nnlm").info(plan.advice)
         if plan.is_compiled:
             stepper_for(job, self, plan).compile(batch)
 
     def epoch(self, job: Job, epoch: int, cursor: int) -> Iterator[Step]:
-        plan, size = self.plan(job), self.batchsize
+        plan, size = BatchTrainer.plan(self, job), self.batchsize
         stepper, choice = stepper_for(job, self, plan), ThreadChoice(cores.threads_at_hand())
         most = min(_STRETCH_WORK // (1 + plan.work), _STRETCH_CASES // size)
         for stretch in stretches(job, epoch, cursor, size, most if stepper.settles_slowly else 1):
@@ -71,6 +71,8 @@ class BatchTrainer:
 class RuleTrainer(BatchTrainer):
     """A trainer that moves every weight by one of `rules.py`, and so can be compiled."""
 
+    update_follows_rule = True
+
     def weight_rule(self, state: Arrays, progress: float) -> Rule:
         """The numbers of the next step. It is called once for each step."""
         raise NotImplementedError
@@ -82,7 +84,7 @@ class RuleTrainer(BatchTrainer):
     def rule_for(self, weights: np.ndarray, rule: Rule) -> Rule:
         return self.bias_rule(rule) if weights.ndim == 1 else rule
 
-    def memory(self, state: Arrays, name: str, weights: np.ndarray) -> Memory:
+    def rule_memory(self, state: Arrays, name: str, weights: np.ndarray) -> Memory:
         """What the rule remembers of one array, as views into `state`."""
         raise NotImplementedError
 
@@ -90,5 +92,5 @@ class RuleTrainer(BatchTrainer):
         rule = self.weight_rule(state, progress)
         for name, gradient in gradients.items():
             weights = arrays[name]
-            memory = self.memory(state, name, weights)
+            memory = self.rule_memory(state, name, weights)
             apply_rule(weights, memory, dense(gradient, weights), self.rule_for(weights, rule))

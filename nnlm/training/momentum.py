@@ -23,7 +23,7 @@ class Momentum(RuleTrainer):
     def weight_rule(self, state: Arrays, progress: float) -> MomentumRule:
         return MomentumRule(self.momentum, self.learning_rate / self.batchsize)
 
-    def memory(self, state: Arrays, name: str, weights: np.ndarray) -> Memory:
+    def rule_memory(self, state: Arrays, name: str, weights: np.ndarray) -> Memory:
         """The velocity."""
         if name not in state:
             state[name] = np.zeros(weights.shape, weights.dtype)

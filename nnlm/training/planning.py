@@ -10,7 +10,7 @@ import numpy as np
 
 from nnlm.compiling import can_compile
 from nnlm.data.corpus import Examples
-from nnlm.model.gradients import Gradients, Rows
+from nnlm.model.gradients import Gradients, Rows, size_of
 from nnlm.model.members import Members
 from nnlm.model.network import Network
 from nnlm.model.ngram import NGram
@@ -60,10 +60,10 @@ def choose_plan(job: Job, trainer: Members) -> Plan:
         return Plan(most, reasons=("The job is small, so it runs in NumPy on one core.",))
 
     loss, gradients = _trial_step(job, batch.examples, {})
-    work = size * sum((g.values if isinstance(g, Rows) else g).size for g in gradients.values())
+    work = size * sum(map(size_of, gradients.values()))
     is_plain = all(array.flags.c_contiguous for array in job.arrays.values())
     is_compiled = repays_loading(work) and is_plain and can_compile()
-    has_rule = is_compiled and trainer.weight_rule is not None
+    has_rule = is_compiled and trainer.update_follows_rule
     if has_rule and _is_fusable(network) and work <= _MOST_FUSED:
         reason = "The course's network is one compiled loop, on two halves of its hidden units."
         return Plan(work, is_compiled=True, is_fused=True, reasons=(reason,))

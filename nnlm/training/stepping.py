@@ -43,7 +43,7 @@ class Update(Protocol):
 
 
 def stepper_for(job: Job, trainer: Any, plan: Plan) -> Stepper:
-    if not (plan.is_compiled and members_of(trainer).weight_rule):
+    if not (plan.is_compiled and members_of(trainer).update_follows_rule):
         return PartsStepper(job, plan.parts, TrainersUpdate(job, trainer), forms_for(plan))
     from nnlm.training.compiled import fused, updates
 
@@ -113,8 +113,10 @@ class TrainersUpdate:
         job, decoys = self._job, self._decoys
         total = functools.reduce(summed, parts)
         gradients = {name: gradient for name, gradient in total.items() if name not in decoys}
-        arrays = job.arrays | decoys if decoys else job.arrays
+        arrays = job.arrays | decoys
         self._trainer.update(arrays, gradients, job.state, progress)
+        # It may have assigned new arrays, as in `arrays[name] = arrays[name] - step`.
+        job.arrays.update({name: array for name, array in arrays.items() if name not in decoys})
 
     def settle(self) -> None:
         """Its arrays are always up to date."""

@@ -24,7 +24,7 @@ def both_ways(adam, used_rows, rows=5, dense_until=0):
         if step < dense_until:
             adam.update({"w": tables[1]}, {"w": gradient}, states[1], 0)
             continue
-        memory = adam.memory(states[1], "w", tables[1])
+        memory = adam.rule_memory(states[1], "w", tables[1])
         rule = adam.weight_rule(states[1], 0)  # a new object each step, as after resuming
         for task in SkippingRows("w", tables[1], memory, states[1], rule).tasks([gradient], rule):
             task()

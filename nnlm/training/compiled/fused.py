@@ -71,7 +71,7 @@ class FusedStepper:
 
     def _learner(self, state: Arrays, name: str) -> Learner:
         weights = self._job.arrays[name]
-        memory = self._trainer.memory(state, name, weights)
+        memory = self._trainer.rule_memory(state, name, weights)
         return Learner(weights, memory, name not in self._job.frozen)
 
 

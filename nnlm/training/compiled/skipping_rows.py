@@ -14,7 +14,7 @@ from numba.extending import register_jitable
 
 from nnlm.compiling import compiled
 from nnlm.cores import threads_at_hand
-from nnlm.model.gradients import Gradient, Rows
+from nnlm.model.gradients import Gradient
 from nnlm.model.protocols import Arrays
 from nnlm.training.compiled import forms
 from nnlm.training.compiled.rows import checked_rows
@@ -50,7 +50,7 @@ class SkippingRows:
 
     def tasks(self, gradients: list[Gradient], rule: AdamRule) -> list[Callable[[], None]]:
         """One for each thread. A row's result does not depend on which of them takes it."""
-        parts = [checked_rows(g, self._table) for g in gradients or [self._no_rows()]]
+        parts = [checked_rows(g, self._table) for g in gradients]
         indices, values = zip(*parts, strict=True)
         drifting, self._drifting = np.concatenate(self._drifting), []
         step, decay = int(self._clock[0]) + 1, float(self._clock[1])
@@ -67,9 +67,6 @@ class SkippingRows:
 
     def settle(self) -> None:
         """There is nothing that a reader would have to wait for."""
-
-    def _no_rows(self) -> Gradient:
-        return Rows(np.zeros(0, int), self._table[:0])
 
 
 @compiled(*forms.SOURCES, nogil=True, error_model="numpy")

@@ -8,7 +8,7 @@ import numpy as np
 
 from nnlm.compiling import compiled
 from nnlm.cores import even_slices, spread
-from nnlm.model.gradients import Gradient, Gradients, Rows, add_rows
+from nnlm.model.gradients import Gradient, Gradients, Rows, add_rows, size_of
 from nnlm.training.compiled import forms
 from nnlm.training.compiled.coasting_rows import CoastingRows
 from nnlm.training.compiled.rows import checked_rows, plain
@@ -44,12 +44,12 @@ class CompiledUpdate:
             if name not in self._updates:
                 weights = job.arrays[name]
                 self._updates[name] = _Whole(
-                    weights, self._trainer.memory(job.state, name, weights)
+                    weights, self._trainer.rule_memory(job.state, name, weights)
                 )
             tasks += self._updates[name].tasks(
                 gradients, self._trainer.rule_for(job.arrays[name], rule)
             )
-            values += sum((g.values if isinstance(g, Rows) else g).size for g in gradients)
+            values += sum(map(size_of, gradients))
         if values < _WORTH_SHARING:
             tasks = [partial(_in_turn, tasks)]
         spread(lambda task: task(), tasks)
@@ -67,17 +67,17 @@ class CompiledUpdate:
             if name in self._tables:
                 update = self._table(name, row, {})
             else:
-                update = _Whole(row, self._trainer.memory({}, name, row))
+                update = _Whole(row, self._trainer.rule_memory({}, name, row))
             _in_turn(update.tasks(like, rule))
             update.settle()
 
     def _table(self, name: str, weights: np.ndarray, state: dict[str, np.ndarray]) -> Any:
-        memory = self._trainer.memory(state, name, weights)
+        memory = self._trainer.rule_memory(state, name, weights)
         return TABLE_UPDATES[type(self._rule)](name, weights, memory, state, self._rule)
 
     def _by_array(self, parts: list[Gradients]) -> dict[str, list[Gradient]]:
-        """A table is there even with no gradient, since it counts the steps."""
-        gradients: dict[str, list[Gradient]] = {name: [] for name in self._tables}
+        """An array with no gradient sits the step out, as it does in NumPy."""
+        gradients: dict[str, list[Gradient]] = {}
         for part in parts:
             for name, gradient in part.items():
                 if name not in self._job.frozen:

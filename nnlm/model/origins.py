@@ -101,8 +101,9 @@ def _candidates(model: Model) -> Iterator[Source]:
         *(_here(model.data.get(key, "")) for key in ("name", *splits))
     ):
         yield Splits(train, dict(zip(splits, held_out, strict=True))) if splits else train
-    if fingerprint in (None, COURSE_FINGERPRINT):
-        yield from course_data_paths()
+    for path in course_data_paths():  # $NNLM_DATA may name other data than the course's
+        if fingerprint in (None, COURSE_FINGERPRINT) or Path(path).name == model.data.get("name"):
+            yield path
     if fingerprint is None:
         yield SAMPLE
 

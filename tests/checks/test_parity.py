@@ -182,7 +182,7 @@ TEXT_FAULTS = [
     ("nce", "start", SharedNoise, "initialise", " / spec.counts.sum()", ""),
     ("softmax", "start", Softmax, "initialise", "np.log(shares)", "shares"),
     *[
-        (f"tied_{layer}", "gradient: word_embedding", Tied, "forward", "EMBEDDINGS: d_table, ", "")
+        (f"tied_{layer}", "gradient: word_embedding", Tied, "forward", "ours[EMBEDDINGS]", "_")
         for layer in ("softmax", "sampled", "nce", "ns")
     ],
     ("tied_nce", "gradient: tied", Tied, "forward", "matmul(hidden.T", "-matmul(hidden.T"),

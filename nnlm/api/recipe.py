@@ -95,14 +95,10 @@ class Recipe:
         return usual * max(1, math.ceil(10 * batches / usual))
 
     def advise_on(self, dataset: Dataset) -> None:
-        arch, is_large = (
-            self.parts["arch"],
-            not dataset.ngram_size and len(dataset.vocabulary) >= MANY_WORDS,
-        )
-        is_the_courses_size = (
-            type(arch.instance) is NGram and not {"numhid1", "numhid2"} & arch.chosen
-        )
-        if is_the_courses_size and is_large and len(dataset.train) >= _LARGE_TEXT:
+        arch = self.parts["arch"]
+        is_the_courses = type(arch.instance) is NGram and not {"numhid1", "numhid2"} & arch.chosen
+        is_large = len(dataset.vocabulary) >= MANY_WORDS and len(dataset.train) >= _LARGE_TEXT
+        if is_the_courses and is_large and not dataset.ngram_size:
             _log.warning(
                 "These are the course's settings, which were made for 250 words. On a text of this "
                 "size, the preset `text` gives a far better model."

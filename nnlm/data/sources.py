@@ -95,9 +95,9 @@ def address_of(source: Source) -> Address:
 def source_at(address: Address, train: DataSource = None) -> DataSource:
     """The reverse of `address_of`. `train`, if given, takes the place of the training text."""
     if not isinstance(address, dict):
-        return (
-            train if train is not None else Paths(address) if isinstance(address, list) else address
-        )
+        if train is not None:
+            return train
+        return Paths(address) if isinstance(address, list) else address
     if isinstance(train, Dataset):
         return train
     valid, test = (cast(TextSource | None, source_at(address.get(n))) for n in ("valid", "test"))

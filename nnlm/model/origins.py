@@ -64,6 +64,11 @@ def reading_of(model: Model) -> dict[str, Any]:
     return reading
 
 
+def given_splits(model: Model) -> dict[str, str]:
+    """The names of the held-out texts that its run was given, by "valid" and "test"."""
+    return {split: model.data[split] for split in ("valid", "test") if split in model.data}
+
+
 def own_data(model: Model) -> Source:
     """The data to use when none is named: the model's own, which is found by its content."""
     if model.network is None:  # word vectors say nothing of their text
@@ -83,8 +88,9 @@ def own_data(model: Model) -> Source:
         cause = f"This model learned from {name}. It records no folder, and no file of that name "
         cause += "in the current one has the same content."
     advice = "Name the data with --data (data= in Python)"
-    if splits := [model.data[split] for split in ("valid", "test") if split in model.data]:
-        advice = f"Its held-out text was {' and '.join(splits)}, which must be there too. {advice}"
+    if splits := given_splits(model):
+        names = " and ".join(splits.values())
+        advice = f"Its held-out text was {names}, which must be there too. {advice}"
     if model.data.get("fingerprint") in (None, COURSE_FINGERPRINT):
         advice += ", or run `nnlm fetch` for the course's"
     raise NnlmError(f"{cause} {advice}.")
@@ -96,7 +102,7 @@ def _candidates(model: Model) -> Iterator[Source]:
     fingerprint = model.data.get("fingerprint")
     if fingerprint == SAMPLE_FINGERPRINT:
         yield SAMPLE
-    splits = [split for split in ("valid", "test") if split in model.data]
+    splits = given_splits(model)
     for train, *held_out in itertools.product(
         *(_here(model.data.get(key, "")) for key in ("name", *splits))
     ):

@@ -58,7 +58,7 @@ class Split:
     def cross_entropy(
         self, arrays: Arrays, between_chunks: Callable[[], None] = lambda: None
     ) -> float:
-        scorer = self._network.target_scorer if len(arrays[EMBEDDINGS]) >= MANY_WORDS else None
+        scorer = target_scorer_for(self._network, arrays)
 
         @np.errstate(all="ignore")  # the caller checks that the result is finite
         def loss(chunk: slice) -> float:
@@ -71,6 +71,11 @@ class Split:
             return float(case_losses(scorer(arrays, hidden[rows], targets)).sum())
 
         return sum(on_the_cores(loss, self.chunks(arrays, scorer is not None))) / len(self)
+
+
+def target_scorer_for(network: Network, arrays: Arrays) -> Callable[..., np.ndarray] | None:
+    """The layer's way to score the targets alone, if the vocabulary is large enough to repay it."""
+    return network.target_scorer if len(arrays[EMBEDDINGS]) >= MANY_WORDS else None
 
 
 def on_the_cores(score: Callable[[slice], T], chunks: list[slice]) -> list[T]:

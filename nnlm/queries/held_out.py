@@ -10,7 +10,7 @@ from nnlm.data.sources import DataSource, is_text, load_dataset, located, read_t
 from nnlm.data.splitting import Texts
 from nnlm.data.text import Text
 from nnlm.model.model import Model
-from nnlm.model.origins import is_held_out, is_its_data, own_data, reading_of
+from nnlm.model.origins import given_splits, is_held_out, is_its_data, own_data, reading_of
 
 _HELD_OUT = {"valid": "validation", "test": "test"}
 
@@ -90,7 +90,7 @@ def _own_splits(dataset: Dataset, parts: list[Part], model: Model) -> Material:
     both = Part(
         Corpus.joined([part.corpus for part in parts]), Corpus.joined(written) if written else None
     )
-    given = [model.data[split] for split in _HELD_OUT if split in model.data]
+    given = list(given_splits(model).values())
     if given and "valid" not in model.data:
         given.insert(0, f"the end of {dataset.name}")
     return _whole(" and ".join(given) or f"the end of {dataset.name}", both)

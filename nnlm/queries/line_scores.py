@@ -15,7 +15,7 @@ from nnlm.data.corpus import Corpus
 from nnlm.data.vocabulary import END, UNKNOWN
 from nnlm.display import cell_text
 from nnlm.model.model import Model
-from nnlm.model.scoring import MANY_WORDS, case_losses, on_the_cores
+from nnlm.model.scoring import case_losses, on_the_cores, target_scorer_for
 from nnlm.queries.shading import shaded_lines
 from nnlm.queries.typed_text import Line, check_ordered, tokeniser_of, words_of
 
@@ -153,7 +153,7 @@ class Scorer:
 
     def _losses(self, ngrams: np.ndarray) -> np.ndarray:
         network, arrays = self._network, self._model.arrays
-        of_targets = network.target_scorer if len(self._model.vocab) >= MANY_WORDS else None
+        of_targets = target_scorer_for(network, arrays)
 
         @np.errstate(over="ignore")  # a layer recovers from that for a very unlikely word
         def losses(chunk: slice) -> np.ndarray:

@@ -70,7 +70,7 @@ def test_a_long_line_is_scored_by_its_targets_alone(layer, folder, monkeypatch):
     model = nnlm.train(folder / "train.txt", output_layer=layer, **SMALL)
     words = np.random.default_rng(0).choice(model.vocab[2:], 700).tolist()
     expected = evaluated(model, [words]).perplexity
-    monkeypatch.setattr("nnlm.queries.line_scores.MANY_WORDS", 2)
+    monkeypatch.setattr("nnlm.model.scoring.MANY_WORDS", 2)
     assert nnlm.score(model, [words]).perplexity == pytest.approx(expected)
 
 

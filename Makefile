@@ -20,7 +20,7 @@ lint: $(VENV)/dev-installed
 	$(VENV)/bin/mypy
 
 dumps: $(VENV)/installed
-	$(NNLM) parity --octave --dumps reference/dumps --quiet
+	$(NNLM) parity --octave --dumps reference/dumps --force --quiet
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -7,8 +7,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from nnlm import Arrays, OutputBackward, OutputSpec, option
-from nnlm_plugins.labelled_rows import BIAS, SKIP, logistic_losses, new_table
+from nnlm import Arrays, OutputBackward, OutputSpec, log_softmax, logistic, option
+from nnlm_plugins.labelled_rows import BIAS, SKIP, TABLE, log_logistic, logistic_losses, new_table
 from nnlm_plugins.word_rows import (
     WordRows,
     new_tickets,
@@ -16,6 +16,10 @@ from nnlm_plugins.word_rows import (
     power_option,
     ticket_owners,
 )
+
+# (1,): K. A model of format 3 or older lacks it, and keeps its plain softmax of score + log q.
+DRAWS = "noise_draws"
+_SMALLEST_TOTAL = 1e-30  # below this, its terms have lost digits in float32
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,8 @@ class NegativeSampling(WordRows):
     independent_cases: ClassVar[bool] = True
 
     def initialise(self, spec: OutputSpec) -> Arrays:
-        return new_table(len(spec.counts), spec) | new_tickets(spec.counts, self.power)
+        table, draws = new_table(len(spec.counts), spec), np.array([self.negatives])
+        return table | new_tickets(spec.counts, self.power) | {DRAWS: draws}
 
     def draw_noise(self, arrays: Arrays, cases: int, rng: np.random.Generator) -> np.ndarray:
         """(cases, K) words."""
@@ -45,5 +50,22 @@ class NegativeSampling(WordRows):
         return float(losses.sum()), backward
 
     def offsets(self, arrays: Arrays) -> np.ndarray:
-        """Scores estimate log p - log q, so log q is put back."""
-        return np.log(noise_distribution(arrays)) + arrays.get(BIAS, 0)
+        """A word is noise K q (1 - p) times a case, as a draw of the target is skipped.
+
+        So its score plus log(K q) learns to be log(p / (1 - p)), and the logistic of that is p.
+        """
+        return np.log(arrays.get(DRAWS, 1) * noise_distribution(arrays)) + arrays.get(BIAS, 0)
+
+    def log_probs(self, arrays: Arrays, hidden: np.ndarray) -> np.ndarray:
+        z = hidden @ arrays[TABLE].T + self.offsets(arrays).astype(hidden.dtype)  # (B, V)
+        return log_softmax(log_logistic(z) if DRAWS in arrays else z)
+
+    def target_log_probs(
+        self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray
+    ) -> np.ndarray:
+        if DRAWS not in arrays:
+            return super().target_log_probs(arrays, hidden, targets)
+        totals = sum(logistic(z).sum(axis=0) for z in self.score_blocks(arrays, hidden))  # (B,)
+        if not np.all(totals > _SMALLEST_TOTAL):
+            return self.log_probs(arrays, hidden)[np.arange(len(targets)), targets]
+        return log_logistic(self.target_scores(arrays, hidden, targets)) - np.log(totals)

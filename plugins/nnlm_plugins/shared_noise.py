@@ -6,7 +6,6 @@ B cases, K noise draws of which U are distinct, and hidden vectors of H numbers.
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -26,9 +25,10 @@ _SATURATED = 40.0  # beyond this, log(1 + exp(z)) is z to every digit
 
 
 class Scores(NamedTuple):
-    """z = score - log q, for the targets and for the noise words."""
+    """z = score - log(K q), where K q is how often a word is expected among the noise."""
 
     targets: np.ndarray  # (B,)
+    log_expected: np.ndarray  # (B,): the log(K q) that was taken from each target's score
     noise: np.ndarray  # (B, U); `loss` may overwrite it
     times: np.ndarray  # (U,): how often each noise word was drawn
     hits: tuple[np.ndarray, np.ndarray]  # the places in `noise` where it is the case's target
@@ -58,12 +58,13 @@ class SharedNoise(WordRows):
         noise, times = np.unique(ticket_owners(arrays, evenly_spaced), return_counts=True)  # (U,)
         words, B = np.concatenate([targets, noise]), len(targets)  # (B + U,)
         rows = arrays[TABLE][words]  # (B + U, H)
-        log_q = np.log(noise_distribution(arrays, words)).astype(hidden.dtype)
-        offsets = arrays[BIAS][words] - log_q  # (B + U,)
+        log_expected = np.log(self.noise * noise_distribution(arrays, words)).astype(hidden.dtype)
+        offsets = arrays[BIAS][words] - log_expected  # (B + U,)
         z_targets = np.vecdot(hidden, rows[:B]) + offsets[:B]  # (B,)
         z_noise = matmul(hidden, rows[B:].T)  # (B, U)
         z_noise += offsets[B:]
-        z = Scores(z_targets, z_noise, times.astype(hidden.dtype), _hits(targets, noise))
+        times, hits = times.astype(hidden.dtype), _hits(targets, noise)
+        z = Scores(z_targets, log_expected[:B], z_noise, times, hits)
         loss, d_targets, d_noise = self.loss(z)
 
         def backward() -> tuple[np.ndarray, Gradients]:
@@ -89,16 +90,21 @@ class SampledSoftmax(SharedNoise):
     independent_cases: ClassVar[bool] = True
 
     def loss(self, z: Scores) -> tuple[float, np.ndarray, np.ndarray]:
-        """Bengio and Senecal (2008); Jean et al. (2015)."""
+        """Bengio and Senecal (2008); Jean et al. (2015).
+
+        The noise stands for all the other words. The target is always there, and so keeps its
+        plain score: correcting it too would favour the common words.
+        """
+        targets = z.targets + z.log_expected  # (B,)
         p = z.noise  # (B, U): in place, it becomes the noise words' probabilities
         p[z.hits] = -np.inf
-        top = np.maximum(z.targets, p.max(axis=1))  # (B,); the shift prevents overflow
+        top = np.maximum(targets, p.max(axis=1))  # (B,); the shift prevents overflow
         p -= top[:, None]
         np.exp(p, out=p)
         p *= z.times
-        totals = np.exp(z.targets - top) + p.sum(axis=1)  # (B,)
+        totals = np.exp(targets - top) + p.sum(axis=1)  # (B,)
         p *= 1 / totals[:, None]
-        log_p = z.targets - top - np.log(totals)  # (B,): of the targets
+        log_p = targets - top - np.log(totals)  # (B,): of the targets
         return -float(log_p.sum()), np.expm1(log_p), p
 
 
@@ -109,11 +115,9 @@ class NCE(SharedNoise):
     independent_cases: ClassVar[bool] = True
 
     def loss(self, z: Scores) -> tuple[float, np.ndarray, np.ndarray]:
-        """Mnih and Teh (2012). z - log K is the log of the odds that a word is the target."""
-        log_k = math.log(self.noise)
-        loss = -log_logistic(z.targets - log_k).sum()
+        """Mnih and Teh (2012). z is the log of the odds that a word is the target."""
+        loss = -log_logistic(z.targets).sum()
         odds = z.noise  # (B, U): in place, it becomes the odds, and then their derivative
-        odds -= log_k
         if odds.max() > _SATURATED:
             loss += np.maximum(odds - _SATURATED, 0).sum(axis=0) @ z.times
             np.minimum(odds, _SATURATED, out=odds)
@@ -122,4 +126,4 @@ class NCE(SharedNoise):
         odds /= totals
         odds *= z.times
         loss += np.log(totals, out=totals).sum(axis=0) @ z.times
-        return float(loss), logistic(z.targets - log_k) - 1, odds
+        return float(loss), logistic(z.targets) - 1, odds

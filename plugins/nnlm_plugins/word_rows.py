@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -39,17 +39,25 @@ class WordRows(Tieable):
         self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray
     ) -> np.ndarray:
         """This still takes every word's score, but in blocks that stay in the cache."""
-        table, offsets = arrays[TABLE], self.offsets(arrays).astype(hidden.dtype)
-        chosen = np.vecdot(hidden, table[targets]) + offsets[targets]  # (B,)
+        chosen = self.target_scores(arrays, hidden, targets)  # (B,)
         totals = np.zeros(len(hidden))  # of exp(score - chosen), which is 1 / p
-        for start in range(0, len(table), _BLOCK_WORDS):
-            scores = table[start : start + _BLOCK_WORDS] @ hidden.T  # (words, B)
-            scores += offsets[start : start + _BLOCK_WORDS, None]
+        for scores in self.score_blocks(arrays, hidden):
             scores -= chosen
             totals += np.exp(scores, out=scores).sum(axis=0)
         if np.isinf(totals).any():  # a target so unlikely that 1 / p overflowed
             return self.log_probs(arrays, hidden)[np.arange(len(targets)), targets]
         return -np.log(totals)
+
+    def target_scores(self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        offsets = self.offsets(arrays)[targets].astype(hidden.dtype)
+        return np.vecdot(hidden, arrays[TABLE][targets]) + offsets  # (B,)
+
+    def score_blocks(self, arrays: Arrays, hidden: np.ndarray) -> Iterator[np.ndarray]:
+        table, offsets = arrays[TABLE], self.offsets(arrays).astype(hidden.dtype)
+        for start in range(0, len(table), _BLOCK_WORDS):
+            scores = table[start : start + _BLOCK_WORDS] @ hidden.T  # (words, B)
+            scores += offsets[start : start + _BLOCK_WORDS, None]
+            yield scores
 
 
 def new_tickets(counts: np.ndarray, power: float) -> Arrays:

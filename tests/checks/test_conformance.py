@@ -16,6 +16,7 @@ from nnlm_plugins.ns import NegativeSampling
 from tests.checks.trial_plugins import Adaptive, BatchNorm, Sampled
 from tests.plugins.research.nce import NCE
 from tests.plugins.research.subword import Subword
+from tests.plugins.test_recovery import CorrectsTheTarget
 from tests.support import PAIRS
 
 
@@ -51,7 +52,8 @@ class Redrawing(NegativeSampling):
 @pytest.mark.parametrize("plugin", [Adaptive, Sampled, NGram(dropout=0.3), Redrawing])
 def test_right_plugins_with_independent_cases_pass(plugin):
     verdicts = {outcome.check: outcome.verdict for outcome in run_checks(plugin)}
-    assert verdicts.pop("hidden target") in ("ok", "n/a") and set(verdicts.values()) == {"ok"}
+    other_kinds = "known distribution" if kind_of(plugin) == "arch" else "hidden target"
+    assert verdicts.pop(other_kinds) == "n/a" and set(verdicts.values()) == {"ok"}
 
 
 def test_a_slow_learner_passes():
@@ -60,7 +62,7 @@ def test_a_slow_learner_passes():
 
 def test_batch_normalisation_passes_without_the_claim():
     unpassed = [outcome[:2] for outcome in run_checks(BatchNorm) if outcome.verdict != "ok"]
-    assert unpassed == [("independent cases", "n/a")]
+    assert unpassed == [("independent cases", "n/a"), ("known distribution", "n/a")]
 
 
 def test_what_needs_the_compiler_is_not_checked_without_it(monkeypatch, cli):
@@ -250,6 +252,7 @@ BROKEN = [
     ("repeatability", OwnRandomness()),
     ("save and load", Stateful()),
     ("falling loss", Climbing()),
+    ("known distribution", CorrectsTheTarget()),
 ]
 
 

@@ -173,11 +173,12 @@ def edited(function, right, wrong):
 # The dump, the first stage that must miss, the function, and its right and wrong source.
 TEXT_FAULTS = [
     ("sampled", "loss", SharedNoise, "forward", "rng.random()", "rng.random(self.noise)"),
-    ("sampled", "loss", SharedNoise, "forward", "[words] - log_q", "[words]"),
+    ("sampled", "loss", SharedNoise, "forward", "[words] - log_expected", "[words]"),
     ("sampled", "loss", SampledSoftmax, "loss", "p[z.hits] = -np.inf", "pass"),
     ("sampled", "loss", SampledSoftmax, "loss", "p *= z.times", "pass"),
     ("sampled", "gradient", SampledSoftmax, "loss", "np.expm1", "np.exp"),
-    ("nce", "loss", NCE, "loss", "math.log(self.noise)", "math.log(len(z.times))"),
+    ("sampled", "loss", SampledSoftmax, "loss", " + z.log_expected", ""),
+    ("nce", "loss", SharedNoise, "forward", "self.noise * noise_d", "len(times) * noise_d"),
     ("nce", "gradient", NCE, "loss", "odds *= z.times", "pass"),
     ("nce", "start", SharedNoise, "initialise", " / spec.counts.sum()", ""),
     ("softmax", "start", Softmax, "initialise", "np.log(shares)", "shares"),

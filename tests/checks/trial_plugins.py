@@ -1,6 +1,7 @@
 """Plugins that are right, and from which the tests make wrong ones."""
 
 import itertools
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -72,7 +73,8 @@ class Sampled:
     def forward(self, arrays, hidden, targets, rng):
         noise = self.draw_noise(len(arrays["table"]), targets, rng)
         right, wrong = arrays["table"][targets], arrays["table"][noise]
-        rivals = np.where(noise == targets[:, None], -1e9, hidden @ wrong.T)
+        log_expected = math.log(self.noise / len(arrays["table"]))
+        rivals = np.where(noise == targets[:, None], -1e9, hidden @ wrong.T - log_expected)
         loss, d_scores = softmax_loss(np.column_stack([np.vecdot(hidden, right), rivals]), 0)
         d_right, d_wrong = d_scores[:, :1], d_scores[:, 1:]
         rows = nnlm.Rows(np.r_[targets, noise], np.vstack([d_right * hidden, d_wrong.T @ hidden]))

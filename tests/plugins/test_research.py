@@ -27,7 +27,7 @@ def test_it_passes_the_checks(plugin):
 
 def test_the_docs_show_every_member():
     page = (ROOT / "docs/plugins.md").read_text("utf-8")
-    ours = {"wants_words", "weight_rule", "update_follows_rule"}  # which no plugin declares
+    ours = {"wants_words", "weight_rule", "update_follows_rule", "rows_can_wait"}  # not for plugins
     kinds = nnlm.Architecture, nnlm.OutputLayer, nnlm.Trainer, nnlm.OutputSpec, nnlm.Job, Members
     for kind in kinds:
         members = {name for name in [*vars(kind), *kind.__annotations__] if name[0] != "_"} - ours

@@ -27,12 +27,12 @@ def test_the_loss_is_the_papers(layer, counts, scale):
     noise = np.searchsorted(np.cumsum(q), (np.arange(9) + np.random.default_rng(1).random()) / 9)
     expected = 0
     for x, t in zip(hidden, targets, strict=True):
-        z = arrays["output_rows"] @ x + arrays["output_row_bias"] - np.log(q)
+        s = arrays["output_rows"] @ x + arrays["output_row_bias"]
+        z = s - np.log(9 * q)
         if isinstance(layer, NCE):
-            z -= np.log(9)
             expected += np.logaddexp(0, -z[t]) + np.logaddexp(0, z[noise]).sum()
         else:
-            expected += np.logaddexp.reduce([z[t], *z[noise[noise != t]]]) - z[t]
+            expected += np.logaddexp.reduce([s[t], *z[noise[noise != t]]]) - s[t]
     assert loss == pytest.approx(expected, abs=1e-9)
     alone = layer.target_log_probs(arrays, hidden, targets)
     assert alone == pytest.approx(layer.log_probs(arrays, hidden)[range(4), targets], abs=1e-9)

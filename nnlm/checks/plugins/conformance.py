@@ -9,7 +9,7 @@ from typing import Any
 
 from nnlm.api.recipe import plan
 from nnlm.api.registry import KINDS, registry
-from nnlm.checks.plugins import derivatives, independence, keeping, predictions, steps
+from nnlm.checks.plugins import derivatives, independence, keeping, predictions, recovery, steps
 from nnlm.checks.plugins.outcomes import DoesNotApply, Failure, Outcome
 from nnlm.checks.plugins.trial import Subject, small_plan
 from nnlm.errors import CompilerOffError, NnlmError
@@ -32,6 +32,7 @@ CHECKS: dict[str, Callable[[Subject], None]] = {
     "freezing": keeping.freezing,
     "save and load": keeping.save_and_load,
     "falling loss": predictions.falling_loss,
+    "known distribution": recovery.known_distribution,
     "held-out text": predictions.held_out_text,
 }
 

@@ -27,13 +27,22 @@ def toy_text() -> Dataset:
 
 
 def zipf_language() -> Dataset:
-    """A large vocabulary in random order. The word of rank r occurs about V / r times."""
-    counts = LARGE_VOCABULARY // np.arange(1, LARGE_VOCABULARY + 1)
-    tokens = np.repeat(np.arange(LARGE_VOCABULARY, dtype=np.int32), counts)
+    """A large vocabulary. The word of rank r occurs about V / r times."""
+    return _in_random_order(LARGE_VOCABULARY // np.arange(1, LARGE_VOCABULARY + 1))
+
+
+def skewed_language(words: int) -> Dataset:
+    """The first word is half of the text, and the others get rarer by their rank."""
+    others = 1000 // np.arange(1, words)
+    return _in_random_order(np.array([others.sum(), *others]))
+
+
+def _in_random_order(counts: np.ndarray) -> Dataset:
+    tokens = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
     np.random.default_rng(0).shuffle(tokens)
-    vocabulary = Vocabulary([f"w{i}" for i in range(LARGE_VOCABULARY)], counts)
+    vocabulary = Vocabulary([f"w{i}" for i in range(len(counts))], counts)
     text = one_sentence(tokens)
-    return Dataset("zipf", vocabulary, text, text.part(0, 0), text.part(0, 0))
+    return Dataset("made up", vocabulary, text, text.part(0, 0), text.part(0, 0))
 
 
 def one_sentence(tokens: np.ndarray) -> Corpus:

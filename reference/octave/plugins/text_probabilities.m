@@ -2,7 +2,8 @@ function p = text_probabilities(model, net, counts, context)
   % The next word's probabilities. Nothing is dropped, and no noise is drawn.
   p = exp(text_scores(model, context, 1, 1));
   if strcmp(net.output_layer, 'ns')
-    p .*= noise_distribution(counts);
+    odds = net.negatives * noise_distribution(counts) .* p;
+    p = odds ./ (1 + odds);
   end
   p /= sum(p);
 end

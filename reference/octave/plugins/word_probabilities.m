@@ -1,5 +1,5 @@
 function p = word_probabilities(model, layer, x)
-  % HS: the product along each word's path. NS: softmax(score + log q).
+  % HS: the product along each word's path. NS: K q exp(score) is a word's odds.
   p = ones(numel(layer.counts), 1);
   q = noise_distribution(layer.counts);
   for word = 1:numel(p)
@@ -10,7 +10,8 @@ function p = word_probabilities(model, layer, x)
         p(word) *= labels(i) * s + (1 - labels(i)) * (1 - s);
       end
     else
-      p(word) = q(word) * exp(row_score(model, word, x));
+      odds = layer.negatives * q(word) * exp(row_score(model, word, x));
+      p(word) = odds / (1 + odds);
     end
   end
   if strcmp(layer.name, 'ns')

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -9,12 +10,23 @@ from nnlm.api.keywords import options_among, with_option_help
 from nnlm.api.training import Training
 from nnlm.assignment import checker
 from nnlm.assignment.exercises import Exercises
+from nnlm.assignment.failed_cells import FailedCells
 from nnlm.assignment.marks import BLANKS
 from nnlm.assignment.student_network import student_code
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
 from nnlm.training.progress import ProgressBar, new_bar
+
+_failed_cells = FailedCells()
+if "IPython" in sys.modules and (_shell := sys.modules["IPython"].get_ipython()):
+    _failed_cells.watch(_shell)
+
+
+def _exercises(names: dict[str, Any]) -> Exercises:
+    exercises = Exercises.among(names)
+    exercises.failed_cells = _failed_cells
+    return exercises
 
 
 def check(function: Callable[..., Any]) -> None:
@@ -24,13 +36,13 @@ def check(function: Callable[..., Any]) -> None:
     if name not in blanks:
         raise NnlmError(f"check takes one of these functions, uncalled: {', '.join(blanks)}.")
     names = getattr(function, "__globals__", {}) | {name: function}
-    problem = checker.mark_blank(Exercises.among(names), blanks[name]).problem
+    problem = checker.mark_blank(_exercises(names), blanks[name]).problem
     print(f"Not yet: {problem}" if problem else f"Right: {name} gives Octave's numbers.")
 
 
 def check_all(names: dict[str, Any]) -> None:
     """Check the five blanks, and the `fprop` and `backprop` around them. Pass `globals()`."""
-    print("\n".join(checker.marks_of(Exercises.among(names)).lines()))
+    print("\n".join(checker.marks_of(_exercises(names)).lines()))
 
 
 @with_option_help
@@ -62,7 +74,7 @@ def train_with(
     options |= options_among(locals())
     if not isinstance(names, dict):
         raise NnlmError("train_with takes `globals()` first: train_with(globals(), data).")
-    marks = checker.marks_of(exercises := Exercises.among(names))
+    marks = checker.marks_of(exercises := _exercises(names))
     if marks.problems:
         raise NnlmError(
             f"Your network is not right yet, so it was not trained. {marks.problems[0]}"

@@ -10,7 +10,7 @@ from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
 from typing import Any
 
-from nnlm.assignment.marks import BLANKS
+from nnlm.assignment.marks import FUNCTIONS
 from nnlm.assignment.octave_habits import numpy_form
 from nnlm.checks.blame import python_fault
 from nnlm.checks.diagnosis import UNFILLED
@@ -21,7 +21,6 @@ from nnlm.checks.solutions.program import Failure, Program
 from nnlm.errors import NnlmError
 from nnlm.files.reading import open_text
 
-FUNCTIONS = (*(blank.function for blank in BLANKS), "fprop", "backprop")
 # These may come from this machine, and so say nothing about their code.
 _OF_THE_MACHINE = ImportError | OSError | EOFError | MemoryError
 
@@ -50,6 +49,7 @@ class Exercises:
 
     def __init__(self, program: Program, path: Path | None = None) -> None:
         self.program, self.path = program, path or "This notebook"
+        self.failed_cells: Mapping[str, BaseException] = {}
 
     @classmethod
     def among(cls, names: dict[str, Any]) -> "Exercises":
@@ -73,6 +73,8 @@ class Exercises:
 
     def call(self, function: str, *arguments: Any) -> Any:
         names = self.program.names
+        if failed := self.failed_cells.get(function):
+            raise StudentError(_about_failed_cell(function, failed))
         if function not in names:
             if failure := self._failure_to_set({function}):
                 raise _explained(failure)
@@ -135,6 +137,12 @@ class Exercises:
 
     def _failure_to_set(self, names: set[Any]) -> Failure | None:
         return next((f for f in reversed(self.program.failures) if f.defines & names), None)
+
+
+def _about_failed_cell(function: str, error: BaseException) -> str:
+    advice = numpy_form(error) or "Mend the cell, and run it again."
+    message = python_fault(error).message
+    return f"the cell with {function} failed when you last ran it ({message}). {advice}"
 
 
 def _explained(failure: Failure) -> StudentError:

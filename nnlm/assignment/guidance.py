@@ -8,6 +8,7 @@ from nnlm.assignment.marks import BLANKS
 from nnlm.assignment.octave_habits import numpy_form
 from nnlm.errors import NnlmError
 
+_TOP_LEVEL = ("<module>", "<listcomp>", "<cell line")  # the last is IPython 7's name for it
 _FIRST = {
     "data": "There is no `data` yet. First run the cell that loads it, in section 1.",
     "model": "There is no `model` yet. First fill in the five blanks, and train in section 4.",
@@ -40,7 +41,7 @@ def _show(
 
 def _advice(error: BaseException, functions: list[str]) -> str | None:
     """A name that is missing inside one of the student's functions is that function's fault."""
-    if isinstance(error, NameError) and functions[-1] in ("<module>", "<listcomp>"):
+    if isinstance(error, NameError) and functions[-1].startswith(_TOP_LEVEL):
         return _FIRST.get(error.name or "")
     if type(error) is KeyboardInterrupt:
         what = "Training stopped" if "train" in functions else "Stopped"

@@ -30,6 +30,8 @@ BLANKS = [
     Blank("embedding_deriv", "back_propagated_deriv_2", ("embed_to_hid_weights", _DERIV_1)),
 ]
 
+FUNCTIONS = (*(blank.function for blank in BLANKS), "fprop", "backprop")
+
 RIGHT, WRONG, EMPTY, NOT_CHECKED = "right", "wrong", "unfilled", "not checked"
 _LABELS = {RIGHT: "ok", WRONG: "FAIL", EMPTY: "FAIL", NOT_CHECKED: "-"}
 

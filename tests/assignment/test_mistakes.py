@@ -48,7 +48,7 @@ SLIPS = {
     "nnlm.nearest(nnlm.train(data), 'zebra')": "^Word 'zebra' not in vocabulary",
     "nnlm.load_dataset('nowhere.mat')": "nowhere.mat",
     "import os; os.remove('data.mat'); nnlm.load_dataset()": r"Run `nnlm.fetch\(\)`",
-    STOP: "^Training stopped in epoch 1.*`import nnlm; model = nnlm.Interrupted.last_model`",
+    STOP: "^Training stopped in epoch 1.*`import nnlm; stopped = nnlm.Interrupted.last_model`",
     "model": "^There is no `model` yet",
     "import nnlm; model = nnlm.Interrupted.last_model; print(type(model).__name__)": "^Model$",
     "def train(): raise KeyboardInterrupt\ntrain()": "^Training stopped. Run the cell again",
@@ -70,13 +70,54 @@ def test_unfilled_each_cell_says_what_to_do_first(here):
     for cell, pattern in OWN_FAULTS.items():
         assert re.search(pattern, shown.pop(cell))
     start = [cell.startswith("model = train_with") for cell in shown].index(True)
-    training, *later, _quiz = list(shown.values())[start:]
+    training, *later, _quiz, _curves = list(shown.values())[start:]
     assert "hidden_state: this blank is not filled in" in training and "\n" not in training
     assert len(later) == 8 and set(later) == {
         "There is no `model` yet. First fill in the five blanks, and train in section 4."
     }
     assert shown["check(embedding_deriv)"].startswith("Not yet: embedding_deriv: this blank")
     assert not any("Traceback" in text for text in shown.values())
+
+
+def test_a_blank_whose_latest_cell_failed_is_not_right(here):
+    write_few_words("data.mat")
+    text = notebook_text()
+    for answer in RIGHT_ANSWERS:
+        text = text.replace(RAISE, f"    return {answer}", 1)
+    setup = [
+        cell.source
+        for cell in nbformat.reads(text, 4).cells
+        if cell.cell_type == "code" and cell.source.startswith(("import", "def", "data"))
+    ]
+    right = "def hidden_state(z):\n    return 1 / (1 + np.exp(-z))"
+    octave = "def hidden_state(z):\n    return 1 ./ (1 + np.exp(-z)) .* 1"
+    checks = ["check(hidden_state)", "check_all(globals())", "train_with(globals(), data).seed"]
+    unfilled = f"def hidden_state(z):\n{RAISE}"
+    attempts = [octave, f"{unfilled}\n", octave, f"oops\n{right}", right]
+    cells = [*setup, *(cell for attempt in attempts for cell in [attempt, *checks])]
+    notebook = run(nbformat.writes(nbformat.v4.new_notebook()), cells, allow_errors=True)
+    shown = [screen(cell) for cell in notebook.cells[len(setup) :]]
+    after_right, _, after_unfilled, at_run_time, mended = zip(*[iter(shown)] * 4, strict=True)
+    for (_, check, marks, training), why in [
+        (after_right, "SyntaxError.*`.\\*` and `./` are"),
+        (after_unfilled, "SyntaxError"),
+        (at_run_time, "NameError: name 'oops'"),
+    ]:
+        assert re.match(f"Not yet: the cell with hidden_state failed .*{why}", check)
+        assert "4 of 5" in marks and "not trained. the cell with hidden_state" in training
+    assert mended[1].startswith("Right") and "5 of 5" in mended[2] and mended[3] == ""
+
+
+def test_stop_in_the_quiz_keeps_the_finished_runs_and_the_model(here):
+    write_few_words("data.mat")
+    cells = [c.source for c in nbformat.reads(notebook_text(), 4).cells if c.cell_type == "code"]
+    stopping = STOP.replace("run):", "run):\n      if run.trainer.learning_rate == 10:")
+    setup = [cells[0], "data, model = nnlm.load_dataset(), 'mine'", stopping]
+    quiz = cells[-2].replace("progress=True", "listeners=[Stop()]")
+    keep = "exec(str(sys.last_value).split('`')[1]); print(len(runs), model)"
+    notebook = nbformat.writes(nbformat.v4.new_notebook())
+    shown = run(notebook, [*setup, quiz, f"import sys; {keep}"], allow_errors=True).cells
+    assert screen(shown[-1]) == "2 mine"
 
 
 @pytest.fixture

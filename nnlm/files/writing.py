@@ -65,7 +65,7 @@ def write_unused(name: PathLike, write: Callable[[Path], object]) -> Path:
     first = Path(name)
     with _reported(name), tempfile.TemporaryDirectory(".tmp", ".nnlm-", first.parent) as folder:
         write(finished := Path(folder, first.name))
-        return _move_to_unused(finished, _numbered(first))
+        return next(path for path in _numbered(first) if _claimed(finished, path))
 
 
 class Output:
@@ -113,18 +113,46 @@ def _put_in_place(
     new: Path, target: Path, path: PathLike, kind: FileKind, overwrite: bool
 ) -> Path | None:
     """`target` is the file that `path`, the user's name for it, leads to."""
-    if overwrite or not _has_content(target) or _holds(kind.supersedes, new, target):
+    if overwrite or (_has_content(target) and _holds(kind.supersedes, new, target)):
         os.replace(new, target)
         return None
+    moved = None
+    while not _claimed(new, target):  # another process may take the name at any moment
+        with suppress(FileNotFoundError):
+            moved = _set_aside(target, path, kind) or moved
+    return moved
+
+
+def _claimed(file: Path, name: Path) -> bool:
+    """Give a file a name, unless that is in use. Of two that try at once, only one gets it."""
+    try:
+        os.link(file, name)
+    except FileExistsError:
+        return False
+    except OSError:  # FAT and some cloud drives have no hard links
+        if os.path.lexists(name):
+            return False
+        os.replace(file, name)
+    return True
+
+
+def _set_aside(target: Path, path: PathLike, kind: FileKind) -> Path | None:
+    """Move a file to an unused name, and say so. An empty one is deleted."""
     old = target if os.path.islink(path) else Path(path)
-    names = (
-        name
-        for name in _numbered(old.with_stem(f"{old.stem}-old"))
-        if not any(map(os.path.lexists, kind.companions(Path(path), name).values()))
-    )
-    moved = _move_to_unused(target, names)
-    os.replace(new, target)
-    for companion, copy in kind.companions(Path(path), moved).items():
+    for moved in _numbered(old.with_stem(f"{old.stem}-old")):
+        companions = kind.companions(Path(path), moved)
+        if not any(map(os.path.lexists, companions.values())):
+            with suppress(FileExistsError):
+                moved.touch(exist_ok=False)
+                break
+    try:
+        os.replace(target, moved)
+    finally:
+        if is_empty := not _has_content(moved):
+            moved.unlink()
+    if is_empty:
+        return None
+    for companion, copy in companions.items():
         shutil.copy2(companion, copy)
     warnings.warn(
         f"What {path} held is now in {moved}. To replace a file and keep no copy, use --force "
@@ -132,19 +160,6 @@ def _put_in_place(
         stacklevel=1,
     )
     return moved
-
-
-def _move_to_unused(file: Path, names: Iterator[Path]) -> Path:
-    for name in names:
-        with suppress(FileExistsError):
-            name.touch(exist_ok=False)  # of two runs that end together, only one gets it
-            break
-    try:
-        os.replace(file, name)
-    except OSError:
-        name.unlink()
-        raise
-    return name
 
 
 def _numbered(first: Path) -> Iterator[Path]:

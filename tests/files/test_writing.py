@@ -1,4 +1,5 @@
 import csv
+import itertools
 import os
 import subprocess
 
@@ -6,7 +7,7 @@ import pytest
 
 import nnlm
 from nnlm.files.tables import write_csv
-from nnlm.files.writing import FileKind, atomic_write, write_unused
+from nnlm.files.writing import FileKind, atomic_write, write_bytes, write_unused
 from tests.support import NNLM
 
 ANYTHING = FileKind("anything", lambda path: True)
@@ -66,3 +67,28 @@ def test_csv_text_cannot_become_a_formula(here):
         "a,b",
         "-1.5",
     ]
+
+
+@pytest.mark.filterwarnings("ignore:What .* held")
+@pytest.mark.parametrize("before", [None, b"", b"first"])
+@pytest.mark.parametrize("moment", range(3))
+def test_a_rival_that_saves_at_any_moment_loses_nothing(before, moment, here, monkeypatch):
+    """The rival takes the name just before one of our calls that rename a file."""
+    kind, calls = FileKind("a file", lambda path: True), itertools.count()
+    if before is not None:
+        (here / "m.bin").write_bytes(before)
+
+    def with_rival(rename):
+        def renaming(*names):
+            if next(calls) == moment:
+                write_bytes("m.bin", b"theirs", kind)
+                saved.append(b"theirs")
+            return rename(*names)
+
+        return renaming
+
+    saved = [b"ours", *filter(None, [before])]
+    for name in ("link", "replace"):
+        monkeypatch.setattr(os, name, with_rival(getattr(os, name)))
+    write_bytes("m.bin", b"ours", kind)
+    assert sorted(path.read_bytes() for path in here.iterdir()) == sorted(saved)

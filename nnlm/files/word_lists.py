@@ -46,8 +46,8 @@ def read_pairs(path: PathLike, encoding: str | None = None) -> list[_Pair]:
     if not pairs:
         raise NnlmError(f"{path}: there are no rows of two words and then a score in it.")
     top = next(at for at, (*_, pair) in enumerate(rows) if pair)
-    titles = 0 if table.names else _titles([row[1] for row in rows[:top]], table, columns, pairs)
-    for line, _, pair in rows[titles:]:
+    has_header = top and not table.names and _is_header(rows[top - 1][1], table, columns, pairs)
+    for line, _, pair in rows[top if has_header else 0 :]:
         if not pair:
             raise faulty_line(path, line, "two words and a score")
     return pairs
@@ -100,21 +100,13 @@ def _pair(cells: list[str], columns: Columns) -> _Pair | None:
     return (first, second, value) if math.isfinite(value) else None
 
 
-def _titles(above: list[list[str]], table: WordTable, columns: Columns, pairs: list[_Pair]) -> int:
-    """How many of the rows above the first pair are titles, or a header with unknown names."""
-    known = {word for pair in pairs for word in pair[:2]}
-    first_unscored = None
-    for at, cells in enumerate(above):
-        *words, score = picked(cells, columns)
-        is_unscored = all(words) and (re.fullmatch(_NO_SCORE, score) or known >= set(words))
-        could_be_prose = table.separator == " " or " " in "".join(words)
-        if could_be_prose and (not is_unscored or _reads_as_title(words, known)):
-            continue
-        if is_unscored and first_unscored is None:
-            first_unscored = at
-        elif all(words) and not is_unscored:
-            return at + 1  # the header
-    return len(above) if first_unscored is None else first_unscored
+def _is_header(cells: list[str], table: WordTable, columns: Columns, pairs: list[_Pair]) -> bool:
+    """Whether the row above the first pair names its columns, and is not a pair with no score."""
+    *words, score = (cell.lower() for cell in picked(cells, columns))
+    known = {word.lower() for pair in pairs for word in pair[:2]}
+    if not all(words) or re.fullmatch(_NO_SCORE, score) or known >= set(words):
+        return False
+    return table.separator != " " or bool(re.fullmatch(_SCORE_NAME, score))
 
 
 def read_analogies(path: PathLike, encoding: str | None = None) -> dict[str, list[list[str]]]:
@@ -125,10 +117,15 @@ def read_analogies(path: PathLike, encoding: str | None = None) -> dict[str, lis
     if not any(len(words) == 4 for *_, words in rows):
         raise NnlmError(f"{path}: there are no questions of four words in it.")
     sections: dict[str, list[list[str]]] = {}
-    for line, section, words in rows if table else _below_titles(path, rows):
+    for line, section, words in rows:
         if len(words) != 4:
             raise faulty_line(path, line, "a question of four words")
         sections.setdefault(section, []).append(words)
+    if "" in sections and len(sections) > 1:
+        logging.getLogger("nnlm").warning(
+            f"{path}: line {rows[0][0].number} is read as a question, above the first section. If "
+            "it is a title, start it with #."
+        )
     return sections
 
 
@@ -149,24 +146,28 @@ def _table_questions(table: WordTable) -> Iterator[_Question]:
 
 
 def _listed_questions(lines: list[Line]) -> Iterator[_Question]:
-    section = ""
+    """The whole file has one separator. Spaces come first, since a comma may be a word."""
+
+    def questions(separator: str) -> int:
+        rows = (_words(line, separator) for line in lines[:TOP_LINES])
+        return sum(len(row) == 4 and not _is_punctuated(row) for row in rows)
+
+    separator, section = max(" " + SEPARATORS, key=questions), ""
     for line in lines:
-        words = _question_words(line)
+        words = _words(line, separator)
         if (name := _section_name(line, words)) is not None:
             section = name
         elif words:
             yield line, section, words
 
 
-def _question_words(line: Line) -> list[str]:
-    """Spaces come first, since a comma may be a word. Then come a spreadsheet's separators."""
-    words = line.text.split()
-    if len(words) == 4 and not all(re.fullmatch(".+[,;|]", word) for word in words[:3]):
-        return words
-    splits = [non_empty(line.cells(separator)) for separator in SEPARATORS]
-    if not all(splits):
-        return []  # nothing but separators
-    return next((split for split in splits if len(split) == 4), max(splits, key=len))
+def _words(line: Line, separator: str) -> list[str]:
+    return line.text.split() if separator == " " else non_empty(line.cells(separator))
+
+
+def _is_punctuated(words: list[str]) -> bool:
+    """As in `boy, girl, he, she`, cut at its spaces."""
+    return all(re.fullmatch(".+[,;|]", word) for word in words[:3])
 
 
 def _section_name(line: Line, words: list[str]) -> str | None:
@@ -174,46 +175,3 @@ def _section_name(line: Line, words: list[str]) -> str | None:
     if text.startswith(":") and (len(words) != 4 or words[0] == ":"):
         return text[1:].strip(SEPARATORS + '"')
     return None
-
-
-def _below_titles(path: PathLike, rows: list[_Question]) -> list[_Question]:
-    """A title is above the first section or, with none, is unlike a question short of a word.
-
-    Four words are never passed over, since they may be a question.
-    """
-    has_sections = bool(rows[-1][1])
-    for at, (line, section, words) in enumerate(rows):
-        if section or (len(words) == 4 and not has_sections):
-            return rows[at:]
-        if len(words) == 4 or (len(words) in (3, 5) and not has_sections):
-            known = {word for *_, later in rows[at + 1 :][:1000] for word in later}
-            if not _reads_as_title(words, known):
-                return rows[at:]
-            if _has_paired_capitals(words):
-                logging.getLogger("nnlm").info(
-                    f"{path}: line {line.number} is read as a question. If it is a title, start "
-                    "it with #."
-                )
-                return rows[at:]
-            if len(words) == 4:
-                raise NnlmError(
-                    f"{path}: line {line.number} could be a title or a question: "
-                    f"{line.text[:60]!r}. Start a title with #, or put a line such as ': name' "
-                    "above a question."
-                )
-    return rows
-
-
-def _has_paired_capitals(words: list[str]) -> bool:
-    """As in `Athens Greece Oslo Norway` or `Japan yen India rupee`, and unlike a sentence."""
-    if len(words) != 4:
-        return False
-    a, b, c, d = (word != word.lower() for word in words)
-    return (a, b) == (c, d) or (a, c) == (b, d)
-
-
-def _reads_as_title(words: list[str], known: set[str]) -> bool:
-    """It has a capital, and the rows below do not use most of its words, in any case."""
-    has_capital = any(word != word.lower() for word in words)
-    known = {word.lower() for word in known}
-    return has_capital and 2 * sum(word.lower() in known for word in words) < len(words)

@@ -76,7 +76,7 @@ def non_empty(cells: Iterable[str]) -> list[str]:
 def faulty_line(path: PathLike, line: Line, expected: str) -> NnlmError:
     return NnlmError(
         f"{path}: line {line.number} is not {expected}: {line.text[:60]!r}. "
-        "Mend it, or start it with # to leave it out."
+        "Mend it or, if it is a title, start it with #."
     )
 
 

@@ -19,7 +19,7 @@ def cells(shown):
 
 
 def test_results_are_small_tables_with_words_as_typed(here):
-    others = np.random.default_rng(0).permuted([WORDS] * 100, axis=1).tolist()
+    others = np.random.default_rng(0).permuted([WORDS * 6] * 20, axis=1).tolist()
     data = nnlm.load_dataset([WORDS] * 100 + others)
     model = nnlm.train(data, epochs=30, numhid2=2)
     for shown in (model, data):

@@ -7,12 +7,12 @@ from nnlm.api.presets import preset_options
 from nnlm.api.recipe import Options, flat_options, plain_name, plan
 from nnlm.api.registry import KINDS, plugin_objects, registry
 from nnlm.data.dataset import Dataset
-from nnlm.data.sources import DataSource, is_text, load_dataset, located, source_at
+from nnlm.data.sources import DataSource, located, source_at
 from nnlm.errors import NnlmError
 from nnlm.files.archive import well_formed
 from nnlm.files.reading import PathLike
 from nnlm.model.network import Network
-from nnlm.model.origins import reading_of
+from nnlm.model.origins import read_as_by
 from nnlm.options import option_values
 from nnlm.training.checkpoint import SavedRun
 from nnlm.training.run import Run
@@ -54,10 +54,7 @@ class Resumption:
 
     def dataset(self, source: DataSource) -> Dataset:
         """Read as when the run began, even if a default or a tokeniser has changed since."""
-        if isinstance(source, Dataset):
-            return source
-        reading = reading_of(self._model) if is_text(located(source)) else {}
-        return load_dataset(source, **reading, next_word=self._model.is_next_word)
+        return read_as_by(self._model, located(source))
 
     def restored_run(self, dataset: Dataset, network: Network) -> Run:
         recipe, began_on = self.recipe, self._model.data

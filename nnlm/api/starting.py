@@ -14,7 +14,8 @@ from nnlm.api.loading import load
 from nnlm.api.recipe import Options, Part, Recipe, plan
 from nnlm.api.registry import registry
 from nnlm.data.dataset import Dataset
-from nnlm.data.sources import DataSource, is_text, located
+from nnlm.data.reading import EDITION
+from nnlm.data.sources import DataSource, Source, is_text, located, source_name
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike
 from nnlm.model.members import members_of
@@ -51,16 +52,21 @@ class Start:
         inherited = self.inherited(options.get("arch"))
         if is_text(located(self.source(data))):
             reading = reading_of(self.model)
-            inherited["min_count"] = reading["min_count"]
+            inherited["min_count"] = reading.min_count
             if "arch" in inherited:  # the network and word2vec cut text differently
-                inherited["tokeniser"] = reading["tokeniser"]
-                if reading["tokeniser"]:  # it learned from text too
-                    inherited["cases"] = reading["cases"]
+                inherited["tokeniser"] = reading.tokeniser
+                if reading.tokeniser:  # it learned from text too
+                    inherited["cases"] = reading.cases
             if data is None:
-                inherited |= {name: reading[name] for name in ("encoding", "column")}
+                inherited |= {"encoding": reading.encoding, "column": reading.column}
         recipe = plan(options, inherited, strict=strict)
         self._check_sizes(recipe.parts["arch"].instance)
         return recipe
+
+    def edition_for(self, source: Source) -> int:
+        """Its own text is read by its own rules, so that the same splits stay held out."""
+        is_own = source_name(source) == self.model.data.get("name")
+        return reading_of(self.model).edition if is_own else EDITION
 
     def inherited(self, arch: object) -> dict[str, Any]:
         """Options that describe the model itself. How it was trained is for the new run to say."""

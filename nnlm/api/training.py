@@ -17,10 +17,11 @@ from nnlm.api.starting import Start, Transfer
 from nnlm.data.dataset import Dataset
 from nnlm.data.sources import (
     DataSource,
+    Source,
     address_of,
-    load_dataset,
     located,
     paths_of,
+    read_dataset,
     source_at,
     with_splits,
 )
@@ -142,7 +143,7 @@ class Training:
 
     def start(self) -> Run:
         if self._resumed is None:
-            dataset = dataset_for(self.source, self.recipe)
+            dataset = dataset_for(self.source, self.recipe, self._start)
             run = new_run(dataset, self.recipe, self._start, self._code)
         else:
             dataset, network = self._resumed.dataset(self.source), self.recipe.network
@@ -174,8 +175,11 @@ class Training:
             raise
 
 
-def dataset_for(data: DataSource, recipe: Recipe) -> Dataset:
-    return load_dataset(data, **recipe.settings.reading, next_word=recipe.network.is_next_word)
+def dataset_for(source: Source, recipe: Recipe, start: Start | None) -> Dataset:
+    reading = recipe.settings.reading
+    if start:
+        reading = reading._replace(edition=start.edition_for(source))
+    return read_dataset(source, reading, recipe.network.is_next_word)
 
 
 def new_run(
@@ -195,6 +199,10 @@ def new_run(
             f"The {' and '.join(dataset.repeated_splits)} text mostly repeats the training text in "
             f"{dataset.name}, so the run has no test, and its cross entropy is marked as not "
             "held out."
+        )
+    elif network.is_next_word and dataset.test_repeats_validation:
+        logging.getLogger("nnlm").warning(
+            "The test text mostly repeats the validation text, so the run has no test."
         )
     recipe.advise_on(dataset)
     assert settings.seed is not None

@@ -38,6 +38,12 @@ _WORD_COLUMNS = ("line", "place", "word", "read_as", "surprisal_nats")
     metavar="FILE",
     help="Also write a table to this CSV file, with a row for each line, or for each word.",
 )
+@click.option(
+    "--charge-unknown/--no-charge-unknown",
+    default=True,
+    help="An unknown word gets only its share of the probability of <unk>, which stands for many "
+    "words. --no-charge-unknown gives it all of that, as `nnlm evaluate` does.",
+)
 @option_flags(["encoding", "column"])
 @force_flag
 def score(
@@ -45,6 +51,7 @@ def score(
     file: str,
     by_word: bool,
     csv: str | None,
+    charge_unknown: bool,
     encoding: str | None,
     column: str | None,
     force: bool,
@@ -63,7 +70,7 @@ def score(
     kind = table_of("score", ",".join(columns))
     if csv is not None:
         check_output(csv, kind, force, path, "/dev/stdin" if file == "-" else file)
-    scorer = Scorer(load(path))
+    scorer = Scorer(load(path), "standard input" if file == "-" else file, charge_unknown)
     if scorer.limitation and not by_word:
         raise NnlmError(
             f"{scorer.limitation} --words scores the words that it can. For totals, train on text "

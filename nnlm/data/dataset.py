@@ -9,14 +9,13 @@ from functools import cached_property
 import numpy as np
 
 from nnlm.data.corpus import Corpus
+from nnlm.data.reading import EDITION, SENTENCES
 from nnlm.data.repeats import repeated_share
-from nnlm.data.tokenisers import FIRST_EDITIONS
 from nnlm.data.vocabulary import Vocabulary
 from nnlm.display import Displayed, Table
 
 COURSE_FINGERPRINT = "9b0c428e3eec254c5e738195be0e0bb07ab6d8c273d8d0f8b1540560cc4b3318"
 SAMPLE_FINGERPRINT = "bf945edf8af07a5ff6febc72c0a80307dad5772da45b74704c9ede030751bfd3"
-SENTENCES, NGRAMS = CASES = ("sentences", "ngrams")
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,6 +30,7 @@ class Dataset(Displayed):
     ngram_size: int | None = None  # None for running text
     min_count: int | None = None  # with which running text was read
     split_names: Mapping[str, str] = field(default_factory=dict)  # of "valid" and "test", if given
+    edition: int = EDITION  # of the rules by which running text was read
 
     @classmethod
     def of_ngrams(cls, name: str, words: Sequence[str], splits: Sequence[np.ndarray]) -> Dataset:
@@ -59,9 +59,7 @@ class Dataset(Displayed):
         """What a model keeps, so that it can tell this data from any other."""
         record = {"name": self.name, "fingerprint": self.fingerprint}
         if not self.ngram_size:
-            tokeniser = self.vocabulary.tokeniser
-            markers = "cut" if tokeniser in FIRST_EDITIONS.values() else "whole"
-            record |= {"tokeniser": tokeniser, "markers": markers}
+            record |= {"tokeniser": self.vocabulary.tokeniser, "edition": str(self.edition)}
         if self.min_count:
             record["min_count"] = str(self.min_count)
         if self.train.boundary is not None:
@@ -75,7 +73,19 @@ class Dataset(Displayed):
     def repeated_splits(self) -> list[str]:
         """The splits of running text that are mostly a copy of the training text."""
         splits = {} if self.ngram_size else {"validation": self.valid, "test": self.test}
-        return [name for name, text in splits.items() if repeated_share(text, self.train) > 0.5]
+        return [name for name, text in splits.items() if self._is_copy(text, self.train)]
+
+    @cached_property
+    def test_repeats_validation(self) -> bool:
+        """Settings are chosen by the validation text, so a copy of that is no test."""
+        return not self.ngram_size and self._is_copy(self.test, self.valid)
+
+    def _is_copy(self, text: Corpus, source: Corpus) -> bool:
+        """Fresh text repeats a little too: about a tenth of the course's sentences do.
+
+        A run from before edition 4 keeps the verdict that it began with.
+        """
+        return repeated_share(text, source, whole_lines=self.edition >= 4) > 0.5
 
     @cached_property
     def fingerprint(self) -> str:

@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Set
 from pathlib import Path
 
-import numpy as np
-
-from nnlm.data.segmentation import check_segmented
+from nnlm.data.segmentation import Segmentation
 from nnlm.errors import NnlmError
 from nnlm.files.corpus_files import Paths, corpus_files
 from nnlm.files.reading import holds_nul, open_text
@@ -51,7 +49,7 @@ def _pieces(path: Path, blocks: Iterator[str]) -> Iterator[list[str]]:
         pieces = (unfinished + block).replace("\n", f" {LINE_END} ").split()
         unfinished = "" if block[-1].isspace() else pieces.pop()
         if len(unfinished) > MAX_PIECE_LENGTH:
-            check_segmented(str(path), [unfinished], np.ones(1, np.int64))
+            Segmentation(str(path)).check([unfinished])
             raise NnlmError(f"{path}: over {MAX_PIECE_LENGTH:,} characters have no space.")
         yield pieces
     yield [*unfinished.split(), LINE_END]

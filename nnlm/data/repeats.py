@@ -1,39 +1,63 @@
 """How much of one text is a copy of another."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from nnlm.data.corpus import Corpus
 
 RUN = 10  # words in a row: unrelated texts share few runs this long, even over 250 words
+_SHORTEST_FRAGMENT = 4  # words; the course's way cuts lines at rare words, into common scraps
 _BLOCK, _FILTER_BITS = 1 << 16, 22
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def repeated_share(text: Corpus, source: Corpus) -> float:
-    """The share of `text` that lies in runs of words which `source` has too.
+def repeated_share(text: Corpus, source: Corpus, whole_lines: bool = True) -> float:
+    """The share of `text` that lies in whole lines, or in runs of words, which `source` has too.
 
-    Line ends are ignored, so a copy is found whether its lines were shuffled or wrapped again.
+    Runs ignore line ends, so a copy is found whether its lines were shuffled or wrapped again.
     """
-    length = min(RUN, len(text))
-    if not length:
+    if not len(text):
         return 0.0
-    runs = _hashed_runs(text.tokens, length)
-    may_be_ours = np.zeros(1 << _FILTER_BITS, bool)  # spares most of the source a search
-    may_be_ours[runs >> (64 - _FILTER_BITS)] = True
-    distinct, run_of = np.unique(runs, return_inverse=True)
+    blocks = source.blocks(_BLOCK)
+    length, lines = min(RUN, len(text)), np.diff(text.offsets)
+    their_runs = (_hashed_runs(source.tokens[a : b + length - 1], length) for a, b in blocks)
+    starts_run = _found_among(_hashed_runs(text.tokens, length), their_runs)
+    in_run = np.convolve(starts_run, np.ones(length, bool))
+    if not whole_lines:
+        return float(in_run.mean())
+
+    their_lines = (_hashed_lines(source.part(*block)) for block in blocks)
+    is_line = _found_among(_hashed_lines(text), their_lines)
+    if text.boundary is None:
+        is_line &= lines >= _SHORTEST_FRAGMENT
+    return float(np.mean(in_run | np.repeat(is_line, lines)))
+
+
+def _found_among(hashes: np.ndarray, blocks: Iterable[np.ndarray]) -> np.ndarray:
+    """For each hash, whether one of the blocks has it."""
+    may_be_ours = np.zeros(1 << _FILTER_BITS, bool)  # spares most of theirs a search
+    may_be_ours[hashes >> (64 - _FILTER_BITS)] = True
+    distinct, place_of = np.unique(hashes, return_inverse=True)
     is_found = np.zeros(len(distinct), bool)
-    for start in range(0, len(source) - length + 1, _BLOCK):
-        theirs = _hashed_runs(source.tokens[start : start + _BLOCK + length - 1], length)
+    for theirs in blocks:
         theirs = theirs[may_be_ours[theirs >> (64 - _FILTER_BITS)]]
         places = np.searchsorted(distinct, theirs) % len(distinct)
         is_found[places[distinct[places] == theirs]] = True
-    return float(np.mean(np.convolve(is_found[run_of], np.ones(length, bool))))
+    return is_found[place_of]
 
 
 def _hashed_runs(tokens: np.ndarray, length: int) -> np.ndarray:
-    words, count = tokens.astype(np.uint64), len(tokens) - length + 1
+    words, count = tokens.astype(np.uint64), max(len(tokens) - length + 1, 0)
     hashes = np.zeros(count, np.uint64)
     for place in range(length):
         hashes += words[place : place + count]
         hashes *= _MIXER
     return hashes
+
+
+def _hashed_lines(text: Corpus) -> np.ndarray:
+    starts, lengths = text.offsets[:-1], np.diff(text.offsets)
+    places = np.arange(len(text)) - np.repeat(starts, lengths)  # of each word in its line
+    factors = np.cumprod(np.full(lengths.max(), _MIXER))
+    return np.add.reduceat((text.tokens.astype(np.uint64) + 1) * factors[places], starts)

@@ -1,6 +1,8 @@
 """Noticing text whose words have no spaces between them."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,18 +16,24 @@ _SCRIPTS = {
 }
 
 
-def check_segmented(name: str, pieces: list[str], counts: np.ndarray) -> None:
-    """Refuse text with most of its characters in pieces that are whole phrases."""
-    foreign = [i for i, piece in enumerate(pieces) if not piece.isascii()]
-    if not foreign:
-        return
-    characters = counts * np.fromiter(map(len, pieces), np.int64, len(pieces))
-    for languages, (letter, too_many) in _SCRIPTS.items():
-        letters_of = re.compile(letter).findall
-        phrases = [i for i in foreign if len(letters_of(pieces[i])) >= too_many]
-        if 2 * characters[phrases].sum() > characters.sum():
-            raise NnlmError(
-                f"{name}: it is mostly {languages} without spaces between words, so a phrase like "
-                f"{pieces[phrases[0]][:20]!r} would count as one word. Segment it first, with a "
-                "tool such as jieba, MeCab or PyThaiNLP."
-            )
+class Segmentation:
+    """Refuses a text as soon as most of its characters are in pieces that are whole phrases."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._characters, self._in_phrases = name, 0, Counter[str]()
+
+    def check(self, pieces: Sequence[str], counts: np.ndarray | int = 1) -> None:
+        """Take in some more of what lies between the text's spaces."""
+        characters = counts * np.fromiter(map(len, pieces), np.int64, len(pieces))
+        self._characters += int(characters.sum())
+        foreign = [i for i, piece in enumerate(pieces) if not piece.isascii()]
+        for languages, (letter, too_many) in _SCRIPTS.items() if foreign else ():
+            letters_of = re.compile(letter).findall
+            phrases = [i for i in foreign if len(letters_of(pieces[i])) >= too_many]
+            self._in_phrases[languages] += int(characters[phrases].sum())
+            if phrases and 2 * self._in_phrases[languages] > self._characters:
+                raise NnlmError(
+                    f"{self._name}: it is mostly {languages} without spaces between words, so a "
+                    f"phrase like {pieces[phrases[0]][:20]!r} would count as one word. Segment it "
+                    "first, with a tool such as jieba, MeCab or PyThaiNLP."
+                )

@@ -4,20 +4,26 @@ A rare or unknown word is read as <unk>. Each line is a sentence, and </s> is it
 """
 
 import itertools
+from collections.abc import Iterable
 
 import numpy as np
 
 from nnlm.data.corpus import Corpus
 from nnlm.data.text import Text
-from nnlm.data.vocabulary import END, UNKNOWN, Vocabulary
+from nnlm.data.vocabulary import END, START, UNKNOWN, Vocabulary
 
 _BLOCK = 1 << 16  # tokens at a time, as the corpus is on disk
 
 
-def in_sentences(text: Text, vocabulary: Vocabulary) -> Corpus:
+def boundaries_of(vocabulary: Vocabulary) -> tuple[str, ...]:
+    """The markers that part two sentences. Only a model of format 3 can have <s> as a word."""
+    return (END,) if START in vocabulary.indices else (START, END)
+
+
+def in_sentences(text: Text, vocabulary: Vocabulary, boundaries: Iterable[str] = (END,)) -> Corpus:
     """A text in the words of a vocabulary that has <unk> and </s>."""
     end, unknown = vocabulary.indices[END], vocabulary.indices[UNKNOWN]
-    return text.encode_sentences(vocabulary.indices, unknown, end)
+    return text.encode_sentences(vocabulary.indices, unknown, end, boundaries)
 
 
 def cut_between_sentences(corpus: Corpus, sizes: list[int]) -> list[Corpus]:

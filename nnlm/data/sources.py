@@ -8,13 +8,16 @@ from pathlib import Path
 from typing import Any, cast
 
 from nnlm import matfile
-from nnlm.data.dataset import CASES, SAMPLE_FINGERPRINT, SENTENCES, Dataset
+from nnlm.data.dataset import SAMPLE_FINGERPRINT, Dataset
 from nnlm.data.fetching import find_course_data
+from nnlm.data.reading import CASES, OPTIONS, SENTENCES, Reading
 from nnlm.data.splitting import Texts
 from nnlm.data.text import Paths, Text, TextSource
+from nnlm.data.vocabulary import END, START
 from nnlm.errors import NnlmError
 from nnlm.files import course_structs
 from nnlm.files.bundled import bundled
+from nnlm.files.corpus_files import holds_table
 from nnlm.files.reading import first_bytes, split_variable
 from nnlm.options import checked, one_of
 
@@ -146,52 +149,65 @@ def load_dataset(
     The keywords apply to text, and mean what they do in `train`. For a `next_word` model the text
     keeps its punctuation, and has validation and test splits: `valid` and `test`, or else its end.
     """
-    source = located(with_splits(data, valid, test))
+    reading = Reading(min_count, tokeniser, encoding, column, cases)
+    return read_dataset(located(with_splits(data, valid, test)), reading, next_word)
+
+
+def read_dataset(source: Source, reading: Reading, next_word: bool) -> Dataset:
     if isinstance(source, Dataset) or not is_text(source):
         name = source.name if isinstance(source, Dataset) else source_name(source)
-        options = {"tokeniser": tokeniser, "encoding": encoding, "column": column, "cases": cases}
-        for option, value in (
-            options | {"min_count": None if min_count == 1 else min_count}
-        ).items():
-            if value is not None:
+        for option, value in zip(OPTIONS, reading, strict=False):
+            if value is not None and (option, value) != ("min_count", 1):
                 raise NnlmError(f"{option} applies to text; {name} has a fixed vocabulary.")
         if isinstance(source, Dataset):
             return source
         return _named_truly(Dataset.of_ngrams(name, *course_structs.read_data(file_of(source))))
+
     train, given = _unpacked(source)
-    if not next_word and (given or cases):
+    if not next_word and (given or reading.cases):
         raise NnlmError(
             f"{next(iter(given), 'cases')} is for a model that predicts the next word, which "
             "word2vec does not."
         )
-    tokeniser = tokeniser or ("none" if not paths_of(train) else "prose" if next_word else "words")
-    min_count = DEFAULT_MIN_COUNT if min_count is None else min_count
+    usual_tokeniser = "none" if not paths_of(train) else "prose" if next_word else "words"
+    min_count = DEFAULT_MIN_COUNT if reading.min_count is None else reading.min_count
     min_count = checked("min_count", min_count, "int", at_least=1)
-    cases = one_of("cases", cases or SENTENCES, CASES) if next_word else None
-    texts = read_texts(source, tokeniser, encoding, column, cases)
+    reading = reading._replace(
+        tokeniser=reading.tokeniser or usual_tokeniser,
+        cases=one_of("cases", reading.cases or SENTENCES, CASES) if next_word else None,
+    )
+    texts = read_texts(source, reading)
     vocabulary = texts.vocabulary(min_count)
-    names = {name: source_name(text) for name, text in given.items()}
     return Dataset(
-        source_name(train), vocabulary, *texts.splits(vocabulary), None, min_count, names
+        source_name(train),
+        vocabulary,
+        *texts.splits(vocabulary),
+        min_count=min_count,
+        split_names={name: source_name(text) for name, text in given.items()},
+        edition=reading.edition,
     )
 
 
-def read_texts(
-    source: TextSource | Splits,
-    tokeniser: str,
-    encoding: str | None,
-    column: str | None,
-    cases: str | None,
-) -> Texts:
+def read_texts(source: TextSource | Splits, reading: Reading) -> Texts:
+    """`column` applies to those of the texts that are tables. With none, it is an error."""
+    assert reading.tokeniser is not None
     train, given = _unpacked(source)
+    tokeniser, has_table = reading.tokeniser, reading.column and holds_table(paths_of(source))
+    is_marked = reading.cases == SENTENCES and reading.edition >= 4
 
     def read(text: TextSource) -> Text:
-        if paths_of(source) and not paths_of(text):  # tokens from Python, beside files
-            return Text(text, tokeniser)
-        return Text(text, tokeniser, encoding=encoding, column=column)
+        is_beside_files = paths_of(source) and not paths_of(text)  # as tokens from Python may be
+        is_plain = has_table and not holds_table(paths_of(text))
+        return Text(
+            text,
+            tokeniser,
+            encoding=None if is_beside_files else reading.encoding,
+            column=None if is_beside_files or is_plain else reading.column,
+            boundaries=(START, END) if is_marked else (),
+        )
 
     held_out = {name: read(text) for name, text in given.items()}  # small, so faults show at once
-    return Texts(read(train), held_out, cases)
+    return Texts(read(train), held_out, reading.cases)
 
 
 def _unpacked(source: TextSource | Splits) -> tuple[TextSource, Mapping[str, TextSource]]:

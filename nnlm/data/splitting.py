@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from nnlm.data.corpus import Corpus
-from nnlm.data.dataset import SENTENCES
+from nnlm.data.reading import SENTENCES
 from nnlm.data.sentences import cut_between_sentences, in_sentences, training_vocabulary
 from nnlm.data.text import Text
 from nnlm.data.vocabulary import Vocabulary

@@ -15,10 +15,10 @@ import numpy as np
 
 from nnlm.data.corpus import Corpus
 from nnlm.data.pieces import LINE_END, pieces_of_files, pieces_of_lists
-from nnlm.data.segmentation import check_segmented
+from nnlm.data.segmentation import Segmentation
 from nnlm.data.spool import Spool
 from nnlm.data.tokenisers import TOKENISERS
-from nnlm.data.vocabulary import END, Vocabulary
+from nnlm.data.vocabulary import Vocabulary
 from nnlm.errors import NnlmError
 from nnlm.files.corpus_files import Paths as Paths
 from nnlm.files.reading import PathLike
@@ -30,7 +30,10 @@ _RARE, _BREAK = -1, -2
 
 
 class Text:
-    """Scanned files, folders or token lists. `column` names the text in tables."""
+    """Scanned files, folders or token lists. `column` names the text in tables.
+
+    Each of the words `boundaries` is read as the end of a line.
+    """
 
     def __init__(
         self,
@@ -39,6 +42,7 @@ class Text:
         *,
         encoding: str | None = None,
         column: str | None = None,
+        boundaries: Iterable[str] = (),
     ) -> None:
         if isinstance(source, str | os.PathLike):
             source = Paths([source])
@@ -54,10 +58,10 @@ class Text:
         for block in self._blocks():
             np.add.at(piece_counts, block, 1)
         if isinstance(source, Paths):
-            check_segmented(self.name, pieces[1:], piece_counts[1:])
+            Segmentation(self.name).check(pieces[1:], piece_counts[1:])
         elif odd := [piece for piece in pieces if not isinstance(piece, str)]:
             raise NnlmError(f"A token must be a string; got {odd[0]!r}.")
-        self._split_into_words(pieces, piece_counts)
+        self._split_into_words(pieces, piece_counts, set(boundaries))
 
     def _scan(self, blocks: Iterator[list[str]]) -> list[str]:
         """Spool the number of every piece, and return the distinct ones."""
@@ -72,12 +76,14 @@ class Text:
             self._pieces = spool.mapped()
         return list(piece_ids)
 
-    def _split_into_words(self, pieces: list[str], piece_counts: np.ndarray) -> None:
+    def _split_into_words(
+        self, pieces: list[str], piece_counts: np.ndarray, boundaries: set[str]
+    ) -> None:
         tokenise, word_ids = TOKENISERS[self.tokeniser], _numbering(LINE_END)
         spelling, ends = [0], [1]  # piece 0 is word 0, the line end
         for piece in pieces[1:]:
             for word in tokenise(piece):
-                spelling.append(word_ids[word])
+                spelling.append(0 if word in boundaries else word_ids[word])
             ends.append(len(spelling))
         # Piece p is the words `_spelling[_ends[p] - _lengths[p]:_ends[p]]`.
         self._spelling, self._ends = np.array(spelling), np.array(ends)
@@ -128,12 +134,11 @@ class Text:
         index = vocabulary.indices | {LINE_END: _BREAK}
         return self._encoded(index, _BREAK if break_at_rare else _RARE, None)
 
-    def encode_sentences(self, index: dict[str, int], unknown: int, end: int) -> Corpus:
-        """The corpus, on disk, with the word `end` after each line that has words.
-
-        Where the text has that word itself, it ends a sentence too.
-        """
-        return self._encoded(index | {LINE_END: _BREAK, END: _BREAK}, unknown, end)
+    def encode_sentences(
+        self, index: dict[str, int], unknown: int, end: int, boundaries: Iterable[str]
+    ) -> Corpus:
+        """The corpus, on disk, with the word `end` after each line, or part of one, with words."""
+        return self._encoded(index | dict.fromkeys([LINE_END, *boundaries], _BREAK), unknown, end)
 
     def _encoded(self, index: dict[str, int], absent: int, end: int | None) -> Corpus:
         ids = np.array([index.get(word, absent) for word in self._words], np.int32)[self._spelling]

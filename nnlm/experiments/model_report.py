@@ -17,11 +17,15 @@ _RARE = 0.01  # of the median word's count
 
 
 def add_model_sections(page: Page, quiz: Quiz, model: Model) -> None:
-    contexts = quiz.dataset.train.ngrams(model.next_word_network().ngram_size)[:, :-1]
-    tally = np.bincount(contexts.ravel(), minlength=len(model.vocab))
+    train, n = quiz.dataset.train, quiz.dataset.ngram_size
+    if n:  # they overlap, so they do not tell how often the text had a word
+        tokens, unit = train.ngrams(n)[:, :-1].ravel(), f"in the contexts of the training {n}-grams"
+    else:
+        tokens, unit = train.tokens, "in the training text"
+    tally = np.bincount(tokens, minlength=len(model.vocab))
     counts = dict(zip(model.vocab, tally.tolist(), strict=True))
-    _neighbours(page, model, counts)
-    _distances(page, model, counts)
+    _neighbours(page, model, counts, unit)
+    _distances(page, model, counts, unit)
     _predictions(page, model, quiz.options["seed"])
     _analogies(page, model)
     page.section("A map of the embeddings")
@@ -34,7 +38,7 @@ def add_model_sections(page: Page, quiz: Quiz, model: Model) -> None:
     page.figure(word_map(model, marked), "t-SNE map of the embeddings")
 
 
-def _neighbours(page: Page, model: Model, counts: dict[str, int]) -> None:
+def _neighbours(page: Page, model: Model, counts: dict[str, int], unit: str) -> None:
     known, left_out = _askable(model, questions.NEIGHBOURS_OF)
     near = {word: nearest(model, word, metric="euclidean") for [word] in known}
     found = [
@@ -47,15 +51,14 @@ def _neighbours(page: Page, model: Model, counts: dict[str, int]) -> None:
     page.paragraph(
         "From here on, the model is the one with the default settings. It describes each word by "
         "a list of numbers, the word's embedding. Distance is the straight-line (Euclidean) "
-        "distance between two embeddings. Count is how often a word is among those that the model "
-        f"predicts from in training. {left_out}"
+        f"distance between two embeddings. Count is how often a word occurs {unit}. {left_out}"
     )
     for word, ranked in near.items():
         rows = [[other, far, f"{counts[other]:,}"] for other, far in ranked]
         page.table(["word", "distance", "count"], rows, f"Nearest to “{word}”")
 
 
-def _distances(page: Page, model: Model, counts: dict[str, int]) -> None:
+def _distances(page: Page, model: Model, counts: dict[str, int], unit: str) -> None:
     known, left_out = _askable(model, [" ".join(pair) for pair in questions.DISTANCES])
     median = float(np.median(list(counts.values())))
     rows, found = [], []
@@ -68,7 +71,7 @@ def _distances(page: Page, model: Model, counts: dict[str, int]) -> None:
             verdict = "are close, but too rare for that to say anything of their meaning"
         else:
             verdict = "are close and not rare, so the model has learned to use them alike"
-        found.append(f"“{a}” and “{b}” (seen {seen} times) {verdict}.")
+        found.append(f"“{a}” and “{b}” (seen {seen} times {unit}) {verdict}.")
         rows.append([f"{a}, {b}", far, rank, seen])
     page.section(
         "Alike, or merely rare?",

@@ -74,11 +74,12 @@ def plan_tasks(data: DataSource, runs: Sequence[Options]) -> list[Task]:
         reading = (
             repr(address_of(source)),
             *(id(run.get(split)) for split in ("valid", "test")),  # tokens have no address
-            *recipe.settings.reading.values(),
+            recipe.settings.reading,
+            start and start.edition_for(source),
             recipe.network.is_next_word,
         )
         if reading not in datasets:
-            datasets[reading] = dataset_for(source, recipe)
+            datasets[reading] = dataset_for(source, recipe, start)
         tasks.append(Task(datasets[reading], recipe.fitted_to(datasets[reading]), start))
     return tasks
 

@@ -15,7 +15,7 @@ from nnlm.files import lineage
 from nnlm.files.reading import PathLike
 from nnlm.files.writing import FileKind, write_bytes
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _VERSION_ATTRIBUTE = "nnlm_format_version"
 
 

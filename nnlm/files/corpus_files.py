@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from nnlm.errors import NnlmError
@@ -31,6 +32,10 @@ def corpus_files(paths: Paths, encoding: str | None, column: str | None) -> list
             _check_file(path, encoding, column)
             files.append(path)
     return files
+
+
+def holds_table(paths: Iterable[PathLike]) -> bool:
+    return any(is_table(file) for path in paths for file in walk(Path(path)))
 
 
 def _check_file(path: Path, encoding: str | None, column: str | None) -> None:

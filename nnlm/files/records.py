@@ -36,7 +36,7 @@ def column_needed(path: Path, encoding: str | None) -> NnlmError:
 
 
 def column_texts(path: Path, encoding: str | None, column: str) -> Iterator[str]:
-    """The text of each record that has one."""
+    """The text of each record, which is empty if the record has none."""
     lines = _lines(path, encoding)
     if extension(path) not in _DELIMITED:
         return _json_texts(path, lines, column)
@@ -44,7 +44,7 @@ def column_texts(path: Path, encoding: str | None, column: str) -> Iterator[str]
     at = _position(path, table.header, column)
     if at is None:
         raise _no_such_column(path, table.header, column)
-    return (row[at] for row in table.rows() if at < len(row))
+    return (row[at] if at < len(row) else "" for row in table.rows() if row)
 
 
 def _lines(path: Path, encoding: str | None) -> Iterator[str]:
@@ -64,6 +64,7 @@ def _json_texts(path: Path, lines: Iterator[str], column: str) -> Iterator[str]:
             if (at := _position(path, list(record), column)) is None:
                 if not found and len(names) <= _MOST_COLUMNS_SHOWN:
                     names |= record
+                yield ""
                 continue
             key = list(record)[at]
         found, value = True, record[key]
@@ -72,7 +73,9 @@ def _json_texts(path: Path, lines: Iterator[str], column: str) -> Iterator[str]:
         if isinstance(value, str):
             # A post cut in the middle of an emoji holds half a character, which no file can store.
             yield value if value.isascii() else value.encode(errors="ignore").decode()
-        elif value is not None:
+        elif value is None:
+            yield ""
+        else:
             raise NnlmError(f"{path}: {place}: {key!r} is not text; it is {value!r:.60}.")
     if not found:
         raise _no_such_column(path, names, column)

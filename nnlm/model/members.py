@@ -39,7 +39,10 @@ class Members:
     repeats_on_threads: bool = False
     leaves_frozen: bool = False
     weight_rule: Callable[..., Any] | None = None
-    update_follows_rule: bool = _speaks_for("update", default=False)  # and so can be compiled
+    update_follows_rule: bool = _speaks_for(
+        "update", "rule_for", default=False
+    )  # and so can be compiled
+    rows_can_wait: bool = _speaks_for("weight_rule", "bias_rule", default=False)  # in a large table
 
 
 def members_of(plugin: Any) -> Members:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nnlm.data.dataset import SENTENCES
+from nnlm.data.reading import SENTENCES
 from nnlm.data.sources import DataSource
 from nnlm.data.vocabulary import Vocabulary
 from nnlm.display import Displayed, Table

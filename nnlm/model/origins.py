@@ -7,9 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from nnlm.data.dataset import COURSE_FINGERPRINT, NGRAMS, SAMPLE_FINGERPRINT, SENTENCES, Dataset
+from nnlm.data.dataset import COURSE_FINGERPRINT, SAMPLE_FINGERPRINT, Dataset
 from nnlm.data.fetching import course_data_paths, find_course_data
-from nnlm.data.sources import SAMPLE, TOKEN_LISTS, Source, Splits, is_text, load_dataset
+from nnlm.data.reading import NGRAMS, OPTIONS, SENTENCES, Reading
+from nnlm.data.sources import SAMPLE, TOKEN_LISTS, Source, Splits, is_text, read_dataset
 from nnlm.data.text import Paths, TextSource
 from nnlm.data.tokenisers import FIRST_EDITIONS
 from nnlm.errors import NnlmError
@@ -48,20 +49,26 @@ def kept_its_split(model: Model) -> bool:
     return was_a_network and record.get("fingerprint") in _PUBLISHED
 
 
-def reading_of(model: Model) -> dict[str, Any]:
-    """The keywords with which `load_dataset` read the model's text; None where it had none."""
+def reading_of(model: Model) -> Reading:
+    """How the model's text was read. The options are None where it had no text."""
     record = model.data
-    reading: dict[str, Any] = {
-        name: record.get(name) or model.settings.get(name)
-        for name in ("min_count", "tokeniser", "encoding", "column", "cases")
+    options: dict[str, Any] = {
+        name: record.get(name) or model.settings.get(name) for name in OPTIONS
     }
-    if reading["tokeniser"] is None and model.vocabulary.tokeniser != "lower":  # format 1
-        reading["tokeniser"] = model.vocabulary.tokeniser
-    if "markers" not in record:  # formats 1 and 2
-        reading["tokeniser"] = FIRST_EDITIONS.get(reading["tokeniser"], reading["tokeniser"])
+    if options["tokeniser"] is None and model.vocabulary.tokeniser != "lower":  # format 1
+        options["tokeniser"] = model.vocabulary.tokeniser
+    edition = int(record.get("edition", 3 if "markers" in record else 2))
+    if edition == 2:
+        options["tokeniser"] = FIRST_EDITIONS.get(options["tokeniser"], options["tokeniser"])
     if model.is_next_word:
-        reading["cases"] = SENTENCES if model.knows_sentences else NGRAMS
-    return reading
+        options["cases"] = SENTENCES if model.knows_sentences else NGRAMS
+    return Reading(**options, edition=edition)
+
+
+def read_as_by(model: Model, source: Source) -> Dataset:
+    """The data set that the model's run made of this source, whatever the defaults are now."""
+    reading = reading_of(model) if is_text(source) else Reading()
+    return read_dataset(source, reading, model.is_next_word)
 
 
 def given_splits(model: Model) -> dict[str, str]:
@@ -75,8 +82,7 @@ def own_data(model: Model) -> Source:
         return find_course_data()
     for source in _candidates(model):
         with suppress(NnlmError):
-            reading = reading_of(model) if is_text(source) else {}
-            if is_its_data(model, load_dataset(source, **reading, next_word=model.is_next_word)):
+            if is_its_data(model, read_as_by(model, source)):
                 return source
     name = model.data.get("name")
     if name is None:

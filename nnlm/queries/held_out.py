@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nnlm.data.corpus import Corpus
-from nnlm.data.dataset import NGRAMS, Dataset, fingerprint_of
+from nnlm.data.dataset import Dataset, fingerprint_of
+from nnlm.data.reading import NGRAMS
+from nnlm.data.sentences import boundaries_of, in_sentences
 from nnlm.data.sources import DataSource, is_text, load_dataset, located, read_texts, source_name
 from nnlm.data.splitting import Texts
 from nnlm.data.text import Text
@@ -43,14 +45,21 @@ def scoring_material(
         return found._replace(is_text=dataset.ngram_size is None)
 
     if data is None:
-        encoding, column = encoding or reading["encoding"], column or reading["column"]
+        encoding, column = encoding or reading.encoding, column or reading.column
     # The course's words are lower case, with punctuation apart, as `prose` makes them.
-    texts = read_texts(source, reading["tokeniser"] or "prose", encoding, column, reading["cases"])
-    dataset = Dataset(source_name(source), model.vocabulary, *texts.splits(model.vocabulary))
+    tokeniser = reading.tokeniser or "prose"
+    texts = read_texts(
+        source, reading._replace(tokeniser=tokeniser, encoding=encoding, column=column)
+    )
+    splits = texts.splits(model.vocabulary)
+    dataset = Dataset(source_name(source), model.vocabulary, *splits, edition=reading.edition)
     if is_its_data(model, dataset):
         written = _written_splits(texts, dataset) if texts.cases == NGRAMS else [None, None]
         return _own_splits(dataset, list(map(Part, [dataset.valid, dataset.test], written)), model)
-    corpus = texts.encoded(texts.train, model.vocabulary)
+    if model.knows_sentences:
+        corpus = in_sentences(texts.train, model.vocabulary, boundaries_of(model.vocabulary))
+    else:
+        corpus = texts.encoded(texts.train, model.vocabulary)
     part = Part(corpus, _as_written(texts.train) if texts.cases == NGRAMS else None)
     if split := _given_split_of(model, corpus):
         return Material(dataset.name, {_HELD_OUT[split]: part}, held_out=True)
@@ -62,7 +71,8 @@ def _given_split_of(model: Model, corpus: Corpus) -> str | None:
     if model.history.valid_ce is None:
         return None
     fingerprint = fingerprint_of(model.vocabulary, corpus)
-    return next((s for s in _HELD_OUT if model.data.get(f"{s}_fingerprint") == fingerprint), None)
+    splits = ["valid"] if model.history.test_ce is None else _HELD_OUT
+    return next((s for s in splits if model.data.get(f"{s}_fingerprint") == fingerprint), None)
 
 
 def _as_written(text: Text) -> Corpus:
@@ -85,6 +95,8 @@ def _written_splits(texts: Texts, dataset: Dataset) -> list[Corpus | None]:
 def _own_splits(dataset: Dataset, parts: list[Part], model: Model) -> Material:
     if is_held_out(model, dataset):
         named = dict(zip(_HELD_OUT.values(), parts, strict=True))
+        if dataset.test_repeats_validation:
+            del named["test"]
         return Material(dataset.name, named, held_out=True, train=dataset.train)
     written = [part.written for part in parts if part.written is not None]
     both = Part(

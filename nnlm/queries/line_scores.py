@@ -4,7 +4,7 @@ import functools
 import io
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from nnlm import cores
 from nnlm.data.corpus import Corpus
+from nnlm.data.segmentation import Segmentation
 from nnlm.data.vocabulary import END, UNKNOWN
 from nnlm.display import cell_text
 from nnlm.model.model import Model
@@ -94,15 +95,18 @@ class Scores(list[ScoredLine]):
         return shaded_lines(self, self._notes())
 
 
-def score(model: Model, sentences: str | Iterable[Line]) -> Scores:
+def score(model: Model, sentences: str | Iterable[Line], *, charge_unknown: bool = True) -> Scores:
     """Score text: `score(model, "the cat sat")[0].log_prob`.
 
     `sentences` is a string with a sentence on each line, or strings, or lists of tokens. Each gets
     its natural `log_prob`, its `words`, what they were `read_as`, and their `surprisals` in nats.
     The result also has the `log_prob` and `perplexity` of them all. A model that learned in the
     course's way gives None for each word that it cannot score, and for every total.
+
+    charge_unknown: An unknown word gets only its share of the probability of <unk>, which stands
+        for many words. False gives it all of that, as `evaluate` and the research papers do.
     """
-    scorer = Scorer(model)
+    scorer = Scorer(model, "The text", charge_unknown)
     if isinstance(sentences, str):
         sentences = list(io.StringIO(sentences, newline=None)) or [""]
     check_ordered(sentences, "sentences must be a string, strings, or lists of tokens")
@@ -116,10 +120,15 @@ def score(model: Model, sentences: str | Iterable[Line]) -> Scores:
 class Scorer:
     """Scores batches of lines, on the threads at hand."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, name: str, charge_unknown: bool) -> None:
         self._model, self._network = model, model.next_word_network()
         self._tokenise = functools.lru_cache(_REMEMBERED_PIECES)(tokeniser_of(model))
-        self.limitation = None
+        self._segmentation = Segmentation(name)
+        self.limitation, self._charge = None, 0.0
+        if model.knows_sentences and charge_unknown:
+            # <unk> is shared equally among the training tokens that were read as it.
+            tokens = model.vocabulary.counts[model.vocabulary.indices[UNKNOWN]]
+            self._charge = math.log(max(tokens, 1))
         if not model.knows_sentences:
             self.limitation = (
                 f"This model learned only {self._network.ngram_size}-grams of known words, so it "
@@ -127,22 +136,24 @@ class Scorer:
                 "after one, and it gives no totals."
             )
 
-    def __call__(self, lines: Iterable[Line]) -> list[ScoredLine]:
+    def __call__(self, lines: Sequence[Line]) -> list[ScoredLine]:
+        self._segmentation.check(" ".join(line for line in lines if isinstance(line, str)).split())
         model, n = self._model, self._network.ngram_size
         indices, cut = model.vocabulary.indices, [words_of(line, self._tokenise) for line in lines]
         if model.knows_sentences:
             cut = list(map(_with_ends, cut))
-        absent = indices[UNKNOWN] if model.knows_sentences else _ABSENT
-        ids = np.array([indices.get(word, absent) for words in cut for word in words], np.int32)
+        ids = np.array([indices.get(word, _ABSENT) for words in cut for word in words], np.int32)
+        charges = self._charge * (ids == _ABSENT)
         offsets = np.cumsum([0, *map(len, cut)])
         if model.knows_sentences:
+            ids[ids == _ABSENT] = indices[UNKNOWN]
             sentences = np.append(0, np.flatnonzero(ids == indices[END]) + 1)
             ngrams = Corpus(ids, sentences, indices[END]).ngrams(n)
         else:
             ngrams = Corpus(ids, np.unique(offsets), _ABSENT).ngrams(n)
         can_score = (ngrams != _ABSENT).all(axis=1)
         losses = np.full(len(ids), None)
-        losses[can_score] = self._losses(ngrams[can_score])
+        losses[can_score] = self._losses(ngrams[can_score]) + charges[can_score]
         read_as = [None if i == _ABSENT else model.vocab[i] for i in ids.tolist()]
         scored = []
         for words, (start, stop) in zip(cut, itertools.pairwise(offsets), strict=True):
@@ -176,13 +187,14 @@ def _with_ends(words: list[str]) -> list[str]:
 
 def line_text(line: ScoredLine, by_word: bool) -> str:
     """The log probability and then the text, or each word with its surprisal, between tabs."""
+    words = [
+        word if read in (word, None) else f"{word}={read}"
+        for word, read in zip(line.words, line.read_as, strict=True)
+    ]
     if by_word:
-        fields = [
-            f"{word if read in (word, None) else f'{word}={read}'} {_figure(surprisal)}"
-            for word, read, surprisal in zip(line.words, line.read_as, line.surprisals, strict=True)
-        ]
+        fields = [f"{word} {_figure(s)}" for word, s in zip(words, line.surprisals, strict=True)]
     else:
-        fields = [" ".join(line.words)] if line.words else []
+        fields = [" ".join(words)] if words else []
     return "\t".join([_figure(line.log_prob), *map(cell_text, fields)])
 
 

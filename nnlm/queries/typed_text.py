@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Set
 
+from nnlm.data.sentences import boundaries_of
 from nnlm.data.tokenisers import TOKENISERS, Tokeniser
+from nnlm.data.vocabulary import END
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
 from nnlm.model.origins import reading_of
@@ -12,7 +14,9 @@ Line = str | Iterable[str]  # as it was typed, or as tokens
 
 def tokeniser_of(model: Model) -> Tokeniser:
     """The course's words are lower case, with punctuation apart, as `prose` makes them."""
-    return TOKENISERS[reading_of(model)["tokeniser"] or "prose"]
+    tokenise = TOKENISERS[reading_of(model).tokeniser or "prose"]
+    boundaries = boundaries_of(model.vocabulary) if model.knows_sentences else ()
+    return lambda piece: [END if word in boundaries else word for word in tokenise(piece)]
 
 
 def words_of(line: Line, tokenise: Tokeniser) -> list[str]:

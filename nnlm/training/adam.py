@@ -37,6 +37,8 @@ class Adam(RuleTrainer):
     )
     decay_biases: bool = option(True, "let weight_decay shrink the biases too", kw_only=True)
 
+    rows_can_wait = True
+
     @property
     def follows_schedule(self) -> bool:
         return self.schedule == "linear"

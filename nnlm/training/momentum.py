@@ -20,6 +20,8 @@ class Momentum(RuleTrainer):
         0.9, "the share of each step that carries on into the next", at_least=0, below=1
     )
 
+    rows_can_wait = True  # every step has the same rule, so a row can catch up in one go
+
     def weight_rule(self, state: Arrays, progress: float) -> MomentumRule:
         return MomentumRule(self.momentum, self.learning_rate / self.batchsize)
 

@@ -74,7 +74,7 @@ def choose_plan(job: Job, trainer: Members) -> Plan:
         f"The steps between products run {'compiled' if is_compiled else 'in NumPy'}.",
     ]
     tables: tuple[str, ...] = ()
-    if has_rule and (has_many_words or job.shortcuts):
+    if has_rule and trainer.rows_can_wait and (has_many_words or job.shortcuts):
         tables = _tables(job, trainer, batch.examples, loss, gradients)
     if tables:
         reasons.append(f"A step moves only the rows in use of {', '.join(tables)}.")

@@ -59,8 +59,8 @@ class Interrupted(KeyboardInterrupt):
     def __init__(self, run: Run, signal_number: int) -> None:
         super().__init__(
             f"Training stopped in epoch {run.position.epoch}. Run it again to start afresh, or "
-            "keep the model so far with `import nnlm; model = nnlm.Interrupted.last_model`. "
-            "The option `init=model` trains that further."
+            "keep the model so far with `import nnlm; stopped = nnlm.Interrupted.last_model`. "
+            "The option `init=stopped` trains that further."
         )
         self.run, self.model, self.signal_number = run, run.model, signal_number
         self.checkpoint: PathLike | None = None  # where the run was saved, if it was
@@ -231,7 +231,8 @@ class Run:
         kept = self.best_arrays or self.model.arrays
         history.kept_best = bool(self.best_arrays)
         if self._valid and history.held_out:
-            if test := Split(self.job.network, self.dataset.test):
+            test = Split(self.job.network, self.dataset.test)
+            if test and not self.dataset.test_repeats_validation:
                 history.test_ce = self._cross_entropy(test, kept)
             history.valid_ce = history.closing_ce
         if self.best_arrays:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from nnlm.data.dataset import CASES
+from nnlm.data.reading import CASES, OPTIONS, Reading
 from nnlm.data.tokenisers import TOKENISERS
 from nnlm.errors import NnlmError
 from nnlm.options import option
@@ -83,10 +83,8 @@ class Settings:
         object.__setattr__(self, "freeze", sorted({str(name).strip() for name in names}) or None)
 
     @property
-    def reading(self) -> dict[str, Any]:
-        """The keywords of `load_dataset`."""
-        names = ("min_count", "tokeniser", "encoding", "column", "cases")
-        return {name: getattr(self, name) for name in names}
+    def reading(self) -> Reading:
+        return Reading(**{name: getattr(self, name) for name in OPTIONS})
 
     @property
     def patience_limit(self) -> int | None:

@@ -55,7 +55,22 @@ def test_format_version_3_always_opens_and_resumes(here):
     assert worst_difference(resumed, model) < 1e-9
     test_ce = pytest.approx(1.9551354656247064)
     assert resumed.history.test_ce == test_ce and nnlm.evaluate(model)["test"]["all"].ce == test_ce
-    assert np.log(nnlm.score(model, Path("v3-test.txt").read_text()).perplexity) == test_ce
+    text = Path("v3-test.txt").read_text()
+    assert np.log(nnlm.score(model, text, charge_unknown=False).perplexity) == test_ce
+    zork, unknown = nnlm.score(model, ["the zork", "the <unk>"])
+    count = model.vocabulary.counts[model.vocab.index("<unk>")]
+    assert unknown.log_prob - zork.log_prob == pytest.approx(np.log(count)) and count > 1
+
+
+def test_a_version_3_checkpoint_reads_its_text_as_it_did(here):
+    """To it, <s> is a word, @-@ is three, and the lines of a book are sentences."""
+    for path in FIXTURES.glob("v3-marked*"):
+        shutil.copy(path, here)
+    nnlm.train(resume="v3-marked-checkpoint.h5", epochs=2).save("resumed.h5")
+    model, test_ce = nnlm.load("resumed.h5"), pytest.approx(3.2150548416522073)
+    assert model.history.test_ce == test_ce and nnlm.evaluate(model)["test"]["all"].ce == test_ce
+    assert nnlm.score(model, "<s> @-@")[0].read_as == ["<s>", "@", "-", "@", "</s>"]
+    assert nnlm.train(init=model, batchsize=20).history.held_out
 
 
 def test_everything_survives_saving(sample_model, sample_model_file):

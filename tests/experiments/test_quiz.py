@@ -137,3 +137,12 @@ def test_the_courses_data_gives_the_published_figures(course_data):
     assert min(article, key=lambda pair: quiz.ce_after(sizes(*pair), 10)[1]) == (32, 256)
     assert re.search(r"100, .* swings .*0\.0001, .* falls .* slow", answer(quiz, EXPERIMENTS[1]))
     assert quiz.zero_weights_ce() == pytest.approx(5.521, abs=0.001)
+
+
+def test_a_word_is_seen_as_often_as_the_text_has_it(here):
+    lines = [f"he saw w{i % 7} and she saw w{i % 5} w{i % 11}" for i in range(200)]
+    (here / "t.txt").write_text("\n".join(lines))
+    (here / "v.txt").write_text("she saw he")
+    data = nnlm.load_dataset("t.txt", valid="v.txt")
+    write_report(run_quiz(data, most_epochs=1, folder=None, jobs=1), "quiz.html")
+    assert "(seen 200 and 200 times in the training text)" in (here / "quiz.html").read_text()

@@ -152,3 +152,40 @@ def test_a_model_in_memory_knows_its_folder_but_never_saves_it(here, lines):
     assert b"private" not in (here / "m.h5").read_bytes()
     with pytest.raises(nnlm.NnlmError, match="learned from c.txt. It records no folder"):
         nnlm.evaluate(nnlm.load("m.h5"))
+
+
+def short_lines(count, seed):
+    rng = np.random.default_rng(seed)
+    return [[f"w{i}" for i in rng.integers(30, size=rng.integers(3, 8))] for _ in range(count)]
+
+
+@pytest.mark.parametrize("cases", ["sentences", "ngrams"])
+def test_shuffled_short_lines_of_the_training_text_are_no_test(cases):
+    lines, options = (
+        short_lines(1000, 0),
+        {"cases": cases, "numhid2": 3, "valid": short_lines(99, 1)},
+    )
+    fresh = [*short_lines(170, 2), *lines[:30]]
+    assert nnlm.train(lines, test=fresh, **options).history.test_ce is not None
+    copied = nnlm.train(lines, test=lines[::-5], **options).history
+    assert copied.test_ce is None and not copied.held_out
+
+
+def test_the_validation_text_is_no_test_as_well(cli, here):
+    for name, lines in [("t.txt", short_lines(300, 0)), ("v.txt", short_lines(50, 1))]:
+        (here / name).write_text("\n".join(map(" ".join, lines)))
+    ran = cli("train", "--data", "t.txt", "--valid", "v.txt", "--test", "v.txt", "--epochs", 1)
+    assert "Final Validation" in ran.out and "Test" not in ran.out and "has no test" in ran.err
+    model = nnlm.load("model.h5")
+    assert list(nnlm.evaluate(model)) == list(nnlm.evaluate(model, "v.txt")) == ["validation"]
+
+
+def test_a_table_goes_with_plain_held_out_text(here):
+    for name, title, seed in [("t.txt", "", 0), ("t.csv", "text\n", 0), ("v.txt", "", 1)]:
+        (here / name).write_text(title + "\n".join(map(" ".join, short_lines(300, seed))))
+    table = nnlm.train("t.csv", valid="v.txt", column="text", numhid2=3)
+    assert table.data["fingerprint"] == nnlm.load_dataset("t.txt", valid="v.txt").fingerprint
+    assert list(nnlm.evaluate(table)) == ["validation"]
+    assert len(nnlm.load_dataset("v.txt", valid="t.csv", column="text").valid)
+    with pytest.raises(nnlm.NnlmError, match="applies only to tables"):
+        nnlm.load_dataset("t.txt", valid="v.txt", column="text")

@@ -17,7 +17,20 @@ from tests.support import NNLM
 
 TEXT = "The cat sat.\nthe dog ran , the cat sat .\na café\n" * 30
 SMALL = {"min_count": 1, "numhid1": 4, "numhid2": 6, "seed": 1, "batchsize": 10, "init_wt": 0.5}
-PIECES = ["The", "cat", "sat.", "dog,", "café", "zork", "<unk>", "</s>", "a</s>", "\x0c", "\xad"]
+PIECES = [
+    "The",
+    "cat",
+    "sat.",
+    "dog,",
+    "café",
+    "zork",
+    "<unk>",
+    "</s>",
+    "<s>",
+    "a</s>",
+    "\x0c",
+    "\xad",
+]
 lines = st.lists(st.sampled_from(PIECES), max_size=7).map(" ".join)
 
 
@@ -49,12 +62,17 @@ def evaluated(model, data):
 def test_scores_add_up_to_the_figure_of_evaluate(text, model, folder):
     text = [*text, "cat"]
     (folder / "some.txt").write_text("\n".join(text), "utf-8")
-    whole, scores = evaluated(model, folder / "some.txt"), nnlm.score(model, text)
+    whole = evaluated(model, folder / "some.txt")
+    scores = nnlm.score(model, text, charge_unknown=False)
     assert len(scores) == len(text) and sum(len(line.words) for line in scores) == whole.cases
     assert sum(line.log_prob for line in scores) == pytest.approx(-whole.ce * whole.cases)
     assert scores.perplexity == pytest.approx(whole.perplexity)
     assert scores.log_prob == pytest.approx(-whole.ce * whole.cases)
-    assert scores == nnlm.score(model, "\n".join(text)) == nnlm.score(model, map(str.split, text))
+    assert (
+        nnlm.score(model, text)
+        == nnlm.score(model, "\n".join(text))
+        == nnlm.score(model, map(str.split, text))
+    )
 
 
 @given(text=lines)
@@ -79,7 +97,8 @@ def test_a_file_gets_a_line_for_each_of_its_own(cli, here, file, model):
     first, _, third, _ = scores = nnlm.score(model, ["the zork", "", "= café", ""])
     ran = cli("score", file, "s.gz", "--csv", "lines.csv")
     assert ran.out == (
-        f"{first.log_prob:.4f}\tthe zork </s>\n0.0000\n{third.log_prob:.4f}\t= café </s>\n0.0000\n"
+        f"{first.log_prob:.4f}\tthe zork=<unk> </s>\n0.0000\n"
+        f"{third.log_prob:.4f}\t==<unk> café </s>\n0.0000\n"
     )
     assert "Words: 4, with 2 read as <unk>. Sentences: 2." in ran.err
     rows = list(csv.DictReader((here / "lines.csv").read_text("utf-8-sig").splitlines()))
@@ -91,7 +110,65 @@ def test_a_file_gets_a_line_for_each_of_its_own(cli, here, file, model):
     assert "also an input" in cli.refuses("score", file, "s.gz", "--csv", "s.gz", "--force")
     assert "not a table" in cli.refuses("score", file, "s.gz", "--csv", "words.csv")
     (here / "t.csv").write_text('id,text\n1,"the\nzork"\n')
-    assert cli("score", file, "t.csv", "--column", "text").out.endswith("\tthe zork </s>\n")
+    assert cli("score", file, "t.csv", "--column", "text").out.endswith("\tthe zork=<unk> </s>\n")
+
+
+def test_an_unknown_word_gets_only_its_share_of_unk(cli, here):
+    rare = "".join(f"the w{i} sat .\n" for i in range(400))
+    (here / "t.txt").write_text(rare + TEXT * 3, "utf-8")
+    model = nnlm.train("t.txt", **SMALL | {"min_count": 5, "epochs": 3})
+    typed, literal, english = nnlm.score(
+        model, ["the zork sat .", "the <unk> sat .", "the cat sat ."]
+    )
+    assert np.subtract(typed.surprisals, literal.surprisals) == pytest.approx(
+        [0, math.log(400), 0, 0, 0]
+    )
+    assert literal.log_prob > english.log_prob > typed.log_prob
+    model.save("m.h5")
+    (here / "s.txt").write_text("the zork sat .")
+    assert float(cli("score", "m.h5", "s.txt", "--no-charge-unknown").out.split()[0]) == round(
+        literal.log_prob, 4
+    )
+
+
+@pytest.mark.parametrize("tokeniser", ["prose", "none"])
+def test_markers_around_each_line_change_nothing(tokeniser, here):
+    (here / "plain.txt").write_text(TEXT, "utf-8")
+    (here / "marked.txt").write_text("".join(f"<s> {x} </s>\n" for x in TEXT.splitlines()), "utf-8")
+    plain, marked = (
+        nnlm.train(f"{n}.txt", tokeniser=tokeniser, **SMALL) for n in ("plain", "marked")
+    )
+    assert plain.data["fingerprint"] == marked.data["fingerprint"] and "<s>" not in marked.vocab
+    assert nnlm.score(marked, "<s> the cat </s>") == nnlm.score(marked, "the cat")
+    assert nnlm.predict(marked, "<s> the") == nnlm.predict(marked, "the")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        (
+            "t.jsonl",
+            '{"id": 1}\n{"text": "cat"}\n{"text": null}\n\n{"text": ""}\n{"text": "dog"}\n',
+        ),
+        ("t.csv", "id,text\n1\n2,cat\n3,\n\n,\n5,dog\n"),
+    ],
+)
+def test_every_record_gets_a_row(name, content, cli, here, file):
+    (here / name).write_text(content)
+    cli("score", file, name, "--column", "text", "--csv", "out.csv")
+    rows = csv.DictReader((here / "out.csv").read_text().splitlines())
+    assert [(r["line"], r["text"][:3]) for r in rows] == list(
+        zip("12345", ["", "cat", "", "", "dog"], strict=True)
+    )
+
+
+def test_text_without_spaces_is_refused_as_in_training(cli, here, file, model):
+    phrase = "我们今天去公园散步吧"
+    (here / "zh.txt").write_text(f"{phrase}\n" * 3, "utf-8")
+    assert "zh.txt: it is mostly Chinese" in cli.refuses("score", file, "zh.txt")
+    with pytest.raises(nnlm.NnlmError, match="mostly Chinese"):
+        nnlm.score(model, phrase)
+    assert len(nnlm.score(model, ["the cat sat"] * 1024 + [phrase])) == 1025
 
 
 def test_standard_input_is_read_as_a_file_is(cli, here, file, monkeypatch):

@@ -7,6 +7,7 @@ import pytest
 
 import nnlm
 from nnlm.api.training import Training
+from nnlm.checks.plugins.languages import zipf_language
 from nnlm.model.gradients import dense
 from nnlm.model.members import members_of
 from nnlm.training.momentum import Momentum
@@ -89,3 +90,23 @@ def test_a_class_method_counts_as_an_override():
 
     assert members_of(nnlm.Softmax()).independent_cases
     assert not members_of(Mine()).independent_cases
+
+
+class WarmingUp(Momentum):
+    def weight_rule(self, state, progress):
+        rule = super().weight_rule(state, progress)
+        return rule._replace(rate=rule.rate * progress)
+
+
+class WarmingUpInNumPy(WarmingUp):
+    def update(self, arrays, gradients, state, progress):
+        super().update(arrays, gradients, state, progress)
+
+
+def test_an_overridden_rule_is_obeyed_on_a_large_vocabulary():
+    options = {"output_layer": "hs", "numhid1": 4, "numhid2": 4, "seed": 1, "init_wt": 0.3}
+    ours, plain = (
+        nnlm.train(zipf_language(), trainer=trainer, **options)
+        for trainer in (WarmingUp, WarmingUpInNumPy)
+    )
+    assert worst_difference(ours, plain) < 1e-10

@@ -1,0 +1,22 @@
+"""The rules by which a text was read. A model keeps them, and reads its text the same way again."""
+
+from typing import NamedTuple
+
+SENTENCES, NGRAMS = CASES = ("sentences", "ngrams")
+
+# The model format in which the rules last changed. Before 4, <s> was a word like any other.
+EDITION = 4
+
+
+class Reading(NamedTuple):
+    """The options of `Settings` that apply to text. None stands for the default."""
+
+    min_count: int | None = None
+    tokeniser: str | None = None
+    encoding: str | None = None
+    column: str | None = None
+    cases: str | None = None
+    edition: int = EDITION
+
+
+OPTIONS = Reading._fields[:-1]  # the edition is not the user's to choose

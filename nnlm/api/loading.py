@@ -49,12 +49,12 @@ def load(path: PathLike, plugins: Sequence[object] = (), *, limit: int | None = 
 
 def course_model(saved: course_structs.SavedModel) -> Model:
     """A model around the course's five parameters."""
-    words, weights, seed, data = saved
+    words, weights, seed, data, counts = saved
     numhid1, (inputs, numhid2) = weights[EMBEDDINGS].shape[1], weights["embed_to_hid_weights"].shape
     recipe = plan({"numhid1": numhid1, "numhid2": numhid2, "context": inputs // numhid1})
     records = {kind: recipe.plugins[kind] for kind in ("arch", "output_layer")}
     settings = {} if seed is None else {"seed": seed}
-    return Model(Vocabulary(words), weights, recipe.network, records, settings, dict(data))
+    return Model(Vocabulary(words, counts), weights, recipe.network, records, settings, dict(data))
 
 
 def model_from_archive(archive: Archive, path: PathLike, extra: Sequence[object] = ()) -> Model:

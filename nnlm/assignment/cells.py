@@ -25,7 +25,7 @@ if "IPython" in sys.modules and (_shell := sys.modules["IPython"].get_ipython())
 
 def _exercises(names: dict[str, Any]) -> Exercises:
     exercises = Exercises.among(names)
-    exercises.failed_cells = _failed_cells
+    exercises.failed_cells = _failed_cells.among(names)
     return exercises
 
 

@@ -73,8 +73,10 @@ class Exercises:
 
     def call(self, function: str, *arguments: Any) -> Any:
         names = self.program.names
-        if failed := self.failed_cells.get(function):
-            raise StudentError(_about_failed_cell(function, failed))
+        uses = getattr(getattr(names.get(function), "__code__", None), "co_names", ())
+        for name in (function, *(name for name in uses if name not in FUNCTIONS)):
+            if failed := self.failed_cells.get(name):
+                raise StudentError(_about_failed_cell(name, failed))
         if function not in names:
             if failure := self._failure_to_set({function}):
                 raise _explained(failure)
@@ -142,7 +144,7 @@ class Exercises:
 def _about_failed_cell(function: str, error: BaseException) -> str:
     advice = numpy_form(error) or "Mend the cell, and run it again."
     message = python_fault(error).message
-    return f"the cell with {function} failed when you last ran it ({message}). {advice}"
+    return f"The cell with {function} failed when you last ran it ({message}). {advice}"
 
 
 def _explained(failure: Failure) -> StudentError:

@@ -6,24 +6,27 @@ Python then keeps the function of an earlier attempt, which is not what the stud
 import re
 from typing import Any
 
-from nnlm.assignment.marks import FUNCTIONS
+# An attempt to define a name, also in Octave's way or without its `def`.
+_ATTEMPT = re.compile(r"(?mi)^[ \t]*(?:def|function(?:.*=)?) +(\w+)|^(\w+) *(?:\(.*\) *:|=(?!=))")
 
-_DEFINITION = re.compile(rf"(?m)^[ \t]*def +({'|'.join(FUNCTIONS)})\b")
 
-
-class FailedCells(dict[str, BaseException]):
-    """By function, the error of the latest cell that defines it, if that cell had one."""
+class FailedCells:
+    def __init__(self) -> None:
+        self._failed: dict[str, tuple[Any, BaseException]] = {}  # with what the name then held
 
     def watch(self, shell: Any) -> None:
         """Follow the cells that this IPython runs from now on."""
-        shell.events.register("pre_run_cell", self._before)
-        shell.events.register("post_run_cell", self._after)
 
-    def _before(self, info: Any) -> None:
-        for name in _DEFINITION.findall(info.raw_cell):
-            self.pop(name, None)
+        def after_cell(result: Any) -> None:
+            error = result and (result.error_before_exec or result.error_in_exec)
+            if isinstance(error, Exception):  # Stop is no fault of the cell
+                for name in map("".join, _ATTEMPT.findall(result.info.raw_cell)):
+                    self._failed[name] = shell.user_ns.get(name), error
 
-    def _after(self, result: Any) -> None:
-        error = result and (result.error_before_exec or result.error_in_exec)
-        if isinstance(error, Exception):  # Stop is no fault of the cell
-            self.update(dict.fromkeys(_DEFINITION.findall(result.info.raw_cell), error))
+        shell.events.register("post_run_cell", after_cell)
+
+    def among(self, names: dict[str, Any]) -> dict[str, BaseException]:
+        """The error for each name that has not been defined again since."""
+        return {
+            name: error for name, (old, error) in self._failed.items() if names.get(name) is old
+        }

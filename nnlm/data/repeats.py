@@ -19,11 +19,14 @@ def repeated_share(text: Corpus, source: Corpus, whole_lines: bool = True) -> fl
     """
     if not len(text):
         return 0.0
-    blocks = source.blocks(_BLOCK)
-    length, lines = min(RUN, len(text)), np.diff(text.offsets)
-    their_runs = (_hashed_runs(source.tokens[a : b + length - 1], length) for a, b in blocks)
-    starts_run = _found_among(_hashed_runs(text.tokens, length), their_runs)
-    in_run = np.convolve(starts_run, np.ones(length, bool))
+    blocks, lines = source.blocks(_BLOCK), np.diff(text.offsets)
+    end = text.boundary if whole_lines and text.boundary is not None else -1  # no part of a run
+    is_word, in_run = text.tokens != end, np.zeros(len(text), bool)
+    if length := min(RUN, is_word.sum()):
+        theirs = (source.tokens[start : stop + length - 1] for start, stop in blocks)
+        their_runs = (_hashed_runs(tokens[tokens != end], length) for tokens in theirs)
+        starts_run = _found_among(_hashed_runs(text.tokens[is_word], length), their_runs)
+        in_run[is_word] = np.convolve(starts_run, np.ones(length, bool))
     if not whole_lines:
         return float(in_run.mean())
 

@@ -193,7 +193,7 @@ def read_texts(source: TextSource | Splits, reading: Reading) -> Texts:
     assert reading.tokeniser is not None
     train, given = _unpacked(source)
     tokeniser, has_table = reading.tokeniser, reading.column and holds_table(paths_of(source))
-    is_marked = reading.cases == SENTENCES and reading.edition >= 4
+    markers = [START, END] if reading.cases == SENTENCES else [START]
 
     def read(text: TextSource) -> Text:
         is_beside_files = paths_of(source) and not paths_of(text)  # as tokens from Python may be
@@ -203,7 +203,7 @@ def read_texts(source: TextSource | Splits, reading: Reading) -> Texts:
             tokeniser,
             encoding=None if is_beside_files else reading.encoding,
             column=None if is_beside_files or is_plain else reading.column,
-            boundaries=(START, END) if is_marked else (),
+            boundaries=markers if reading.edition >= 4 else (),
         )
 
     held_out = {name: read(text) for name, text in given.items()}  # small, so faults show at once

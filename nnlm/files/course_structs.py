@@ -37,6 +37,7 @@ class SavedModel(NamedTuple):
     weights: dict[str, np.ndarray]
     seed: int | None = None  # this and `data` are known only if we wrote the file
     data: Mapping[str, str] = {}  # what it learned from, as in `Model.data`
+    counts: np.ndarray | None = None  # of the words; `score` needs that of <unk>
 
 
 def read_data(path: PathLike) -> tuple[list[str], list[np.ndarray]]:
@@ -57,7 +58,11 @@ def read_model(path: PathLike) -> SavedModel:
         has_seed = seed.dtype.kind == "f" and seed.size == 1 and np.isfinite(seed[0])
         fields = notes.items() if isinstance(notes, dict) else ()
         data = {name: text for name, text in fields if isinstance(text, str)}
-        return SavedModel(words, weights, int(seed[0]) if has_seed else None, data)
+        counts = np.ravel(variables.get("nnlm_counts", []))
+        has_counts = counts.dtype == np.int64 and len(counts) == len(words)
+        return SavedModel(
+            words, weights, int(seed[0]) if has_seed else None, data, counts if has_counts else None
+        )
 
 
 def read_bare_weights(path: PathLike) -> dict[str, np.ndarray]:
@@ -92,7 +97,7 @@ def _is_data_alone(path: PathLike) -> bool:
 def _is_our_model(path: PathLike) -> bool:
     """One that Octave saved is the user's own work, and may have taken hours."""
     return b"written by nnlm" in first_bytes(path)[:116] and (
-        matfile.read(path).keys() - {"nnlm_seed", "nnlm_data"} == {"model"}
+        matfile.read(path).keys() - {"nnlm_seed", "nnlm_data", "nnlm_counts"} == {"model"}
     )
 
 
@@ -117,6 +122,8 @@ def write_model(path: PathLike, model: SavedModel, overwrite: bool = False) -> N
         variables["nnlm_seed"] = np.array([[float(model.seed)]])
     if model.data:
         variables["nnlm_data"] = dict(model.data)
+    if model.counts is not None:
+        variables["nnlm_counts"] = as_matrix(model.counts.astype(np.int64))
     with atomic_write(path, MODEL, overwrite) as file:
         matfile.write(file, variables)
 

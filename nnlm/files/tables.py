@@ -15,7 +15,8 @@ def table_of(command: str, header: str) -> FileKind:
     """One command's table. `header` is a pattern that its first line matches."""
     pattern = re.compile(f"(?:\ufeff)?{header}\r?\n".encode())
     return FileKind(
-        f"a table of `nnlm {command}`", lambda path: bool(pattern.match(first_bytes(path)))
+        f"a table of `nnlm {command}` with these columns",
+        lambda path: bool(pattern.match(first_bytes(path))),
     )
 
 

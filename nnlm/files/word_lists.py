@@ -37,7 +37,7 @@ _NO_SCORE = r"(?i)|nan|-?inf(inity)?|n/?a|null|none|[-?]+|#.+|[-+.]?\d.*|.*\d[.,
 def read_pairs(path: PathLike, encoding: str | None = None) -> list[_Pair]:
     """Rows `word word score`, or a table whose header names those columns in any order."""
     lines = read_lines(path, encoding)
-    table = named_table(lines, _PAIR_NAMES)
+    table = named_table(lines, _PAIR_NAMES, _pair_columns)
     columns = table and _named_pair_columns(table)
     if not (table and columns):
         table, columns = _plain_pair_table(lines)
@@ -112,7 +112,9 @@ def _is_header(cells: list[str], table: WordTable, columns: Columns, pairs: list
 def read_analogies(path: PathLike, encoding: str | None = None) -> dict[str, list[list[str]]]:
     """Questions `a b c d` by section: a `: name` line above them, or a column of a table."""
     lines = read_lines(path, encoding)
-    table = named_table(lines, _QUESTION_NAMES)
+    table = named_table(
+        lines, _QUESTION_NAMES, lambda row: len(row) == len(" ".join(row).split()) == 4
+    )
     rows = list(_table_questions(table) if table else _listed_questions(lines))
     if not any(len(words) == 4 for *_, words in rows):
         raise NnlmError(f"{path}: there are no questions of four words in it.")

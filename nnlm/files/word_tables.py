@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from nnlm.errors import NnlmError
@@ -43,11 +43,16 @@ class WordTable(NamedTuple):
                 yield line, filled if len(filled) >= self.width else cells
 
 
-def named_table(lines: list[Line], wanted: Sequence[str]) -> WordTable | None:
+def named_table(
+    lines: list[Line], wanted: Sequence[str], is_data: Callable[[list[str]], object]
+) -> WordTable | None:
+    """A header may have titles above it, but no row that `is_data`."""
     for at, line in enumerate(lines[:TOP_LINES]):
         for separator in SEPARATORS:
             names = [re.sub(r"[\W_]", "", cell.lower()) for cell in line.cells(separator)]
             if all(column_named(names, name) is not None for name in wanted):
+                if any(is_data(non_empty(above.cells(separator))) for above in lines[:at]):
+                    return None
                 below = lines[at + 1 :]
                 if _has_unnamed_row_numbers(below, separator, len(names)):
                     names.insert(0, "")

@@ -176,7 +176,8 @@ class Model(Displayed):
         if file_format == "nnlm":
             write_archive(path, self.to_archive(), overwrite)
         elif file_format == "octave":
-            saved = course_structs.SavedModel(self.vocab, self.arrays, self.seed, self.data)
+            counts = self.vocabulary.counts if self.knows_sentences else None
+            saved = course_structs.SavedModel(self.vocab, self.arrays, self.seed, self.data, counts)
             course_structs.write_model(path, saved, overwrite)
         else:
             matrix = self.vectors.matrix

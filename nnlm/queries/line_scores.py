@@ -3,6 +3,7 @@
 import functools
 import io
 import itertools
+import logging
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -129,6 +130,11 @@ class Scorer:
             # <unk> is shared equally among the training tokens that were read as it.
             tokens = model.vocabulary.counts[model.vocabulary.indices[UNKNOWN]]
             self._charge = math.log(max(tokens, 1))
+            if not model.vocabulary.counts.any():
+                logging.getLogger("nnlm").warning(
+                    "This .mat file has no counts, so unknown words get all of <unk>'s probability "
+                    "and score too well. Score with the model's .h5 file, or convert that again."
+                )
         if not model.knows_sentences:
             self.limitation = (
                 f"This model learned only {self._network.ngram_size}-grams of known words, so it "

@@ -92,19 +92,25 @@ def test_a_blank_whose_latest_cell_failed_is_not_right(here):
     right = "def hidden_state(z):\n    return 1 / (1 + np.exp(-z))"
     octave = "def hidden_state(z):\n    return 1 ./ (1 + np.exp(-z)) .* 1"
     checks = ["check(hidden_state)", "check_all(globals())", "train_with(globals(), data).seed"]
+    function = "function h = hidden_state(z)\n  h = 1 ./ (1 + exp(-z));\nend"
     unfilled = f"def hidden_state(z):\n{RAISE}"
-    attempts = [octave, f"{unfilled}\n", octave, f"oops\n{right}", right]
+    attempts = [octave, f"{unfilled}\n", function, f"oops\n{right}", right]
+    helper = "def hidden_state(z): return squash(z)", right.replace("hidden_state", "squash")
+    attempts += ["\n".join(helper), octave.replace("hidden_state", "squash")]
     cells = [*setup, *(cell for attempt in attempts for cell in [attempt, *checks])]
     notebook = run(nbformat.writes(nbformat.v4.new_notebook()), cells, allow_errors=True)
     shown = [screen(cell) for cell in notebook.cells[len(setup) :]]
-    after_right, _, after_unfilled, at_run_time, mended = zip(*[iter(shown)] * 4, strict=True)
+    after_right, _, after_unfilled, at_run_time, mended, _, in_helper = zip(
+        *[iter(shown)] * 4, strict=True
+    )
+    assert in_helper[1].startswith("Not yet: The cell with squash failed")
     for (_, check, marks, training), why in [
         (after_right, "SyntaxError.*`.\\*` and `./` are"),
         (after_unfilled, "SyntaxError"),
         (at_run_time, "NameError: name 'oops'"),
     ]:
-        assert re.match(f"Not yet: the cell with hidden_state failed .*{why}", check)
-        assert "4 of 5" in marks and "not trained. the cell with hidden_state" in training
+        assert re.match(f"Not yet: The cell with hidden_state failed .*{why}", check)
+        assert "4 of 5" in marks and "not trained. The cell with hidden_state" in training
     assert mended[1].startswith("Right") and "5 of 5" in mended[2] and mended[3] == ""
 
 

@@ -58,6 +58,7 @@ def test_accents_match_however_they_are_composed(here):
         (read_pairs, "word1,word2,score,sd\na,b,,0.5\nc,d,1,0.5\n"),
         (read_pairs, "\nParis\tRome\t\nc\td\t1\n"),
         (read_pairs, "# My pairs\na,b\nc,d,1\n"),
+        (read_pairs, "a,b,1\nword1,word2,score\nc,d,1\n"),
         (read_pairs, "\nCat Fish\nc d 1\n"),
         (read_pairs, "\nNew York City\nc d 1\n"),
         (read_pairs, "\nMy pairs\nc,d,1\n"),

@@ -1,5 +1,7 @@
 """Only what is known to be held out is called validation or test, and nothing is skipped unsaid."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -169,6 +171,8 @@ def test_shuffled_short_lines_of_the_training_text_are_no_test(cases):
     assert nnlm.train(lines, test=fresh, **options).history.test_ce is not None
     copied = nnlm.train(lines, test=lines[::-5], **options).history
     assert copied.test_ce is None and not copied.held_out
+    joined = [list(itertools.chain(*lines[at : at + 4])) for at in range(0, 200, 4)]
+    assert not nnlm.train(lines, test=joined, **options).history.held_out
 
 
 def test_the_validation_text_is_no_test_as_well(cli, here):

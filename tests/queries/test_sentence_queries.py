@@ -125,6 +125,10 @@ def test_an_unknown_word_gets_only_its_share_of_unk(cli, here):
     )
     assert literal.log_prob > english.log_prob > typed.log_prob
     model.save("m.h5")
+    model.save("m.mat")
+    assert nnlm.score(nnlm.load("m.mat"), "the zork sat .")[0].log_prob == pytest.approx(
+        typed.log_prob
+    )
     (here / "s.txt").write_text("the zork sat .")
     assert float(cli("score", "m.h5", "s.txt", "--no-charge-unknown").out.split()[0]) == round(
         literal.log_prob, 4
@@ -140,6 +144,7 @@ def test_markers_around_each_line_change_nothing(tokeniser, here):
     )
     assert plain.data["fingerprint"] == marked.data["fingerprint"] and "<s>" not in marked.vocab
     assert nnlm.score(marked, "<s> the cat </s>") == nnlm.score(marked, "the cat")
+    assert "<s>" not in nnlm.load_dataset("marked.txt", next_word=False).vocabulary.words
     assert nnlm.predict(marked, "<s> the") == nnlm.predict(marked, "the")
 
 

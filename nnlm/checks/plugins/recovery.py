@@ -7,8 +7,8 @@ from nnlm.checks.plugins.outcomes import DoesNotApply, demand
 from nnlm.checks.plugins.trial import Subject, Trial
 from nnlm.training.adam import Adam
 
-# The same number of noise words is much for the first vocabulary, and little for the second.
-_VOCABULARIES = (6, 300)
+# The same number of noise words is more for the first vocabulary than for the second.
+_VOCABULARIES = (6, 40)
 _STEPS = (300, 3000)  # only a slow learner needs the second run
 _CASES = 64
 _TOLERANCE = 0.05
@@ -34,7 +34,7 @@ def known_distribution(subject: Subject) -> None:
             misplaced <= _TOLERANCE,
             f"among {words} words, one of probability {true[0]:.2f} is learned as "
             f"{learned[0]:.2f}, and {misplaced:.0%} of all probability is misplaced: the loss "
-            "must be lowest where log_probs is right",
+            "is biased, or it draws too few noise words",
         )
 
 
@@ -43,7 +43,7 @@ def learned_distribution(trial: Trial, true: np.ndarray, steps: int) -> np.ndarr
     layer, arrays, rng = trial.network.top, trial.arrays, np.random.default_rng(0)
     size = trial.network.architecture.hidden_size
     hidden = np.full((_CASES, size), size**-0.5)
-    trainer = Adam(batchsize=_CASES, learning_rate=0.1, schedule="linear")
+    trainer = Adam(batchsize=_CASES, learning_rate=30 / steps, schedule="linear")
     ends, state = np.cumsum(true)[:-1], dict[str, np.ndarray]()
     for step in range(steps):
         targets = np.searchsorted(ends, (np.arange(_CASES) + rng.random()) / _CASES)  # evenly

@@ -9,13 +9,8 @@ import numpy as np
 from nnlm.checks.dumps import Dumps
 from nnlm.checks.plugins.conformance import run_checks
 from nnlm.checks.plugins.twin import compare_with_twin
-from nnlm.checks.solutions.ports import (
-    Layout,
-    PortError,
-    check_backprop,
-    check_fprop,
-    check_gradients,
-)
+from nnlm.checks.solutions.ports import Layout, PortError, check_fprop, check_gradients
+from nnlm.checks.solutions.torch_module import check_module
 from nnlm.course import randn
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike
@@ -36,7 +31,8 @@ def check_port(
 ) -> None:
     """Raise AssertionError, naming the first wrong quantity, unless a port matches Octave.
 
-    fprop, backprop: with the signatures of `nnlm.course`'s.
+    fprop: an `nn.Module` of PyTorch, which needs no other argument; or, like `backprop`, a function
+        with the signature of `nnlm.course`'s. Its output may be logits or log probabilities.
     gradients: `f(input_batch, target_batch, E, W1, W2, b1, b2) -> dE, dW1, dW2, db1, db2`, for
         autograd. Give any of the three functions.
     index_base: the index of the first word, 1 as in Octave or 0.
@@ -45,8 +41,8 @@ def check_port(
     dtype: of the arrays that the functions are given. Results in float32 get a wider tolerance.
     """
     __tracebackhide__ = True
-    checks = [(check_fprop, fprop), (check_backprop, backprop), (check_gradients, gradients)]
-    if all(function is None for _, function in checks):
+    functions = {"fprop": fprop, "backprop": backprop, "gradients": gradients}
+    if all(function is None for function in functions.values()):
         raise NnlmError("check_port needs fprop, backprop or gradients.")
     rows = one_of("cases", cases, ("columns", "rows")) == "rows"
     layout = Layout(
@@ -54,10 +50,18 @@ def check_port(
         rows,
         flat_biases=rows,
         dtype=one_of("dtype", getattr(dtype, "__name__", dtype), ("float64", "float32")),
+        may_give_logits=True,
     )
-    for check, function in checks:
+    for name, function in functions.items():
         try:
-            findings = [] if function is None else check(function, layout)
+            if function is None:
+                continue
+            if hasattr(function, "named_parameters"):
+                findings = check_module(function)
+            elif name == "fprop":
+                findings = check_fprop(function, layout)
+            else:
+                findings = check_gradients(function, layout, name)
         except PortError as error:
             raise AssertionError(str(error)) from error.__cause__
         if wrong := [finding for finding in findings if finding.is_wrong]:

@@ -81,3 +81,15 @@ def with_option_help(function: Function) -> Function:
     lines = (textwrap.fill(text, 92, subsequent_indent="    ") for text in texts)
     function.__doc__ = (inspect.getdoc(function) or "").replace("{options}", "\n".join(lines))
     return function
+
+
+def with_keywords(*names: str) -> Callable[[Function], Function]:
+    """Show these among a function's `**options`, in its help and to a notebook's Tab key."""
+
+    def shown(function: Function) -> Function:
+        *own, options = inspect.signature(function).parameters.values()
+        more = [options.replace(name=n, kind=options.KEYWORD_ONLY, default=None) for n in names]
+        function.__signature__ = inspect.Signature([*own, *more, options])  # type: ignore[attr-defined]
+        return with_option_help(function)
+
+    return shown

@@ -1,21 +1,21 @@
 """Checking the exercises: each blank alone, and then the supplied code with right blanks."""
 
 import io
+import re
 from collections.abc import Callable
 from contextlib import redirect_stdout
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from nnlm.assignment.exercises import CannotCheckError, Exercises, StudentError, is_notebook
+from nnlm.assignment.exercises import CannotCheckError, Exercises, StudentError
 from nnlm.assignment.marks import BLANKS, NOT_CHECKED, RIGHT, WRONG, Blank, Mark, Marks
 from nnlm.assignment.octave_habits import numpy_form
-from nnlm.checks.blame import python_fault
-from nnlm.checks.diagnosis import CHECK_SHAPES
-from nnlm.checks.solutions.ports import Layout, PortError, check_backprop, check_fprop
-from nnlm.checks.solutions.program import Program
-from nnlm.checks.solutions.stages import Case, judge, octave_cases
+from nnlm.checks import blame, diagnosis
+from nnlm.checks.solutions.ports import Layout, PortError, check_fprop, check_gradients
+from nnlm.checks.solutions.running import Enough, Program
+from nnlm.checks.solutions.stages import LARGE, Case, judge, octave_cases
+from nnlm.errors import NnlmError
 from nnlm.files.octave_arrays import HID_BIAS, OUTPUT_BIAS, WEIGHTS
 from nnlm.model import maths
 
@@ -25,15 +25,15 @@ PARTS = (*_BY_NAME, _REST)
 
 
 def marks_of(exercises: Exercises) -> Marks:
-    *blanks, rest = (mark_part(exercises, part) for part in PARTS)
-    return Marks(blanks, rest)
+    return Marks([mark_part(exercises, part) for part in PARTS])
 
 
 def mark_part(exercises: Exercises, part: str) -> Mark:
     if part == _REST:
-        return _mark_supplied_code(exercises)
+        mark = _mark_supplied_code(exercises)
+        return _mark_top_level(exercises.program) if mark.outcome == RIGHT else mark
     mark = mark_blank(exercises, _BY_NAME[part])
-    if mark.is_fault and (cell := _last_right_in(exercises, _BY_NAME[part])):
+    if mark.outcome == WRONG and (cell := _last_right_in(exercises, _BY_NAME[part])):
         return Mark(
             NOT_CHECKED,
             f"{part} is right after {cell}, but a later cell changes it or a name that it uses. "
@@ -50,34 +50,47 @@ def mark_blank(exercises: Exercises, blank: Blank) -> Mark:
         return mark
     others = {name: right for name, right in _RIGHT_BLANKS.items() if name != blank.function}
     with exercises.replacing(others), redirect_stdout(io.StringIO()):
-        mark = _mark_as_it_stands(exercises, blank)
-    if mark.outcome == WRONG and (doubt := exercises.doubt_about(blank.function)):
-        return Mark(NOT_CHECKED, doubt)
-    return mark
+        return _mark_as_it_stands(exercises, blank)
 
 
 def _mark_as_it_stands(exercises: Exercises, blank: Blank) -> Mark:
-    """On Octave's inputs, and against Octave's result."""
-    problems = (_problem(exercises, blank, case) for case in octave_cases())
+    """On Octave's inputs against Octave's results, and then on large inputs."""
+    cases = [*octave_cases(), _large_case(blank)]
+    problems = (_problem(exercises, blank, case) for case in cases)
     try:
         return Mark.of(next(filter(None, problems), None))
     except CannotCheckError as error:
         return Mark(NOT_CHECKED, str(error))
 
 
+def _large_case(blank: Blank) -> Case:
+    case, rng = octave_cases()[0], np.random.default_rng(0)
+    given = {name: rng.uniform(-LARGE, LARGE, case[name].shape) for name in blank.arguments}
+    right = _RIGHT_BLANKS[blank.function](*given.values())
+    return case | given | {blank.quantity: right, "is_large": True}
+
+
 def _last_right_in(exercises: Exercises, blank: Blank) -> str | None:
     """A saved notebook does not show which of two attempts was meant, so it is run again."""
-    if not isinstance(exercises.path, Path) or not is_notebook(exercises.path):
+    if not (exercises.path and exercises.program.is_notebook):
         return None
     cells = []
 
-    def try_blank(cell: str, program: Program) -> None:
+    def try_blank(cell: str, program: Program, _: BaseException | None) -> None:
         if _mark_as_it_stands(Exercises(program), blank).outcome == RIGHT:
-            cells.append(Path(cell).name)
+            cells.append(cell)
 
-    with redirect_stdout(io.StringIO()):
-        Exercises.load(exercises.path, listener=try_blank)
+    Exercises.load(exercises.path, seconds=4, after=try_blank)
     return cells[-1] if cells else None
+
+
+def _mark_top_level(program: Program) -> Mark:
+    """A file that Python cannot run to its end is not right. Our own errors are of our data."""
+    for _, error in [] if program.is_notebook else program.failures:
+        if not isinstance(error, NnlmError | Enough | SystemExit):
+            outcome = WRONG if isinstance(error, NameError) else NOT_CHECKED
+            return Mark(outcome, str(blame.python_fault(error)))
+    return Mark(RIGHT)
 
 
 def _mark_supplied_code(exercises: Exercises) -> Mark:
@@ -95,27 +108,19 @@ def _mark_supplied_code(exercises: Exercises) -> Mark:
     layout = Layout(index_base=0)
     with exercises.replacing(_RIGHT_BLANKS):
         try:
-            findings = [*check_fprop(fprop, layout), *check_backprop(backprop, layout)]
+            findings = [*check_fprop(fprop, layout), *check_gradients(backprop, layout)]
         except PortError as error:
             cause = error.__cause__ or error
             return Mark(NOT_CHECKED if isinstance(cause, CannotCheckError) else WRONG, str(cause))
     return Mark.of(next((str(finding) for finding in findings if finding.is_wrong), None))
 
 
-def _backward(inputs: np.ndarray, weights: np.ndarray, deriv: np.ndarray, part: int) -> np.ndarray:
-    return maths.affine_backward(inputs.T, weights, deriv.T)[part]
-
-
-def _zeros(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    return np.zeros((len(rows), len(columns)))
-
-
 _RIGHT_BLANKS: dict[str, Callable[..., np.ndarray]] = {
     "hidden_state": maths.logistic,
-    "softmax_inputs": lambda W2, h, b2: maths.affine(h.T, W2, b2.ravel()).T,
-    "embed_to_hid_gradient": lambda e, d1: _backward(e, _zeros(e, d1), d1, 1),
-    "hid_bias_gradient": lambda d1: _backward(d1, _zeros(d1, d1), d1, 2)[:, None],
-    "embedding_deriv": lambda W1, d1: _backward(_zeros(W1, d1.T), W1, d1, 0).T,
+    "softmax_inputs": lambda W2, h, b2: W2.T @ h + b2,
+    "embed_to_hid_gradient": lambda e, deriv: e @ deriv.T,
+    "hid_bias_gradient": lambda deriv: deriv.sum(axis=1, keepdims=True),
+    "embedding_deriv": lambda W1, deriv: W1 @ deriv,
 }
 
 
@@ -128,13 +133,11 @@ def _problem(exercises: Exercises, blank: Blank, case: Case) -> str | None:
         raise
     except StudentError as error:
         cause = error.__cause__
-        if not (
-            isinstance(cause, ValueError) and any(w in str(cause) for w in ("mismatch", "shapes"))
-        ):
+        if not (isinstance(cause, ValueError) and re.search("mismatch|shapes", str(cause))):
             return str(error)
-        fault = python_fault(cause)
+        fault = blame.python_fault(cause)
         shapes = ", ".join(f"{name} is {case[name].shape}" for name in blank.arguments)
-        advice = numpy_form(cause, fault.code) or CHECK_SHAPES
+        advice = numpy_form(cause, fault.code) or diagnosis.CHECK_SHAPES
         return f"{fault.place}: `{fault.code}` has shapes that do not fit ({shapes}). {advice}"
     for name, value in arguments.items():
         if name != "inputs_to_hidden_units" and not np.array_equal(value, case[name]):

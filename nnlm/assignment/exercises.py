@@ -2,24 +2,25 @@
 
 import inspect
 import linecache
+import os
 import re
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, chdir, contextmanager
+from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from nnlm.assignment.marks import FUNCTIONS
 from nnlm.assignment.octave_habits import numpy_form
-from nnlm.checks.blame import python_fault
+from nnlm.checks.blame import PYTHON_2, is_python_2, python_fault
 from nnlm.checks.diagnosis import UNFILLED
-from nnlm.checks.solutions.cells import ANY_NAME, Cell
-from nnlm.checks.solutions.loader import load_program
-from nnlm.checks.solutions.notebooks import LeftOut, Listener, run_cells, run_notebook
-from nnlm.checks.solutions.program import Failure, Program
+from nnlm.checks.solutions import material
+from nnlm.checks.solutions.notebooks import is_notebook
+from nnlm.checks.solutions.running import Failure, Program, definitions, modules_in, run_program
+from nnlm.checks.solutions.worker import Printed
 from nnlm.errors import NnlmError
-from nnlm.files.reading import open_text
 
 # These may come from this machine, and so say nothing about their code.
 _OF_THE_MACHINE = ImportError | OSError | EOFError | MemoryError
@@ -40,47 +41,49 @@ class CannotCheckError(StudentError):
     """A function could not be tried, and may well be right."""
 
 
-def is_notebook(path: Path) -> bool:
-    return path.name.lower().removesuffix(".json").endswith(".ipynb")
+@contextmanager
+def beside_made_up_data(copy: Path) -> Iterator[None]:
+    """In a working copy, where whatever their code trains has a few batches and ends at once."""
+    data = copy / "data.mat"
+    material.write_made_up_data(data, material.small_sizes(material.PYTHON_BATCHSIZE))
+    with (
+        chdir(copy),
+        patch.dict(os.environ, NNLM_DATA=str(data)),
+        patch("nnlm.fetch", lambda *_, **__: data),
+        patch.object(sys, "path", [str(copy), *sys.path]),
+    ):
+        try:
+            yield
+        finally:
+            for module in modules_in(copy):
+                sys.modules.pop(module.__name__, None)
 
 
 class Exercises:
     """The student's own functions, which they have asked us to run."""
 
     def __init__(self, program: Program, path: Path | None = None) -> None:
-        self.program, self.path = program, path or "This notebook"
-        self.failed_cells: Mapping[str, BaseException] = {}
+        self.program, self.path = program, path  # there is no path in a running notebook
 
     @classmethod
-    def among(cls, names: dict[str, Any]) -> "Exercises":
-        """From the globals of a running notebook."""
-        return cls(Program(names, []))
-
-    @classmethod
-    def load(cls, path: Path, whole: bool = True, listener: Listener | None = None) -> "Exercises":
-        """A file that Python cannot read, or that is not to run `whole`, is run like one cell."""
-        file = path.resolve()
-        with _in_folder(file.parent):
-            if is_notebook(file):
-                return cls(run_notebook(file, FUNCTIONS, listener), path)
-            if whole:
-                program = load_program(file)
-                if program.names.keys() >= set(FUNCTIONS):
-                    return cls(program, path)
-            with open_text(file) as text:
-                cell = Cell(str(file), text.read())
-            return cls(run_cells([cell], FUNCTIONS), path)
+    def load(
+        cls, path: Path, seconds: float | None, after: Callable[..., None] = lambda *_: None
+    ) -> "Exercises":
+        """What a saved notebook prints is of the made-up data, and so is not shown."""
+        with ExitStack() as quiet:
+            for redirect in (redirect_stdout, redirect_stderr) if is_notebook(path) else ():
+                quiet.enter_context(redirect(Printed()))
+            return cls(run_program([path], seconds, "exercises", after), path)
 
     def call(self, function: str, *arguments: Any) -> Any:
         names = self.program.names
         uses = getattr(getattr(names.get(function), "__code__", None), "co_names", ())
         for name in (function, *(name for name in uses if name not in FUNCTIONS)):
-            if failed := self.failed_cells.get(name):
-                raise StudentError(_about_failed_cell(name, failed))
+            if failure := self.program.undefined.get(name):
+                raise self._never_defined(name, failure)
         if function not in names:
-            if failure := self._failure_to_set({function}):
-                raise _explained(failure)
-            raise CannotCheckError(f"{self._name} has no function named {function}.")
+            name = self.path.name if self.path else "This notebook"
+            raise CannotCheckError(f"{name} has no function named {function}.")
         if getattr(names[function], "__module__", None) == "nnlm.course":
             raise CannotCheckError(
                 f"{function} is now nnlm.course's, which an import put in place of yours. Run "
@@ -89,9 +92,9 @@ class Exercises:
         try:
             return names[function](*arguments)
         except (Exception, SystemExit) as error:
-            missing = {error.name, ANY_NAME} if isinstance(error, NameError) else set()
-            if failure := self._failure_to_set(missing):
-                raise _explained(failure) from error
+            if (cause := self.program.cause_of(error)) is not error:
+                problem = f"This needs a line that failed here. {python_fault(cause)}"
+                raise CannotCheckError(problem) from error
             fault = python_fault(error)
             if isinstance(error, NotImplementedError):
                 raise StudentError(self._unfilled(error)) from error
@@ -100,66 +103,45 @@ class Exercises:
                 raise kind(f"{fault.place}: `{fault.code}` fails. {advice}") from error
             raise kind(str(fault if fault.line else f"{function} {fault}")) from error
 
-    def doubt_about(self, function: str) -> str | None:
-        """Why a wrong result may not be its own: a line that sets one of its globals failed."""
-        code = getattr(self.program.names.get(function), "__code__", None)
-        failure = self._failure_to_set(set(code.co_names) if code else set())
-        error = failure and _explained(failure)
-        return str(error) if isinstance(error, CannotCheckError) else None
-
     @contextmanager
     def replacing(self, functions: Mapping[str, Callable[..., Any]]) -> Iterator[None]:
         """Their other functions call these in place of their own."""
         names = self.program.names
         homes = [getattr(names.get(name), "__globals__", names) for name in FUNCTIONS]
+        stand_ins = {name: _called_like(names.get(name), f) for name, f in functions.items()}
         with ExitStack() as undo:
-            for name, function in functions.items():
-                stand_in = _called_like(names.get(name), function)
-                for home in homes:
-                    if name in home:
-                        undo.callback(home.__setitem__, name, home[name])
-                    else:
-                        undo.callback(home.pop, name, None)
-                    home[name] = stand_in
+            for home in homes:
+                undo.enter_context(patch.dict(home, stand_ins))
             yield
-
-    @property
-    def _name(self) -> str:
-        return Path(self.path).name
 
     def _unfilled(self, error: NotImplementedError) -> str:
         """A file has line numbers to go by. In a running notebook, only the name helps."""
         *_, (frame, line) = traceback.walk_tb(error.__traceback__)
         code = frame.f_code
-        place = python_fault(error).place if isinstance(self.path, Path) else code.co_name
+        place = python_fault(error).place if self.path else code.co_name
         body = inspect.getblock(linecache.getlines(code.co_filename)[code.co_firstlineno - 1 :])
         if any(re.match(r"\s*return\b", text) for text in body[line - code.co_firstlineno :]):
             return f"{place}: delete the `raise` line, which keeps your `return` from running."
         return f"{place}: {UNFILLED} Replace its `raise` line with a `return` line."
 
-    def _failure_to_set(self, names: set[Any]) -> Failure | None:
-        return next((f for f in reversed(self.program.failures) if f.defines & names), None)
-
-
-def _about_failed_cell(function: str, error: BaseException) -> str:
-    advice = numpy_form(error) or "Mend the cell, and run it again."
-    message = python_fault(error).message
-    return f"The cell with {function} failed when you last ran it ({message}). {advice}"
-
-
-def _explained(failure: Failure) -> StudentError:
-    """A syntax error fails everywhere. Any other line may have worked where they ran it."""
-    error = failure.error
-    if isinstance(error, LeftOut):
-        return CannotCheckError(f"{error}, and this needs what it sets.")
-    fault = python_fault(error)
-    if not isinstance(error, SyntaxError):
-        return CannotCheckError(f"This needs a line that failed here. {fault}")
-    if "Missing parentheses" in error.msg:
-        return CannotCheckError(f"{fault.place} is Python 2. Write it as print(...) for Python 3.")
-    if advice := numpy_form(error):
-        return StudentError(f"{fault}. {advice}")
-    return StudentError(str(fault))
+    def _never_defined(self, function: str, failure: Failure) -> StudentError:
+        """A syntax error is the fault of the function in which it stands, and hides the others."""
+        source, error = failure
+        fault, advice = python_fault(error), numpy_form(error)
+        if not self.path:
+            return StudentError(
+                f"The cell with {function} failed when you last ran it ({fault.message}). "
+                f"{advice or 'Mend the cell, and run it again.'}"
+            )
+        if is_python_2(error):
+            return CannotCheckError(f"{self.path.name} was not run: {PYTHON_2}")
+        if not isinstance(error, SyntaxError):
+            return CannotCheckError(f"{function} comes after a line that failed here. {fault}")
+        above = definitions("\n".join(source.splitlines()[: fault.line]))
+        *_, culprit = ["fprop", *(name for name in above if name in FUNCTIONS)]
+        if function == culprit or {function, culprit} == {"fprop", "backprop"}:
+            return StudentError(f"{fault}. {advice}".strip())
+        return CannotCheckError(f"Python cannot read {function} until {fault.place} is mended.")
 
 
 def _called_like(theirs: Any, function: Callable[..., Any]) -> Callable[..., Any]:
@@ -171,15 +153,3 @@ def _called_like(theirs: Any, function: Callable[..., Any]) -> Callable[..., Any
         return function(*given, *named.values())
 
     return stand_in
-
-
-@contextmanager
-def _in_folder(folder: Path) -> Iterator[None]:
-    """Their code finds the files beside it, and leaves no bytecode there."""
-    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-    sys.path.insert(0, str(folder))
-    try:
-        with chdir(folder):
-            yield
-    finally:
-        sys.dont_write_bytecode = before

@@ -1,116 +1,111 @@
-"""Finding a student's work among whatever else is in their folder."""
+"""Finding every solution in a folder, and the one that a command was asked about."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
-from nnlm.assignment.exercises import is_notebook
+from nnlm.assignment.grouping import PythonFiles, octave_solutions, source_of
 from nnlm.assignment.marks import BLANKS
 from nnlm.assignment.workspace import EXERCISES
-from nnlm.checks.solutions.cells import read_cells
+from nnlm.checks.solutions.notebooks import is_notebook
+from nnlm.checks.solutions.running import definitions
+from nnlm.checks.solutions.working_copy import Solution, is_clutter
 from nnlm.errors import NnlmError
-from nnlm.files.reading import PathLike
 
-_BLANK = re.compile(rf"def +({'|'.join(blank.function for blank in BLANKS)})\b")
-_FORWARD = re.compile(r"def +(fprop|compute_activations)\b")  # Coursera's, and Toronto's
+_BLANK_NAMES = {blank.function for blank in BLANKS}
+_HOW_TO_START = "`nnlm assignment init` writes the exercises."
 _ANSWER = re.compile(rf"(?m)^[ \t]*({'|'.join(blank.quantity for blank in BLANKS)}) *=(?!=)(.*)")
-_UNFILLED_BODY = re.compile(r'"""\s+raise NotImplementedError\s*(?:^\S|\Z)', re.MULTILINE)
+_UNFILLED_BODY = re.compile(r'"""\s+raise NotImplementedError\s*(?=^\S|\Z)', re.MULTILINE)
 
 
-class NoWorkError(NnlmError):
-    """There is nothing in the folder to check."""
+class NotOneSolutionError(NnlmError):
+    """A folder has several solutions, or code that is none. That is no fault of the code."""
 
 
-def find_work(folder: PathLike) -> Path:
-    """The exercises, or one file of a solution in Octave or Python."""
-    first, *others = attempts_in(Path(folder))
-    if others:
-        names = " and ".join(str(path.relative_to(folder)) for path in (first, others[0]))
-        raise NnlmError(f"{folder} has both {names}. Name the one to check.")
-    return first
+def entries_of(folder: Path) -> list[Path]:
+    """Links to folders are left out, as they may lead anywhere."""
+    entries = (path for path in sorted(folder.iterdir()) if not is_clutter(path.name))
+    return [path for path in entries if not (path.is_symlink() and path.is_dir())]
 
 
-def attempts_in(folder: Path) -> list[Path]:
-    """The topmost pieces of work that differ. An untouched starter counts only if it is alone."""
-    if folder.is_file():
-        return [folder]
-    code = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if (path.suffix.lower() in (".py", ".m") or is_notebook(path))
-        and not any(is_clutter(part) for part in path.relative_to(folder).parts)
-        and path.is_file()
-    ]
-    works = (
-        [path for path in code if _is_work(path)]
-        or [path for path in code if path.stem == "train"]
-        or [path for path in code if path.suffix != ".m"]  # a port may use names of its own
-    )
-    if not works:
-        raise NoWorkError(
-            f"There is no {folder / EXERCISES}, and no solution in Octave or Python. "
-            "`nnlm assignment init` writes the exercises."
-        )
-
-    def rank(path: Path) -> tuple[bool, int, bool]:
-        is_port = path.suffix != ".m" and not is_exercises(path)
-        return _is_starter(path), len(path.parts), is_port
-
-    ranks = {path: rank(path) for path in works}
-    best = min(ranks.values())
-    top = [path for path in works if ranks[path] == best]
-    distinct = {_whole_source(path): path for path in reversed(top)}
-    return top[:1] if best[0] else sorted(distinct.values())
+def language_of(path: Path) -> str | None:
+    suffix = Path(path.name.lower().removesuffix(".txt")).suffix  # which a browser may add
+    return "python" if is_notebook(path) else {".py": "python", ".m": "octave"}.get(suffix)
 
 
-def is_clutter(name: str) -> bool:
-    """What editors, archivers and installers leave behind."""
-    return name.startswith(".") or name in ("__MACOSX", "__pycache__", "site-packages")
+def solutions_in(folder: Path) -> list[Solution]:
+    """Those whose main file lies in this very folder."""
+    python, sources = _code_in(folder)
+    exercises = [path for path in sources["python"] if _is_exercises(path, sources["python"][path])]
+    found = [python.program(path, "exercises") for path in exercises]
+    taken = {path for solution in found for path in solution.files.values()}
+    ports = python.ports([path for path in sources["python"] if path not in taken])
+    found += [port for port in ports if not set(exercises) & set(port.files.values())]
+    return [*found, *octave_solutions(folder, sources["octave"])]
 
 
-def is_exercises(work: Path) -> bool:
-    """Ours, and not a port: known by its functions, whatever the file is called."""
-    if work.suffix == ".m" or not work.is_file():
-        return False
-    source = _source(work)
-    if len(set(_BLANK.findall(source))) > 1:
-        return True
-    is_port = _FORWARD.search(source) and "hidden_state(" not in source
-    return work.name.startswith("exercises.") and not is_port
+def sole_solution(path: Path) -> Solution:
+    """That of a file or a folder. One in a subfolder counts only if the folder has none."""
+    if not path.exists():
+        raise NnlmError(f"{path}: there is no such file or folder. {_HOW_TO_START}")
+    if path.is_file():
+        return _solution_with(path)
+    found = list(_solutions_below(path))
+    begun = [solution for solution in found if not is_untouched(solution)] or found[:1]
+    named = [solution for solution in begun if solution.folder == path] or begun
+    distinct = list({tuple(map(source_of, s.files.values())): s for s in named}.values())
+    if len(distinct) > 1:
+        first, second, *_ = (solution.main.relative_to(path) for solution in distinct)
+        raise NotOneSolutionError(f"{path} has both {first} and {second}. Name the one to check.")
+    if distinct:
+        return distinct[0]
+    if any(map(language_of, entries_of(path))):
+        raise NotOneSolutionError(f"No file in {path} defines a forward pass. Name the one to run.")
+    raise NnlmError(f"There is no {path / EXERCISES}, and no other solution. {_HOW_TO_START}")
 
 
-def is_untouched(path: Path) -> bool:
-    """Whether every blank in this file is still as our starter or the course's has it."""
-    source = _source(path)
-    if is_exercises(path):
-        return len(_UNFILLED_BODY.findall(source)) == len(_BLANK.findall(source)) == len(BLANKS)
-    return _has_only_zeros(source)
-
-
-def _is_starter(work: Path) -> bool:
-    return is_untouched(work) if is_exercises(work) else _has_only_zeros(_whole_source(work))
-
-
-def _has_only_zeros(source: str) -> bool:
+def is_untouched(solution: Solution) -> bool:
+    """Whether every blank is still as our starter or the course's has it."""
+    source = "\n".join(map(source_of, solution.files.values()))
+    if solution.kind == "exercises":
+        defined = [name for name in definitions(source) if name in _BLANK_NAMES]
+        return len(_UNFILLED_BODY.findall(source)) == len(defined) == len(BLANKS)
     answers = [answer for _, answer in _ANSWER.findall(source)]
     return bool(answers) and all(re.match(r" *(\w+\.)?zeros\(", answer) for answer in answers)
 
 
-def _is_work(path: Path) -> bool:
-    if path.suffix == ".m":
-        return path.name == "fprop.m"
-    return is_exercises(path) or bool(_FORWARD.search(_source(path)))
+def _solutions_below(folder: Path, taken: frozenset[Path] = frozenset()) -> Iterator[Solution]:
+    found = [solution for solution in solutions_in(folder) if solution.main not in taken]
+    yield from found
+    taken |= {path for solution in found for path in solution.files.values()}
+    for subfolder in filter(Path.is_dir, entries_of(folder)):
+        yield from _solutions_below(subfolder, taken)
 
 
-def _whole_source(work: Path) -> str:
-    """With the `train` beside it, in which a solution has three of its blanks."""
-    train = work.with_name(f"train{work.suffix}")
-    return _source(work) + (_source(train) if train.is_file() and train != work else "")
+def _solution_with(file: Path) -> Solution:
+    """A Python file is run itself, unless it is only a part of one larger program."""
+    found = [s for s in solutions_in(file.parent) if file in s.files.values()]
+    if own := [solution for solution in found if solution.main == file]:
+        return own[0]
+    if language_of(file) == "octave":
+        if not found:
+            raise NotOneSolutionError(f"There is no fprop.m or train.m beside {file}.")
+        return found[0]
+    if not language_of(file):
+        raise NnlmError(f"{file} is no Python file, notebook or Octave file.")
+    alone = _code_in(file.parent, file)[0].program(file)
+    is_a_part = len(found) == 1 and not set(alone.files.values()) >= {found[0].main}
+    return found[0] if is_a_part else alone
 
 
-def _source(path: Path) -> str:
-    if not is_notebook(path):
-        return path.read_text("utf-8", errors="replace")
-    try:
-        return "\n".join(cell.source for cell in read_cells(path))
-    except NnlmError:  # it is reported if this file is chosen
-        return ""
+def _code_in(folder: Path, *more: Path) -> tuple[PythonFiles, dict[str, dict[Path, str]]]:
+    sources: dict[str, dict[Path, str]] = {"python": {}, "octave": {}}
+    for path in [*entries_of(folder), *more]:
+        if (language := language_of(path)) and path.is_file():
+            sources[language][path] = source_of(path)
+    return PythonFiles(folder, sources["python"]), sources
+
+
+def _is_exercises(path: Path, source: str) -> bool:
+    """Known by their functions, whatever the file is called; or by name, if it cannot be read."""
+    return len(_BLANK_NAMES & set(definitions(source))) > 1 if source else "exercises" in path.name

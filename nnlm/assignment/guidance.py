@@ -1,22 +1,24 @@
-"""What the notebook says when a cell is run too early, is stopped, or is written in Octave."""
+"""In a running notebook: advice on a cell that fails, and a note of what it failed to define."""
 
+import re
+import sys
 import traceback
 from types import TracebackType
 from typing import Any
 
-from nnlm.assignment.marks import BLANKS
-from nnlm.assignment.octave_habits import numpy_form
+from nnlm.assignment import marks, octave_habits
+from nnlm.checks.solutions.running import Failure, Program
 from nnlm.errors import NnlmError
 
 _TOP_LEVEL = ("<module>", "<listcomp>", "<cell line")  # the last is IPython 7's name for it
-_FIRST = {
+_DEFINE = "There is no `{}` yet. First run the cell that defines it."
+_FIRST = {name: _DEFINE.format(name) for name in ("train", *marks.FUNCTIONS)} | {
     "data": "There is no `data` yet. First run the cell that loads it, in section 1.",
     "model": "There is no `model` yet. First fill in the five blanks, and train in section 4.",
-    **{
-        name: f"There is no `{name}` yet. First run the cell that defines it."
-        for name in ("train", *(blank.function for blank in BLANKS))
-    },
 }
+# An attempt to define a name, also in Octave's way or without its `def`.
+_ATTEMPT = re.compile(r"(?mi)^[ \t]*(?:def|function(?:.*=)?) +(\w+)|^(\w+) *(?:\(.*\) *:|=(?!=))")
+_failed: dict[str, tuple[Any, Failure]] = {}  # by name: what it then held, and the cell
 
 
 def guide() -> None:
@@ -35,7 +37,7 @@ def _show(
         shell.showtraceback((NnlmError, NnlmError(advice), trace))
         return
     shell.showtraceback((kind, error, trace), tb_offset=tb_offset)
-    if isinstance(error, SyntaxError) and (form := numpy_form(error)):
+    if isinstance(error, SyntaxError) and (form := octave_habits.numpy_form(error)):
         print(form)
 
 
@@ -47,3 +49,20 @@ def _advice(error: BaseException, functions: list[str]) -> str | None:
         what = "Training stopped" if "train" in functions else "Stopped"
         return f"{what}. Run the cell again to start it afresh."
     return None
+
+
+def running_notebook(names: dict[str, Any]) -> Program:
+    """After a failed cell, Python keeps an earlier attempt, which is not what the student sees."""
+    undefined = {name: cell for name, (old, cell) in _failed.items() if names.get(name) is old}
+    return Program(names, undefined=undefined)
+
+
+def _after_cell(result: Any) -> None:
+    error = result and (result.error_before_exec or result.error_in_exec)
+    if isinstance(error, Exception):  # Stop is no fault of the cell
+        for name in map("".join, _ATTEMPT.findall(source := result.info.raw_cell)):
+            _failed[name] = _shell.user_ns.get(name), Failure(source, error)
+
+
+if "IPython" in sys.modules and (_shell := sys.modules["IPython"].get_ipython()):
+    _shell.events.register("post_run_cell", _after_cell)

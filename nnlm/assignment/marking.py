@@ -1,41 +1,70 @@
-"""One student's work, in Python or Octave, blank by blank."""
+"""One solution's marks, blank by blank. It runs in another process, so a crash costs little."""
 
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
+from typing import Any
 
-from nnlm.assignment.apart import mark_apart
-from nnlm.assignment.finding import find_work as find_work
-from nnlm.assignment.finding import is_exercises as is_exercises
+from nnlm.assignment.checker import PARTS, mark_part
+from nnlm.assignment.exercises import Exercises, beside_made_up_data
 from nnlm.assignment.marks import NOT_CHECKED, RIGHT, Mark, Marks
 from nnlm.checks.diagnosis import NOT_REACHED, Finding
-from nnlm.checks.processes import TIME_LIMIT
+from nnlm.checks.solutions.judge import too_slow
 from nnlm.checks.solutions.octave_solution import BLANK_QUANTITIES, blank_findings
+from nnlm.checks.solutions.recordings import text_in
 from nnlm.checks.solutions.verdict import check_solution
-from nnlm.options import checked
+from nnlm.checks.solutions.worker import LOADING, Printed, Recorder, run_worker
+from nnlm.checks.solutions.working_copy import Solution
 
 
-def mark(
-    work: Path, timeout: float = TIME_LIMIT, show: Callable[[str], None] | None = None
-) -> Marks:
+def mark(solution: Solution, timeout: float, show: Callable[[str], Any] = str) -> Marks:
     """`show` gets what the exercises print."""
-    timeout = checked("timeout", timeout, "float", above=0)
-    if is_exercises(work):
-        return mark_apart(work, timeout, show)
-    if work.suffix == ".m":
-        return _marks_of(*blank_findings(work, timeout))
-    found = {finding.quantity: finding for finding in check_solution(work, timeout).findings}
+    if solution.kind == "exercises":
+        return _mark_exercises(solution, timeout, show)
+    if solution.kind == "octave":
+        blanks, rest = blank_findings(solution, timeout)
+        others = [f for f in rest.findings if f.is_wrong or f.quantity not in BLANK_QUANTITIES]
+        return _marks_of(blanks, others)
+    found = {finding.quantity: finding for finding in check_solution(solution, timeout).findings}
     blanks = [found.pop(name, Finding(name, NOT_REACHED, False)) for name in BLANK_QUANTITIES]
     return _marks_of(blanks, list(found.values()))
+
+
+def _mark_exercises(solution: Solution, timeout: float, show: Callable[[str], Any]) -> Marks:
+    """After a crash or an endless loop in one part, a second process takes the later parts."""
+    marks: list[Mark] = []
+    for _ in range(2):
+        records, in_time = run_worker(record_marks, solution, timeout, PARTS[len(marks) :])
+        ending = "ended Python, by a crash or a lack of memory." if in_time else too_slow(timeout)
+        show("".join(text_in(records.get(stage, {}), "printed") for stage in (LOADING, *PARTS)))
+        done = [records[part] for part in PARTS if part in records]
+        marks += [Mark(part["outcome"], text_in(part, "problem") or None) for part in done]
+        if len(marks) == len(PARTS) or "printed" not in records.get(LOADING, ()):
+            break
+        marks.append(Mark(NOT_CHECKED, f"{PARTS[len(marks)]} {ending}"))
+    reason = text_in(records.get(LOADING, {}), "unfit") or f"{solution.main.name} {ending}"
+    return Marks(marks + [Mark(NOT_CHECKED, reason)] * (len(PARTS) - len(marks)))
+
+
+def record_marks(record: Recorder, files: list[Path], seconds: float, parts: list[str]) -> None:
+    """The worker's job."""
+    with beside_made_up_data(files[-1].parent):
+        with redirect_stdout(Printed()) as printed:
+            exercises = Exercises.load(files[-1], seconds)
+        record(LOADING, printed=printed.getvalue())
+        for part in parts:
+            with redirect_stdout(Printed()) as printed:
+                outcome, problem = mark_part(exercises, part)
+            record(part, outcome=outcome, problem=problem or "", printed=printed.getvalue())
 
 
 def _marks_of(blanks: Sequence[Finding], others: Sequence[Finding]) -> Marks:
     faults = [finding for finding in others if finding.is_wrong]
     unchecked = [finding for finding in others if not finding.checked]
     rest = next(map(_mark_of, faults + unchecked), Mark(RIGHT))
-    return Marks([_mark_of(finding) for finding in blanks], rest)
+    return Marks([*map(_mark_of, blanks), rest])
 
 
 def _mark_of(finding: Finding) -> Mark:
-    if not finding.checked:
-        return Mark(NOT_CHECKED, str(finding))
-    return Mark.of(str(finding) if finding.problem else None)
+    problem = finding.problem and str(finding)
+    return Mark.of(problem) if finding.checked else Mark(NOT_CHECKED, problem)

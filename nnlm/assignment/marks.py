@@ -4,6 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from nnlm.checks.diagnosis import UNFILLED
+from nnlm.checks.solutions.stages import B2, EMBEDDING_STATE, HIDDEN_STATE, W1, W2
 
 _DERIV_1 = "back_propagated_deriv_1"
 
@@ -15,19 +16,11 @@ class Blank(NamedTuple):
 
 
 BLANKS = [
-    Blank("hidden_state", "hidden_layer_state", ("inputs_to_hidden_units",)),
-    Blank(
-        "softmax_inputs",
-        "inputs_to_softmax",
-        ("hid_to_output_weights", "hidden_layer_state", "output_bias"),
-    ),
-    Blank(
-        "embed_to_hid_gradient",
-        "embed_to_hid_weights_gradient",
-        ("embedding_layer_state", _DERIV_1),
-    ),
+    Blank("hidden_state", HIDDEN_STATE, ("inputs_to_hidden_units",)),
+    Blank("softmax_inputs", "inputs_to_softmax", (W2, HIDDEN_STATE, B2)),
+    Blank("embed_to_hid_gradient", "embed_to_hid_weights_gradient", (EMBEDDING_STATE, _DERIV_1)),
     Blank("hid_bias_gradient", "hid_bias_gradient", (_DERIV_1,)),
-    Blank("embedding_deriv", "back_propagated_deriv_2", ("embed_to_hid_weights", _DERIV_1)),
+    Blank("embedding_deriv", "back_propagated_deriv_2", (W1, _DERIV_1)),
 ]
 
 FUNCTIONS = (*(blank.function for blank in BLANKS), "fprop", "backprop")
@@ -52,21 +45,16 @@ class Mark(NamedTuple):
 
 
 class Marks(NamedTuple):
-    blanks: list[Mark]
-    rest: Mark  # everything outside the blanks
+    parts: list[Mark]  # the five blanks, and then everything outside them
 
     @classmethod
     def not_checked(cls, reason: str) -> "Marks":
-        return cls([Mark(NOT_CHECKED)] * len(BLANKS), Mark(NOT_CHECKED, reason))
-
-    @property
-    def parts(self) -> list[Mark]:
-        return [*self.blanks, self.rest]
+        return cls([*[Mark(NOT_CHECKED)] * len(BLANKS), Mark(NOT_CHECKED, reason)])
 
     @property
     def right(self) -> int | None:
         """How many blanks are right. That is not known if one of them was not checked."""
-        outcomes = [mark.outcome for mark in self.blanks]
+        outcomes = [mark.outcome for mark in self.parts[:-1]]
         return None if NOT_CHECKED in outcomes else outcomes.count(RIGHT)
 
     @property
@@ -75,7 +63,7 @@ class Marks(NamedTuple):
 
     def summary(self) -> str:
         """Such as `4 of 5`, or `4 right, 1 not checked`."""
-        counts = Counter(mark.outcome for mark in self.blanks)
+        counts = Counter(mark.outcome for mark in self.parts[:-1])
         if self.right is not None:
             return f"{self.right} of {len(BLANKS)}"
         if counts[NOT_CHECKED] == len(BLANKS):
@@ -85,15 +73,15 @@ class Marks(NamedTuple):
     def lines(self) -> list[str]:
         """A line or two for each blank, and last the total or the fault outside the blanks."""
         names = [f"{number}. {blank.function}" for number, blank in enumerate(BLANKS, 1)]
-        lines = []
+        lines, rest = [], self.parts[-1]
         for name, mark in zip([*names, "the rest"], self.parts, strict=True):
             lines.append(f"{_LABELS[mark.outcome]:<6}{name}")
             if mark.problem:
                 lines.append(f"         {mark.problem}")
-        if self.rest.is_fault:
-            return [*lines, f"There is a fault outside the blanks: {self.rest.problem}"]
+        if rest.is_fault:
+            return [*lines, f"There is a fault outside the blanks: {rest.problem}"]
         if self.right is None:
             return [*lines, f"Blanks: {self.summary()}. What was not checked may well be right."]
-        if self.rest.outcome == NOT_CHECKED:
+        if rest.outcome == NOT_CHECKED:
             return [*lines, f"{self.summary()} blanks are right, but the rest was not all checked."]
         return [*lines, f"{self.summary()} blanks are right."]

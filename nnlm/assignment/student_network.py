@@ -1,7 +1,5 @@
 """Training with the student's own `fprop` and `backprop` in place of ours."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,26 +24,21 @@ class _StudentNetwork(Network):
     ) -> tuple[float, Gradients]:
         inputs, weights = batch.contexts.T, _in_octaves_shapes(arrays)
         states = self.exercises.call("fprop", inputs, weights)
-        self._check_shape(
-            "the output layer", states[2], (len(arrays["output_bias"]), len(batch.targets))
-        )
+        _check_shape("the output layer", states[2], (len(arrays["output_bias"]), inputs.shape[1]))
         gradients = self.exercises.call("backprop", inputs, batch.targets, states, weights)
         for name, array in arrays.items():
-            gradients[name] = (
-                np.ravel(gradients[name]) if array.ndim == 1 else np.asarray(gradients[name])
-            )
-            self._check_shape(f"the gradient of {name}", gradients[name], array.shape)
+            gradients[name] = (np.ravel if array.ndim == 1 else np.asarray)(gradients[name])
+            _check_shape(f"the gradient of {name}", gradients[name], array.shape)
         return maths.cross_entropy(states[2].T, batch.targets), gradients
 
     def log_probs(self, arrays: Arrays, contexts: np.ndarray) -> np.ndarray:
         return np.log(self.exercises.call("fprop", contexts.T, _in_octaves_shapes(arrays))[2].T)
 
-    def _check_shape(self, what: str, value: np.ndarray, shape: tuple[int, ...]) -> None:
-        if value.shape != shape:
-            raise StudentError(
-                f"{self.exercises.path}: {what} has shape {value.shape}, not {shape}. "
-                "The check will say which blank is at fault."
-            )
+
+def _check_shape(what: str, value: np.ndarray, shape: tuple[int, ...]) -> None:
+    if value.shape != shape:
+        problem = f"In your network, {what} has shape {value.shape}, not {shape}."
+        raise StudentError(f"{problem} The check will say which blank is at fault.")
 
 
 def student_code(exercises: Exercises) -> OwnCode:

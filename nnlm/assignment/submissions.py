@@ -1,105 +1,141 @@
-"""Who handed in what, in a class as a learning platform exports it."""
+"""The rows of a class's table: one for each solution, and one for work that cannot be marked."""
 
+import lzma
 import re
+import tempfile
 import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from pathlib import Path
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PurePath
+from typing import NamedTuple
 
-from nnlm.assignment.finding import is_clutter, is_untouched
-from nnlm.assignment.unpacking import CLASS_LIMITS, Copier, Part, is_zip
+from nnlm.assignment.finding import entries_of, is_untouched, language_of, solutions_in
+from nnlm.checks.solutions.working_copy import Solution, is_clutter
 from nnlm.errors import NnlmError
 
-# A student's name and number, and then the name that they gave the file.
-_MOODLE = re.compile(r"(.+_\d+)_assignsubmission_[a-z]+_?(.*)")
-_CANVAS = re.compile(r"(.+?)(?:_LATE|_late)?(_\d+)_\d+_(.+)")
-_COURSE_FILE = re.compile(r"(exercises|fprop|train|load_data|language_model)\b.*\.(py|m|ipynb).*")
-_NOBODYS = re.compile(r"index\.html|desktop\.ini|Thumbs\.db|README(\.\w+)?|.*\.(csv|xlsx|mat|h5)")
-_DEEPEST = 5  # folders and zips around a class
+STUDENT_LIMITS, CLASS_LIMITS = (200, 2_000), (5_000, 50_000)  # of a zip: megabytes, and files
+_DEEPEST_ZIP = 4
+_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, UnicodeError)
+_ARCHIVE = re.compile(r"(?i).*\.(tar(\.\w+)?|tgz|rar|7z)")
+_NO_WORK = re.compile(  # receipts, metadata, data and plots
+    r"(?i)README|LICENSE$|.*\.(txt|md|html?|ya?ml|xml|json|ini|db|log|csv|xlsx|mat|h5|npz|png|jpe?g|svg|gif)$"
+)
+# What Moodle and Canvas add to a name. This only shortens labels, and never joins two rows.
+_ADDED = re.compile(r"(.+_\d+)_assignsubmission_.*|(.+?)(?:_LATE|_late)?(_\d+)_\d+_.+")
+_NOTHING = "There is no Python file, notebook or Octave solution of the assignment in it."
 
-Unpack = Callable[[Path], Path]
+
+class Row(NamedTuple):
+    files: list[PurePath]  # as they lie in the export, with the main one first
+    work: Solution | str  # or why there is nothing to mark
 
 
-def students_in(submissions: Path, scratch: Path) -> dict[str, list[Part]]:
-    """Each student's folders and files, in order of name. A zipped class goes into `scratch`."""
-    if not submissions.is_dir() and not is_zip(submissions):
+def rows_of(submissions: Path, scratch: Path) -> dict[str, Row]:
+    """By a short name, in the order of their paths. Zips are unpacked into `scratch`."""
+    if submissions.is_dir():
+        folder = submissions
+    elif submissions.suffix.lower() == ".zip" and submissions.is_file():
+        folder = _unzipped(submissions, scratch, CLASS_LIMITS)
+    else:
         raise NnlmError(f"{submissions} is not a folder or a zip file.")
-
-    def opened(path: Path) -> Path:
-        if path.is_dir():
-            return path
-        folder = scratch / str(len(list(scratch.iterdir())))
-        Copier(CLASS_LIMITS).unzip(path, folder)
-        return folder
-
-    if any((submissions / name).exists() for name in ("fprop.m", "fprop.py")) and not any(
-        path.is_dir() or is_zip(path) or _platforms_names(path) for path in _listed(submissions)
-    ):
-        raise NnlmError(f"{submissions} is one student's work. Use `nnlm assignment check`.")
-    students = defaultdict(list)
-    for entry in _entries(_unwrapped(opened(submissions), opened)):
-        student, name = _platforms_names(entry) or (entry.name, entry.name)
-        students[unicodedata.normalize("NFC", student)].append(Part(entry, name))
-    if not students:
+    rows = sorted(_Walk(scratch).rows(folder, PurePath(), True), key=lambda row: row.files[0].parts)
+    if not rows:
         raise NnlmError(f"{submissions} holds no student's folder, file or zip.")
-    return dict(sorted(students.items()))
+    solutions = [row.work for row in rows if isinstance(row.work, Solution)]
+    taken = {path for s in solutions for path in (s.folder, *s.folder.parents, *s.files.values())}
+    for number, (files, work) in enumerate(rows):
+        if isinstance(work, Solution):
+            rows[number] = Row(files, work._replace(others=taken))
+    return dict(zip(_short_names([row.files[0].parts for row in rows]), rows, strict=True))
 
 
-def _unwrapped(root: Path, opened: Unpack) -> Path:
-    """The folder that holds the students, which may lie inside others that hold nothing else."""
-    folder = root
-    for _ in range(_DEEPEST):
-        only, *others = _listed(folder) or [root]
-        if others or _platforms_names(only):
-            return folder
-        if only == root or not (only.is_dir() or is_zip(only)):
-            break
-        try:
-            folder = opened(only)
-            if _is_one_students(folder):
-                break
-        except (NnlmError, OSError):  # its row will say why
-            break
-    return root  # a class of one
+class _Walk:
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        self._taken: set[Path] = set()  # the files of the solutions so far
+
+    def rows(self, folder: Path, place: PurePath, is_top: bool) -> Iterator[Row]:
+        """`is_top` holds for the export itself, and for a folder or zip that is alone in it."""
+        found = [s for s in solutions_in(folder) if s.main not in self._taken]
+        self._taken |= {path for solution in found for path in solution.files.values()}
+        begun = [s for s in found if not _is_starter(s)]
+        for solution in begun or found:
+            paths = dict.fromkeys([solution.main, *solution.files.values()])
+            yield Row([place / path.relative_to(folder) for path in paths], solution)
+        left = [p for p in entries_of(folder) if p not in self._taken]
+        entries = [p for p in left if p.is_dir() or language_of(p) or not _NO_WORK.match(p.name)]
+        is_one_students = len(begun or found) == 1 and bool(place.parts)
+        for entry in entries:
+            is_wrapper = is_top and not found and len(entries) == 1
+            try:
+                rows = self._inside(entry, place / entry.name, is_wrapper)
+            except (NnlmError, OSError) as error:
+                yield Row([place / entry.name], str(error))
+                continue
+            if any(row.work != _NOTHING for row in rows):
+                yield from rows
+            elif not is_one_students and (is_top or entry.is_file() or entries_of(entry)):
+                nothing = Row([place / entry.name], _NOTHING)
+                yield from rows if is_wrapper and rows[1:] else [nothing]
+
+    def _inside(self, entry: Path, place: PurePath, is_wrapper: bool) -> list[Row]:
+        if entry.is_dir():
+            return list(self.rows(entry, place, is_wrapper))
+        if _ARCHIVE.fullmatch(entry.name):
+            raise NnlmError("Only .zip archives are opened. Unpack this one, and grade again.")
+        if entry.suffix.lower() != ".zip":
+            return []
+        if sum(part.lower().endswith(".zip") for part in place.parts) > _DEEPEST_ZIP:
+            raise NnlmError(f"Zips are opened only {_DEEPEST_ZIP} deep.")
+        folder = _unzipped(entry, self._scratch, CLASS_LIMITS if is_wrapper else STUDENT_LIMITS)
+        return list(self.rows(folder, place, is_wrapper))
 
 
-def _is_one_students(folder: Path) -> bool:
-    """It has the course's files, unless they are the teacher's starter among students' folders."""
-    entries = _listed(folder)
-    files = [path for path in entries if _COURSE_FILE.fullmatch(path.name) and path.is_file()]
-    if sum(path.is_dir() or is_zip(path) for path in entries) > 1:
-        files = [path for path in files if not is_untouched(path)]
-    return bool(files) and not _is_export(folder)
+def _is_starter(solution: Solution) -> bool:
+    """Untouched, and still named as it was handed out, so it is nobody's own submission."""
+    return solution.main.stem in ("exercises", "fprop") and is_untouched(solution)
 
 
-def _entries(folder: Path) -> Iterator[Path]:
-    for entry in _listed(folder):
-        if entry.is_dir() and not _platforms_names(entry) and _is_export(entry):
-            yield from _listed(entry)
-        else:
-            yield entry
-
-
-def _is_export(folder: Path) -> bool:
-    """Whether a platform has named what is in it after several students."""
+def _unzipped(path: Path, scratch: Path, limits: tuple[int, int]) -> Path:
+    """zipfile keeps each file inside the folder, and to the size that it declares."""
+    folder, (megabytes, files) = Path(tempfile.mkdtemp(dir=scratch)), limits
     try:
-        return len({names[0] for path in _listed(folder) if (names := _platforms_names(path))}) > 1
-    except OSError:
-        return False
+        with zipfile.ZipFile(path) as archive:
+            members = [member for member in archive.infolist() if _is_wanted(member)]
+            if len(members) > files or sum(m.file_size for m in members) > megabytes * 10**6:
+                size = f"Unpacked, {path.name} is more than {megabytes:,} MB or {files:,} files."
+                raise NnlmError(f"{size} Take out the code by hand, and mark that.")
+            archive.extractall(folder, members)
+    except _DAMAGE as error:
+        raise NnlmError(f"{path.name} is damaged or has a password.") from error
+    return folder
 
 
-def _listed(folder: Path) -> list[Path]:
+def _is_wanted(member: zipfile.ZipInfo) -> bool:
+    """This also mends its name: a Mac does not declare UTF-8, and Windows may use backslashes."""
+    if not member.flag_bits & 0x800:
+        with suppress(UnicodeError):
+            member.filename = member.filename.encode("cp437").decode("utf-8")
+    member.filename = member.filename.replace("\\", "/")
+    names = [name for name in member.filename.split("/") if name.strip(".")]
+    return not any(is_clutter(name) or name == "data.mat" for name in names)
+
+
+def _short_names(paths: list[tuple[str, ...]]) -> list[str]:
+    """The shortest start of each path that no other has, without the folders that all share."""
+    while len(paths) > 1 and all(path[1:] and path[0] == paths[0][0] for path in paths):
+        paths = [path[1:] for path in paths]
+    choices = []
+    for path in paths:
+        added = _ADDED.fullmatch(path[0])
+        starts = ["/".join(path[:length]) for length in range(1, len(path) + 1)]
+        names = ["".join(filter(None, added.groups())), *starts] if added else starts
+        choices.append([unicodedata.normalize("NFC", name) for name in names])
+    counts = Counter(name for names in choices for name in names)
     return [
-        path
-        for path in sorted(folder.iterdir())
-        if not is_clutter(path.name)
-        and (path.is_dir() or _platforms_names(path) or not _NOBODYS.fullmatch(path.name))
+        next((name for name in names if counts[name] == 1), f"{names[-1]} ({number})")
+        for number, names in enumerate(choices, 1)
     ]
-
-
-def _platforms_names(entry: Path) -> tuple[str, str] | None:
-    if match := _MOODLE.fullmatch(entry.name):
-        return match[1], match[2]
-    if not entry.is_dir() and (match := _CANVAS.fullmatch(entry.name)):
-        return match[1] + match[2], match[3]
-    return None

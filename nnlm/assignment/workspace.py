@@ -1,21 +1,27 @@
-"""Writing the starter into a student's folder."""
+"""Writing the starter into a student's folder, as a Python file or a Jupyter notebook."""
 
+import ast
+import json
+import re
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from nnlm.assignment import notebook
 from nnlm.data.fetching import NEARBY
+from nnlm.experiments.questions import EXPERIMENTS, instructions
 from nnlm.files.reading import PathLike
 
 EXERCISES, NOTEBOOK = "exercises.py", "exercises.ipynb"
+STARTER = Path(__file__).with_name("starter")
+_BATCHES = "range(inputs.shape[2])"
 
 
 def create(folder: PathLike, as_notebook: bool = False) -> dict[Path, bool]:
     """Write the starter's files that are not there yet. Says of each whether it was written."""
     Path(folder).mkdir(parents=True, exist_ok=True)
-    files = {name: (notebook.STARTER / name).read_bytes() for name in (EXERCISES, "README.md")}
+    files = {name: (STARTER / name).read_bytes() for name in (EXERCISES, "README.md")}
     if as_notebook:
-        files = {NOTEBOOK: notebook.notebook_text().encode()}
+        files = {NOTEBOOK: notebook_text().encode()}
     written = {}
     for name, content in (_data_to_bring(folder) | files).items():
         target = Path(folder, name)
@@ -32,3 +38,30 @@ def _data_to_bring(folder: PathLike) -> dict[str, bytes]:
     if not found or any(Path(folder, name).exists() for name in NEARBY):
         return {}
     return {"data.mat": found[0].read_bytes()}
+
+
+def notebook_text() -> str:
+    """`walkthrough.md`, with each fenced block as a code cell and each `{name}` filled in."""
+    parts = _functions(STARTER / "exercises.py")
+    loop = _functions(Path(__file__).parents[1] / "loop.py")["train"]
+    parts["loop"] = loop.replace(_BATCHES, f"with_bar({_BATCHES})")
+    parts["questions"] = "\n".join(
+        f"{number}. **{e.title}.** {e.question} {instructions(e)}"
+        for number, e in enumerate(EXPERIMENTS, 1)
+    )
+    pieces = re.split(r"(?s)```python\n(.*?)```", (STARTER / "walkthrough.md").read_text("utf-8"))
+    cells: list[dict[str, Any]] = []
+    for number, piece in enumerate(pieces):
+        if source := re.sub(r"(?m)^\{(\w+)\}$", lambda name: parts[name[1]], piece).strip():
+            code: dict[str, Any] = {"cell_type": "code", "execution_count": None, "outputs": []}
+            kind = code if number % 2 else {"cell_type": "markdown"}
+            cells.append({**kind, "id": f"cell-{number}", "metadata": {}, "source": source})
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    notebook = {"nbformat": 4, "nbformat_minor": 5, "metadata": {"kernelspec": kernel}}
+    return json.dumps(notebook | {"cells": cells}, indent=1) + "\n"
+
+
+def _functions(path: Path) -> dict[str, str]:
+    lines = (source := path.read_text("utf-8")).splitlines()
+    functions = (node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef))
+    return {node.name: "\n".join(lines[node.lineno - 1 : node.end_lineno]) for node in functions}

@@ -34,6 +34,8 @@ class Comparison(NamedTuple):
 
 
 def compare(name: str, ours: ArrayLike, octave: ArrayLike, tolerance: float) -> Comparison:
+    if isinstance(ours, str):
+        return Comparison(name, 0.0 if ours == octave else np.inf, tolerance)
     ours, octave = np.asarray(ours, float), np.asarray(octave, float)
     if ours.shape != octave.shape:
         return Comparison(name, np.inf, tolerance)
@@ -49,12 +51,8 @@ def compare_arrays(
             yield compare(f"{stage}: {name}", as_matrix(ours[name]), theirs, tolerance)
 
 
-def compare_text(name: str, ours: str, octave: str) -> Comparison:
-    return Comparison(name, 0.0 if ours == octave else np.inf, 0.0)
-
-
 def scalars(struct: dict[str, Any]) -> dict[str, Any]:
-    return {name: value.item() for name, value in struct.items()}
+    return {name: np.asarray(value).item() for name, value in struct.items()}
 
 
 class Dumps:
@@ -69,12 +67,9 @@ class Dumps:
         return self._variable(name, "dump")
 
     def _variable(self, file: str, name: str) -> Any:
-        path = self._folder / f"{file}.mat"
-        variables = matfile.read(path)
+        variables = matfile.read(path := self._folder / f"{file}.mat")
         if not isinstance(variables.get(name), dict):
-            raise NnlmError(
-                f"{path}: it has no struct named {name}, so write_dumps did not write it."
-            )
+            raise NnlmError(f"{path}: it has no struct named {name}, so it is not a dump.")
         return variables[name]
 
 
@@ -95,19 +90,15 @@ _DUMP = FileKind(
 def write_dumps(folder: PathLike, overwrite: bool = False) -> None:
     """Have the installed Octave write fresh dumps. If one name is refused, none is written."""
     with tempfile.TemporaryDirectory() as scratch:
-        _run_octave(Path(scratch))
+        quoted = str(Path(scratch).resolve()).replace("'", "''")
+        command = octave_command(f"write_dumps('{quoted}')")
+        result = subprocess.run(command, cwd=bundled("reference", "octave"), capture_output=True)
+        if result.returncode:
+            said = result.stderr.decode(errors="replace") or f"exit {result.returncode}"
+            raise NnlmError(f"Octave could not write the dumps: {said.splitlines()[0]}")
         Path(folder).mkdir(parents=True, exist_ok=True)
         places = {dump: Path(folder, dump.name) for dump in sorted(Path(scratch).iterdir())}
         for place in places.values():
             check_output(place, _DUMP, overwrite)
         for dump, place in places.items():
             write_bytes(place, dump.read_bytes(), _DUMP, overwrite)
-
-
-def _run_octave(folder: Path) -> None:
-    quoted = str(folder.resolve()).replace("'", "''")
-    command = octave_command(f"write_dumps('{quoted}')")
-    result = subprocess.run(command, cwd=bundled("reference", "octave"), capture_output=True)
-    if result.returncode:
-        lines = result.stderr.decode(errors="replace").splitlines() or [f"exit {result.returncode}"]
-        raise NnlmError(f"Octave could not write the dumps: {lines[0]}")

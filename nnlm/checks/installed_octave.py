@@ -70,10 +70,7 @@ def _version(path: Path) -> list[int]:
 
 @functools.cache
 def _try_out(octave: str, home: str | None) -> None:
-    with (
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
-        tempfile.TemporaryFile() as output,
-    ):
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as output:
         in_time = ends_in_time([octave, *_FLAGS, _TRIAL], scratch, _TRIAL_SECONDS, output=output)
         output.seek(0)
         said = " ".join(output.read(10_000).decode(errors="replace").split())

@@ -46,19 +46,15 @@ def ends_in_time(
         stderr=subprocess.STDOUT,
         start_new_session=True,
     )
+    deadline = time.monotonic() + seconds
     with process:
         try:
-            return _waited_for(process, time.monotonic() + seconds)
+            while process.poll() is None and time.monotonic() < deadline:
+                if (event := cancelled.get()) and event.is_set():
+                    raise CancelledError
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(_GLANCE)
+            return process.poll() is not None
         finally:
             with suppress(OSError, AttributeError):  # they have ended, or this is Windows
                 os.killpg(process.pid, signal.SIGKILL)  # in case the keeper itself was killed
-
-
-def _waited_for(process: subprocess.Popen[bytes], deadline: float) -> bool:
-    while time.monotonic() < deadline:
-        if (event := cancelled.get()) and event.is_set():
-            raise CancelledError
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(_GLANCE)
-            return True
-    return False

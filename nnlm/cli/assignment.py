@@ -1,19 +1,23 @@
 """`nnlm assignment`."""
 
+import linecache
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
 from typing import Any
 
 import click
 
 from nnlm.api.training import Training
 from nnlm.assignment import checker, grading, marking, workspace
-from nnlm.assignment.exercises import Exercises
+from nnlm.assignment.exercises import Exercises, beside_made_up_data
+from nnlm.assignment.finding import NotOneSolutionError, sole_solution
 from nnlm.assignment.marks import Marks
 from nnlm.assignment.student_network import student_code
-from nnlm.checks.processes import NoOctaveError
+from nnlm.checks.processes import TIME_LIMIT, NoOctaveError
+from nnlm.checks.solutions.working_copy import working_copy
 from nnlm.cli.common import force_flag, note
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
 from nnlm.cli.marks import NOT_ALL_CHECKED, print_marks, print_row, show_printed
@@ -65,17 +69,15 @@ def check(folder: str, timeout: float, debug: bool) -> None:
     code around the blanks is checked too. The exit status is 0 if all is right, 1 if something is
     wrong, and 3 if something could not be checked.
     """
-    work = marking.find_work(folder)
-    if not debug:
-        try:
-            with _stops_as_ctrl_c():
-                marks = marking.mark(work, timeout, show_printed)
-        except NoOctaveError as error:
-            marks = Marks.not_checked(str(error))
-        sys.exit(print_marks(marks))
-    if not marking.is_exercises(work):
-        raise NnlmError(f"--debug is for the Python exercises, and {work} is not those.")
-    sys.exit(print_marks(checker.marks_of(Exercises.load(work))))
+    if debug:
+        with _in_this_process(folder, None) as exercises:
+            sys.exit(print_marks(checker.marks_of(exercises)))
+    try:
+        with _stops_as_ctrl_c():
+            marks = marking.mark(sole_solution(Path(folder)), timeout, show_printed)
+    except (NoOctaveError, NotOneSolutionError) as error:
+        marks = Marks.not_checked(str(error))
+    sys.exit(print_marks(marks))
 
 
 @assignment.command()
@@ -87,11 +89,11 @@ def check(folder: str, timeout: float, debug: bool) -> None:
 )
 @timeout_flag
 @click.option(
-    "--jobs", type=int, help="How many students to mark at a time.  [default: one for each core]"
+    "--jobs", type=int, help="How many solutions to mark at a time.  [default: one for each core]"
 )
 @force_flag
 def grade(submissions: str, csv: str | None, timeout: float, jobs: int | None, force: bool) -> None:
-    """Mark a class: each folder, file or zip in SUBMISSIONS is one student's work.
+    """Mark a class: every solution in SUBMISSIONS, a folder or a zip, gets a row.
 
     A mark that could not be checked is left empty, for you to give. The exit status is then 3.
 
@@ -101,11 +103,11 @@ def grade(submissions: str, csv: str | None, timeout: float, jobs: int | None, f
     output, students = Output(csv, "marks.csv", grading.TABLE, force), {}
     note("Running the students' code with your own rights. This is no sandbox.")
     with _stops_as_ctrl_c(), closing(grading.grade(submissions, timeout, jobs)) as rows:
-        for name, marks in rows:
-            students[name] = marks
-            print_row(name, marks)
+        for name, row in rows:
+            students[name] = row
+            print_row(name, row.marks)
     note(f"Saved {output.write(lambda path: grading.write_marks(path, students, force))}")
-    if left := sum(marks.right is None for marks in students.values()):
+    if left := sum(row.marks.right is None for row in students.values()):
         note(f"Left for you to mark: {left} of {len(students)}. The column `problems` says why.")
         sys.exit(NOT_ALL_CHECKED)
 
@@ -123,10 +125,21 @@ def train(
 
     With right answers, this prints the same log as the course's code.
     """
-    if not marking.is_exercises(work := marking.find_work(folder)):
-        raise NnlmError(f"{work} is not the Python exercises, so run its own train.")
-    training = Training(data, given_options(flags), resume, student_code(Exercises.load(work)))
+    with _in_this_process(folder, TIME_LIMIT) as exercises:
+        code = student_code(exercises)
+    training = Training(data, given_options(flags), resume, code)
     train_and_save(training, save, force, command=["assignment", "train", folder])
+
+
+@contextmanager
+def _in_this_process(folder: str, seconds: float | None) -> Iterator[Exercises]:
+    solution = sole_solution(Path(folder))
+    if solution.kind != "exercises":
+        raise NnlmError(f"This is for the Python exercises, and {solution.main} is not those.")
+    with working_copy(solution) as copy, beside_made_up_data(copy):
+        exercises = Exercises.load(copy / solution.run[-1], seconds)
+        linecache.getlines(str(exercises.path))  # errors quote it after the copy is gone
+        yield exercises
 
 
 @contextmanager

@@ -20,12 +20,15 @@ def print_marks(marks: Marks) -> int:
 def print_row(student: str, marks: Marks) -> None:
     line = f"{student}: {marks.summary()}"
     if marks.right is None:
-        parts = [*(mark for mark in marks.blanks if mark.outcome == NOT_CHECKED), marks.rest]
+        parts = [
+            *(mark for mark in marks.parts[:-1] if mark.outcome == NOT_CHECKED),
+            marks.parts[-1],
+        ]
         reasons = (m.problem for m in parts if m.problem and not m.problem.endswith(NOT_REACHED))
         line += f". {next(reasons, '')}"
-    elif marks.rest.is_fault:
+    elif marks.parts[-1].is_fault:
         line += " (a fault outside the blanks)"
-    elif marks.rest.outcome == NOT_CHECKED:
+    elif marks.parts[-1].outcome == NOT_CHECKED:
         line += " (the rest was not all checked)"
     click.echo(printable(line))
 

@@ -10,10 +10,11 @@ from typing import Any
 import click
 
 from nnlm.assignment import marking
+from nnlm.assignment.finding import NotOneSolutionError, language_of, sole_solution
 from nnlm.checks.dumps import Comparison, Dumps, write_dumps
 from nnlm.checks.own.replay import replay, retrain_and_compare, saved_model
 from nnlm.checks.processes import NoOctaveError
-from nnlm.checks.solutions.verdict import check_solution, is_solution, python_port_in
+from nnlm.checks.solutions.verdict import check_solution
 from nnlm.cli.common import force_flag, note, printable
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
 from nnlm.cli.marks import NOT_ALL_CHECKED, print_marks
@@ -81,10 +82,10 @@ def parity(
         raise NnlmError(
             "Data and settings describe a MODEL from your own Octave; name that file too."
         )
-    if model is not None and is_solution(model):
+    if model is not None and (Path(model).is_dir() or language_of(Path(model))):
         if options or data is not None or octave or folder:
             raise NnlmError("A solution needs no data and no settings: its own are found.")
-        with _unchecked_without_octave():
+        with _or_not_checked():
             sys.exit(_own_code(Path(model), timeout))
     if model is not None:
         if octave or folder:
@@ -93,34 +94,31 @@ def parity(
     else:
         with tempfile.TemporaryDirectory() as scratch:
             if octave:
-                with _unchecked_without_octave():
+                with _or_not_checked():
                     write_dumps(folder := folder or scratch, force)
             missed = _dumps(Dumps(folder), quiet)
     sys.exit(int(missed))
 
 
 @contextmanager
-def _unchecked_without_octave() -> Iterator[None]:
+def _or_not_checked() -> Iterator[None]:
     try:
         yield
-    except NoOctaveError as error:
+    except (NoOctaveError, NotOneSolutionError) as error:
         click.echo(printable(f"Not checked: {error}"))
         sys.exit(NOT_ALL_CHECKED)
 
 
 def _own_code(path: Path, timeout: float) -> int:
-    if not path.exists():
-        raise NnlmError(f"{path}: there is no such file or folder.")
-    if port := python_port_in(path):
-        return print_verdict(check_solution(port, timeout))
-    if marking.is_exercises(work := marking.find_work(path)):
-        status = print_marks(marks := marking.mark(work, timeout))
-        if fault := next((mark for mark in marks.parts if mark.is_fault), None):
-            click.echo(printable(f"First fault: {fault.problem}"))
-        elif problem := next((mark.problem for mark in marks.parts if mark.problem), None):
-            click.echo(printable(f"Not checked: {problem}"))
-        return status
-    return print_verdict(check_solution(work, timeout))
+    solution = sole_solution(path)
+    if solution.kind != "exercises":
+        return print_verdict(check_solution(solution, timeout))
+    status = print_marks(marks := marking.mark(solution, timeout))
+    if fault := next((mark for mark in marks.parts if mark.is_fault), None):
+        click.echo(printable(f"First fault: {fault.problem}"))
+    elif marks.problems:
+        click.echo(printable(f"Not checked: {marks.problems[0]}"))
+    return status
 
 
 def _dumps(dumps: Dumps, quiet: bool) -> bool:

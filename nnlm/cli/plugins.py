@@ -9,7 +9,7 @@ import click
 
 from nnlm.api.registry import KINDS, Plugin, registry
 from nnlm.checks.plugins.conformance import run_checks
-from nnlm.checks.plugins.outcomes import Outcome
+from nnlm.checks.plugins.trial import Outcome
 from nnlm.checks.plugins.twin import compare_with_twin
 from nnlm.cli.flags import given_options, set_flag
 from nnlm.options import options_of

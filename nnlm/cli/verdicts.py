@@ -2,16 +2,39 @@
 
 import click
 
+from nnlm.checks.diagnosis import NOT_REACHED
 from nnlm.checks.processes import TIME_LIMIT
 from nnlm.checks.solutions.judge import Verdict
 from nnlm.checks.solutions.steps import COURSE_SETTINGS
 from nnlm.cli.common import printable
 from nnlm.cli.marks import NOT_ALL_CHECKED
+from nnlm.options import checked
+
+ADAPTER = """\
+To check your network, fill in this adapter, save it beside your code, and run it with Python:
+
+from nnlm.testing import check_port
+
+
+def fprop(words, E, W1, W2, b1, b2):
+    e, h, p = ...  # your forward pass: the embedding, hidden and output layers' states
+    return e, h, p
+
+
+def gradients(words, targets, E, W1, W2, b1, b2):
+    dE, dW1, dW2, db1, db2 = ...  # your gradients, each summed over the batch
+    return dE, dW1, dW2, db1, db2
+
+
+# E is V x d, W1 is 3d x H and W2 is H x V. The other choices are index_base=1 and cases="rows".
+check_port(fprop, gradients=gradients, index_base=0, cases="columns")
+"""
 
 timeout_flag = click.option(
     "--timeout",
     metavar="SECONDS",
     type=float,
+    callback=lambda _context, _option, value: checked("timeout", value, "float", above=0),
     default=TIME_LIMIT,
     show_default=True,
     help="Stop a solution that has not ended after this long.",
@@ -24,20 +47,22 @@ def print_verdict(verdict: Verdict) -> int:
         click.echo(f"Settings: {found}")
     unusual = "; ".join(
         f"{name} is {value:g}, not {COURSE_SETTINGS[name]:g}"
-        for name, value in verdict.unusual_settings.items()
+        for name, value in verdict.settings.items()
+        if value != COURSE_SETTINGS[name]
     )
     if verdict.settings:
         click.echo(f"Unlike the course's: {unusual}." if unusual else "These are the course's own.")
     for finding in verdict.findings:
         label = "FAIL" if finding.is_wrong else "ok" if finding.checked else "-"
         click.echo(printable(f"{label:<6}{finding if finding.problem else finding.quantity}"))
-    if wrong := verdict.first_wrong:
+    if wrong := next((finding for finding in verdict.findings if finding.is_wrong), None):
         click.echo(printable(f"First fault: {wrong}"))
         return 1
-    if unchecked := verdict.first_unchecked:
-        if verdict.advice:
-            click.echo(f"\n{verdict.advice}")
-        click.echo(printable(f"Not checked: {unchecked}"))
+    if unchecked := [finding for finding in verdict.findings if not finding.checked]:
+        reason = min(unchecked, key=lambda finding: finding.problem == NOT_REACHED)
+        if verdict.needs_adapter:
+            click.echo(f"\n{ADAPTER}")
+        click.echo(printable(f"Not checked: {reason}"))
         return NOT_ALL_CHECKED
     click.echo(f"All {len(verdict.findings)} stages match Octave{unusual and ', but ' + unusual}.")
     return 0

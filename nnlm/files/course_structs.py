@@ -3,9 +3,10 @@
 This is where Octave's orientation and 1-based indices become ours.
 """
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ from nnlm.files.octave_arrays import (
     as_cell,
     as_matrix,
     checked_weights,
+    matched_weights,
+    matches_by_shape,
     numeric,
     size_text,
     zero_based,
@@ -73,14 +76,29 @@ def read_bare_weights(path: PathLike) -> dict[str, np.ndarray]:
     import zipfile
 
     try:
-        with np.load(path, allow_pickle=False) as arrays:
-            in_order = [f"arr_{i}" for i in range(len(WEIGHTS))]  # np.savez(file, E, W1, ...)
-            names = in_order if set(in_order) <= set(arrays) else WEIGHTS
-            if missing := [name for name in names if name not in arrays]:
-                raise NnlmError(f"it has no array named {missing[0]}.")
-            return checked_weights({a: arrays[b] for a, b in zip(WEIGHTS, names, strict=True)})
+        with np.load(path, allow_pickle=False) as file:
+            arrays = {}
+            for name in file:
+                with suppress(ValueError):  # such as a vocabulary of Python objects
+                    arrays[name] = file[name]
+        return checked_weights(_known_by_shape(arrays))
     except (ValueError, zipfile.BadZipFile, EOFError) as error:
         raise NnlmError(f"{path}: {error}") from error
+
+
+def _known_by_shape(arrays: dict[str, np.ndarray]) -> Mapping[str, np.ndarray]:
+    """Only where the shapes leave a choice do the course's names, or else its order, decide."""
+    matches = list(itertools.islice(matches_by_shape(arrays), 2))
+    if len(matches) == 1:
+        return matched_weights(arrays, matches[0])
+    for names in (WEIGHTS, [f"arr_{i}" for i in range(len(WEIGHTS))]):  # np.savez(file, E, W1, ...)
+        if arrays.keys() >= set(names):
+            return {ours: arrays[theirs] for ours, theirs in zip(WEIGHTS, names, strict=True)}
+    shapes = ", ".join(f"{name} is {size_text(array)}" for name, array in arrays.items())
+    raise NnlmError(
+        f"its shapes do not tell which arrays are the five weights ({shapes[:300]}). Save them "
+        f"under the course's names: {', '.join(WEIGHTS)}."
+    )
 
 
 def _is_data_alone(path: PathLike) -> bool:

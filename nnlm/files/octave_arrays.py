@@ -1,6 +1,8 @@
 """Arrays in Octave's shapes and with its 1-based indices, checked on their way to ours."""
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,9 @@ HID_BIAS = "hid_bias"
 OUTPUT_BIAS = "output_bias"
 MATRICES = (WORD_EMBEDDING_WEIGHTS, EMBED_TO_HID_WEIGHTS, HID_TO_OUTPUT_WEIGHTS)
 WEIGHTS = (*MATRICES, HID_BIAS, OUTPUT_BIAS)
+
+# For each of the five weights: the key of its array, and whether that is its transpose.
+Match = tuple[tuple[Any, bool], ...]
 
 
 def as_matrix(array: np.ndarray) -> np.ndarray:
@@ -59,6 +64,32 @@ def checked_weights(struct: Mapping[str, Any]) -> dict[str, np.ndarray]:
                 check_shape(name, weights[name], (length, 1))
             weights[name] = weights[name].ravel()
     return {name: np.ascontiguousarray(array, np.float64) for name, array in weights.items()}
+
+
+def matches_by_shape(arrays: Mapping[Any, np.ndarray]) -> Iterator[Match]:
+    """Each way in which five of these arrays can be the weights, for a context of three words.
+
+    With V, d, 3d and H all different, and no other arrays, there is just one.
+    """
+    by_shape: dict[tuple[int, ...], list[tuple[Any, bool]]] = defaultdict(list)
+    for is_turned in (False, True):
+        for key, array in arrays.items():
+            if array.size and (array.ndim == 2 or (array.ndim == 1 and not is_turned)):
+                by_shape[as_matrix(array.T if is_turned else array).shape].append((key, is_turned))
+    for (V, d), (inputs, H) in itertools.product(list(by_shape), repeat=2):
+        if inputs == 3 * d:
+            shapes = [(V, d), (inputs, H), (H, V), (H, 1), (V, 1)]
+            for match in itertools.product(*(by_shape.get(shape, []) for shape in shapes)):
+                if len({key for key, _ in match}) == len(WEIGHTS):
+                    yield match
+
+
+def matched_weights(arrays: Mapping[Any, np.ndarray], match: Match) -> dict[str, np.ndarray]:
+    """Views of the five arrays, by the course's names and in Octave's shapes."""
+    return {
+        name: as_matrix(arrays[key].T if is_turned else arrays[key])
+        for name, (key, is_turned) in zip(WEIGHTS, match, strict=True)
+    }
 
 
 def numeric(name: str, value: Any) -> np.ndarray:

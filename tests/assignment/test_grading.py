@@ -30,19 +30,19 @@ def test_a_class_is_marked_blank_by_blank(cli, here):
     ran = cli("assignment", "grade", "class", "--timeout", 6, status=3)
     assert "no sandbox" in ran.err and "zipped: 5 of 5" in ran.out
     _, *rows = csv.reader((here / "marks.csv").read_text().splitlines())
-    marks = {name: count + "".join(c[0] for c in row[:-1]) for name, count, *row in rows}
+    marks = {name: count + "".join(c[0] for c in row[:-2]) for name, count, *row in rows}
     assert marks == {
         "'=cmd()": "4rrrrur",
         "crash": "nrrrur",
         "loop": "nrrrur",
         "nothing": "nnnnnn",
         "port": "5rrrrrr",
-        "syntax": "3wrrrur",
+        "syntax": "wnnnnn",
         "two errors": "3rwwrrr",
         "zipped": "5rrrrrr",
     }
     assert "nothing: not checked" in ran.out and "loop: 3 right, 1 unfilled, 1 not" in ran.out
-    assert "within 6 s" in rows[2][-1] and "line" in rows[5][-1]
+    assert "within 6 s" in rows[2][-2] and "line" in rows[5][-2]
     assert not list((here / "class").rglob("__pycache__"))
 
 
@@ -50,7 +50,25 @@ def test_the_shared_class_loses_no_blank(cli, here):
     cli("assignment", "grade", shared("cases/class"), status=3)
     rows = csv.DictReader((here / "marks.csv").read_text().splitlines())
     counts = {row["student"]: row["blanks_right"] for row in rows}
-    assert counts.pop("name_reused_later") == "" and list(counts.values()) == ["5"] * 10
+    assert counts.pop("name_reused_later") == counts.pop("stale_cell_below") == ""
+    assert list(counts.values()) == ["5"] * 9
+
+
+@pytest.mark.parametrize(
+    ("export", "marks"),
+    [
+        ("blackboard", "5,5,5"),
+        ("canvas_anonymous", "5,5"),
+        ("gradescope", "5,5"),
+        ("sections", "5,3,3,5"),
+        ("attempts", "3,5,5,3"),
+        ("as_python_runs_it", ",4,,5,5"),
+    ],
+)
+def test_the_shared_exports(export, marks, cli, here):
+    cli("assignment", "grade", shared(f"cases/exports/{export}"), status=None)
+    rows = csv.DictReader((here / "marks.csv").read_text().splitlines())
+    assert ",".join(row["blanks_right"] for row in rows) == marks
 
 
 def test_our_own_failure_is_not_checked_and_accents_survive_excel(cli, here, monkeypatch):
@@ -63,13 +81,18 @@ def test_our_own_failure_is_not_checked_and_accents_survive_excel(cli, here, mon
     assert b"nnlm itself failed" in table
 
 
-def test_attempts_that_differ_are_left_to_the_teacher(cli, here):
+def test_each_attempt_gets_a_row_that_names_its_file(cli, here):
     cli("assignment", "init", "class/ann")
     fill_blanks("class/ann", RIGHT_ANSWERS[:4])
     shutil.copy("class/ann/exercises.py", "class/ann/exercises (1).py")
     fill_blanks("class/ann", RIGHT_ANSWERS[4:])
-    out = cli("assignment", "grade", "class", status=3).out
-    assert "ann: not checked" in out and "exercises (1).py (4 of 5); exercises.py (5 of 5)" in out
+    cli("assignment", "grade", "class")
+    rows = csv.DictReader((here / "marks.csv").read_text().splitlines())
+    assert [(row["files"], row["blanks_right"]) for row in rows] == [
+        ("ann/exercises (1).py", "4"),
+        ("ann/exercises.py", "5"),
+    ]
+    assert "Name the one" in cli("assignment", "check", "class/ann", status=3).out
 
 
 def test_check_shows_prints_and_gets_past_a_program_that_never_ends(cli, here):

@@ -1,13 +1,14 @@
 """What each accident in a student's file or notebook costs. A letter stands for each mark."""
 
 import json
+import re
 
 import pytest
 
 from nnlm.assignment.checker import marks_of
-from nnlm.assignment.exercises import Exercises
-from nnlm.assignment.notebook import STARTER, notebook_text
-from nnlm.checks.solutions.notebooks import run_notebook
+from nnlm.assignment.exercises import Exercises, beside_made_up_data
+from nnlm.assignment.workspace import STARTER, notebook_text
+from nnlm.checks.solutions.running import run_program
 from tests.support import RIGHT_ANSWERS
 
 Z = "inputs_to_hidden_units"
@@ -23,23 +24,29 @@ def filled(text, answers):
 
 
 def letters(path):
-    return "".join(mark.outcome[0] for mark in marks_of(Exercises.load(path)).parts)
+    with beside_made_up_data(path.parent):
+        return "".join(mark.outcome[0] for mark in marks_of(Exercises.load(path, 20)).parts)
 
 
-def code(source, count):
-    return {"cell_type": "code", "source": source, "execution_count": count}
+def code(source):
+    return {"cell_type": "code", "source": source}
 
 
 @pytest.mark.parametrize(
     ("answers", "added", "marks"),
     [
-        ({2: "1 +* 2"}, "", "rrwrrr"),
-        ({1: "(1 +"}, "print(hidden_state(", "rwrrrr"),
-        ({}, "1 / 0\nimport nosuch\nexit()", "rrrrrr"),
-        ({0: USES_ONE}, "one = float(open('lost.txt').read())", "nrrrrr"),
+        ({2: "1 +* 2"}, "", "nnwnnn"),
+        ({}, "print(hidden_state(", "nnnnnw"),
+        ({0: "1\n    % a comment"}, "", "wnnnnn"),
+        ({}, "import nosuch", "rrrrrn"),
+        ({}, "print(nosuch)", "rrrrrw"),
+        ({}, "exit()", "rrrrrr"),
+        ({0: f"1 / (1 + np.exp(-np.clip({Z}, -4, 4)))"}, "", "wrrrrr"),
+        ({0: f"1 / (1 + np.exp(-np.clip({Z}, -20, 20)))"}, "", "rrrrrr"),
+        ({0: USES_ONE}, "one = float(open('lost.txt').read())", "nrrrrn"),
         ({0: USES_ONE}, "", "wrrrrr"),
-        ({0: "nosuch.f(1)"}, "import nosuch", "nrrrrr"),
-        ({0: "1\n    print 'x'"}, "", "nrrrrr"),
+        ({0: "nosuch.f(1)"}, "import nosuch", "nrrrrn"),
+        ({0: "1\n    print 'x'"}, "", "nnnnnn"),
         (
             {
                 2: "embedding_layer_state",
@@ -57,47 +64,40 @@ def test_in_a_file(answers, added, marks, here):
     assert letters(here / "exercises.py") == marks
 
 
-@pytest.mark.parametrize("tagged", [True, False])
 @pytest.mark.parametrize(
     ("first", "added", "marks"),
     [
-        (USES_ONE, [code("!echo a \\\n  b\n%time one = 1.0", 1)], "rrrrrr"),
-        (USES_ONE, [code("import asyncio\none = await asyncio.sleep(0, 1)", 99)], "rrrrrr"),
-        (
-            f"u['f']({Z})",
-            [code("u = {}", 1), code("u['f'] = lambda z: 1/(1+np.exp(-z))", 2)],
-            "rrrrrr",
-        ),
-        (USES_ONE, [code("one = 1", 1), code("one = 'a model'", 99)], "nrrrrr"),
-        (USES_ONE, [code("one = train(1, data).one", 99)], "nrrrrr"),
-        (RIGHT_ANSWERS[0], [code(STALE, 1), code(STALE, None)], "rrrrrr"),
-        (RIGHT_ANSWERS[0], [code(STALE, 99)], "nrrrrr"),
+        (USES_ONE, ["!echo a \\\n  b\n%time one = 1.0"], "rrrrrr"),
+        (USES_ONE, ["import asyncio\none = await asyncio.sleep(0, 1)"], "rrrrrr"),
+        (f"u['f']({Z})", ["u = {}", "u['f'] = lambda z: 1/(1+np.exp(-z))"], "rrrrrr"),
+        (USES_ONE, ["one = 0\ndef setup():\n    global one\n    one = 1", "setup()"], "rrrrrr"),
+        (USES_ONE, ["%%writefile mine.py\none = 1", "from mine import one"], "rrrrrr"),
+        (USES_ONE, ["one = 1", "one = 'a model'"], "nrrrrr"),
+        (USES_ONE, ["one = 1\ndef spoil():\n    global one\n    one = 2", "spoil()"], "nrrrrr"),
+        (USES_ONE, ["one = train(1, data).one"], "nrrrrr"),
+        (RIGHT_ANSWERS[0], [STALE], "nrrrrr"),
+        (RIGHT_ANSWERS[0], ["def hidden_state(z): return z'"], "nrrrrr"),
         ("1 +* 2", [], "wrrrrr"),
     ],
 )
-def test_in_a_notebook(first, added, marks, tagged, here):
+def test_in_a_notebook(first, added, marks, here):
     cells = json.loads(filled(notebook_text(), {0: first}))["cells"]
-    for count, cell in enumerate(cells, 10):
-        cell |= {"execution_count": count, "metadata": cell["metadata"] if tagged else {}}
-    cells[1]["execution_count"] = 98  # the imports, which were run again
-    (here / "exercises.ipynb").write_text(json.dumps({"cells": cells + added}))
+    cells = [c for c in cells if not re.search("plots|train_with\\(|nnlm.train", c["source"])]
+    (here / "exercises.ipynb").write_text(json.dumps({"cells": [*cells, *map(code, added)]}))
     assert letters(here / "exercises.ipynb") == marks
 
 
-def test_only_what_is_needed_runs(here):
-    sources = [
-        "ran = []\ndef train(): ran.append('training')\ndef main(): train()",
-        "open('unneeded', 'w')",
-        "!echo > shell\nmain()\nplt.plot(1)\ndef f(): return ran\nopen('after', 'w')",
-    ]
-    (here / "n.ipynb").write_text(json.dumps({"cells": [code(s, None) for s in sources]}))
-    program = run_notebook(here / "n.ipynb", ["f"])
-    assert program.names["f"]() == [] and not program.failures
-    assert not any((here / name).exists() for name in ("unneeded", "shell", "after"))
+def test_every_cell_runs_in_order_but_no_shell_and_no_endless_one(here):
+    sources = ["ran = [1]", "!echo > shell\nran += [2]", "%%bash\necho > shell", "1 / 0"]
+    sources += ["while True: pass", "ran += [3]"]
+    (here / "n.ipynb").write_text(json.dumps({"cells": list(map(code, sources))}))
+    program = run_program([here / "n.ipynb"], 1, "unused")
+    assert program.names["ran"] == [1, 2, 3] and len(program.failures) == 2
+    assert not (here / "shell").exists()
 
 
 def test_a_wrong_indentation_is_placed_in_their_file(here):
     source = filled((STARTER / "exercises.py").read_text(), {3: "1\n  x = 2"})
     (here / "exercises.py").write_text(source)
-    [problem] = marks_of(Exercises.load(here / "exercises.py")).problems
+    problem = marks_of(Exercises.load(here / "exercises.py", None)).parts[3].problem
     assert problem.startswith(f"exercises.py, line {source.splitlines().index('  x = 2') + 1}:")

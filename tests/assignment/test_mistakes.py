@@ -12,7 +12,7 @@ from nbclient import NotebookClient
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
 import nnlm
-from nnlm.assignment.notebook import notebook_text
+from nnlm.assignment.workspace import notebook_text
 from nnlm.model import maths
 from tests.assignment.few_words import write_few_words
 from tests.support import RIGHT_ANSWERS, fill_blanks
@@ -176,7 +176,7 @@ def test_octave_gets_its_numpy_form(blank, octave, advice, cli):
     cli("assignment", "init", "work")
     fill_blanks("work", [*RIGHT_ANSWERS[:blank], octave, *RIGHT_ANSWERS[blank + 1 :]])
     out = cli("assignment", "check", "work", "--debug", status=1).out
-    assert advice in out and "4 of 5" in out
+    assert advice in out and out.count("FAIL") == 1
 
 
 def test_a_fault_while_training_keeps_the_students_traceback(cli, here, tiny):

@@ -6,7 +6,7 @@ import nbformat
 import pytest
 
 import nnlm
-from nnlm.assignment.notebook import STARTER
+from nnlm.assignment.workspace import STARTER
 from tests.support import RIGHT_ANSWERS, fill_blanks
 
 
@@ -31,7 +31,7 @@ def test_its_blanks_are_those_of_the_exercises(path):
     assert len(blanks) == 5 and all(b in (STARTER / "exercises.py").read_text() for b in blanks)
 
 
-def test_check_train_and_grade_take_it_without_running_the_rest(path, cli, here, tiny_file):
+def test_check_train_and_grade_take_it(path, cli, here, tiny_file):
     assert cli("assignment", "check", "work", status=1).out.count("not filled in yet") == 5
     fill(path, ["ONE / (ONE + np.exp(-inputs_to_hidden_units))", *RIGHT_ANSWERS[1:4], "oops"])
     notebook = json.loads(path.read_text())
@@ -46,7 +46,7 @@ def test_check_train_and_grade_take_it_without_running_the_rest(path, cli, here,
     options = ["--data", tiny_file, "--seed", 1]
     assert cli("assignment", "train", "work", *options).out == cli("train", *options).out
     fill_blanks("work")
-    assert "Name the one" in cli.refuses("assignment", "check", "work")
+    assert "Name the one" in cli("assignment", "check", "work", status=3).out
     path.write_text("{")
     assert "not a Jupyter notebook" in cli("assignment", "check", path, status=3).out
 
@@ -54,10 +54,13 @@ def test_check_train_and_grade_take_it_without_running_the_rest(path, cli, here,
 @pytest.mark.parametrize(
     ("first", "last"),
     [
-        ("def output(z):\n    return 1 / (1 + np.exp(-z))\nnp.exp?", "from nnlm.course import *"),
+        (
+            "def output(z):\n    return 1 / (1 + np.exp(-z))\nnp.exp?",
+            "from nnlm.course import train",
+        ),
         (
             "def output(z):\n    %time pass\n    display(1)\n    return 0.5 + np.tanh(z / 2) / 2",
-            "def hidden_state",
+            "def something_else",
         ),
         (
             "try:\n    from scipy.special import expit as output\nexcept ImportError:\n    pass",

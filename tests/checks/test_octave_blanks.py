@@ -4,8 +4,9 @@ import itertools
 
 import pytest
 
+from nnlm.assignment.finding import sole_solution
 from nnlm.checks.diagnosis import UNFILLED
-from nnlm.checks.solutions.octave_solution import blank_findings
+from nnlm.checks.solutions.octave_solution import BLANK_QUANTITIES, blank_findings
 from tests.support import edit, octave_solution
 
 Z, H, E = "inputs_to_hidden_units", "hidden_layer_state", "embedding_layer_state"
@@ -39,7 +40,8 @@ def verdicts(folder, answers, *edits):
     octave_solution(folder)
     for old, new in [*zip(RIGHT, answers, strict=True), *edits]:
         edit(folder, old, old if new is None else new)
-    blanks, outside = blank_findings(folder, 20)
+    blanks, rest = blank_findings(sole_solution(folder), 20)
+    outside = [f for f in rest.findings if f.is_wrong or f.quantity not in BLANK_QUANTITIES]
     return "".join(map(letter, blanks)), [f.quantity for f in outside if f.is_wrong]
 
 

@@ -5,11 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from nnlm.assignment.finding import sole_solution
 from nnlm.checks import installed_octave
 from nnlm.checks.installed_octave import find_octave, octave_command
 from nnlm.checks.processes import NoOctaveError
 from nnlm.checks.solutions.octave_runner import syntax_error_in
-from nnlm.checks.solutions.octave_solution import blank_findings
+from nnlm.checks.solutions.octave_solution import BLANK_QUANTITIES, blank_findings
 from nnlm.checks.solutions.octave_source import repaired
 from tests.support import edit, octave_solution
 
@@ -37,7 +38,8 @@ def test_habits_cost_nothing_and_leave_nothing(here, monkeypatch):
     (model := here / "model.mat").write_text("a night's training")
     edit(folder, "(epochs)\n", f"(epochs){HABITS}save('{model}', 'n');\n")
     before = set(here.rglob("*"))
-    blanks, outside = blank_findings(folder, 20)
+    blanks, rest = blank_findings(sole_solution(folder), 20)
+    outside = [f for f in rest.findings if f.is_wrong or f.quantity not in BLANK_QUANTITIES]
     assert [f for f in blanks if f.problem] + [f for f in outside if f.is_wrong] == []
     assert set(here.rglob("*")) == before and model.read_text() == "a night's training"
 
@@ -115,9 +117,10 @@ def test_each_wording_of_a_syntax_error(message, line, detail, file):
 @pytest.mark.parametrize("line", ["pkg load nosuch", "x = zeros(1e9);", "load lost.mat"])
 def test_what_this_computer_lacks_is_not_their_fault(line, here):
     edit(octave_solution(here / "s"), "(epochs)\n", f"(epochs)\n{line}\n")
-    blanks, outside = blank_findings(here / "s", 20)
+    blanks, rest = blank_findings(sole_solution(here / "s"), 20)
+    outside = [f for f in rest.findings if f.is_wrong or f.quantity not in BLANK_QUANTITIES]
     assert not any(finding.is_wrong for finding in blanks + outside)
-    assert any(f"line 2: `{line}`" in str(f) for f in outside if not f.checked)
+    assert any(f"line 2: `{line.rstrip(';')}`" in str(f) for f in outside if not f.checked)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a shell script")

@@ -141,7 +141,7 @@ def test_the_suite_runs_the_compiled_paths(monkeypatch):
     train, push = fused.train_halves, coasting_rows._push
     monkeypatch.setattr(fused, "train_halves", lambda *a: train(*a[:-1], 1.001 * a[-1]))
     monkeypatch.setattr(coasting_rows, "_push", lambda *a: push(*a[:-1], 1.001 * a[-1]))
-    for case, path in [("typical", "compiled "), ("ngram_hs", "lazy ")]:
+    for case, path in [("typical", "compiled "), ("ngram_hs", "compiled ")]:
         missed = [result.name for result in parity.replay(DUMPS[case]) if not result.passed]
         assert missed and all(name.startswith(path) for name in missed)
 

@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 
@@ -5,7 +7,7 @@ from nnlm import course, testing
 from nnlm.files.octave_arrays import WEIGHTS
 from nnlm.testing import check_plugin, check_port, octave_dumps
 from nnlm_plugins.ns import NegativeSampling
-from tests.support import ROOT, edit, octave
+from tests.support import ROOT, edit, octave, peer
 
 
 def fprop_by_rows(words, E, W1, W2, b1, b2):
@@ -141,3 +143,24 @@ def test_a_twin_draws_the_same_random_numbers(cli, here):
     check_plugin(NegativeSampling(negatives=2), octave="noise.m")
     assert cli("plugins", "check", "ns", "--octave", "noise.m").out.count("ok    as in Octave") == 4
     assert "noise.m, line" in cli.refuses("plugins", "check", "softmax", "--octave", "noise.m")
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "said"),
+    [
+        ("sigmoid())", "sigmoid())", None),
+        ("sigmoid())", "sigmoid()).log_softmax(1)", None),
+        ("self.table(words)", "self.table(words - 1)", None),
+        ("sigmoid", "relu", "hidden_layer_state is ReLU"),
+        ("flatten(1)", "flatten(1).detach()", "word_embedding_weights_gradient is all zeros"),
+        ("200, 250", "200, 250, bias=False", "five weights"),
+    ],
+)
+def test_a_module_is_taken_as_it_is(right, wrong, said):
+    torch, names = peer("torch"), {}
+    exec((ROOT / "tests/fixtures/solutions/module.py").read_text().replace(right, wrong), names)
+    module = names["Network"]()
+    before = [weights.clone() for weights in module.parameters()]
+    with pytest.raises(AssertionError, match=said) if said else nullcontext():
+        check_port(module)
+    assert all(map(torch.equal, before, module.parameters()))

@@ -2,12 +2,13 @@
 
 import json
 import re
+import shutil
 import textwrap
 
 import pytest
 
-from nnlm.checks.solutions.adapter import ADAPTER
-from tests.support import ROOT, python_port
+from nnlm.cli.verdicts import ADAPTER
+from tests.support import ROOT, peer, python_port, require, shared
 
 PORT = (ROOT / "tests/fixtures/solutions/port.py").read_text()
 TORONTO = (ROOT / "tests/fixtures/solutions/toronto.py").read_text()
@@ -53,6 +54,15 @@ LAYOUTS = {
     "script": "\n".join([IMPORTS, LOAD_DATA, FPROP, "epochs = 3", LOOP]),
     "script with a helper": "\n".join([IMPORTS, LOAD_DATA, FPROP, MEASURE, "epochs = 3", LOOP]),
     "file beside it": changed("deltas =", "open('beside.txt', 'r+').write('x'); deltas ="),
+    "other order": changed("return e, h, p /", "return h, e, p /", "e, h, d0 =", "h, e, d0 ="),
+    "other names": changed("fprop", "run_net", "train(", "learn("),
+    "logits": changed(
+        "p / p.sum(axis=0)", "z", "d0[targets", "d0 = np.exp(d0) / np.exp(d0).sum(0); d0[targets"
+    ),
+    "large batches": changed(
+        *("100, 0.1,", "600, 0.1,", "load_data", "read", "(epochs)", "()"),
+        *("* epochs", "* 2", "10_000", ""),
+    ),
     "measuring": changed("dE = np", "fprop(inputs[:, :, 0], *weights); dE = np"),
     "phrase": changed("return weights,", "fprop(words[:, :1], *weights); return weights,"),
 }  # fmt: skip
@@ -61,11 +71,10 @@ UNCHECKED = {
     "`//`": changed("// N", "/ N"),
     "Install it": changed("import numpy", "import nothing_like_this, numpy"),
     "no function named fprop": "class Network: ...",
-    "three states": changed("return e, h, p /", "return h, e, p /", "e, h, d0 =", "h, e, d0 ="),
     "train is not there": IMPORTS + "\n" + FPROP,
     "the same weights": changed("weights[i] -= learning_rate", "_ = learning_rate", MAIN, ""),
     "FileNotFoundError": changed("    deltas =", "    open('gone.txt')\n    deltas ="),
-    "'rate' is not defined": changed("100, 0.1,", "100, rate,", MAIN, "if 0:\n    rate = 0.1"),
+    "as under Adam": changed("* deltas[i]\n", "* np.sign(deltas[i])\n"),
 }
 
 
@@ -116,10 +125,10 @@ def test_a_notebook_of_their_own_is_a_port(cli, here):
     [
         ([LOOP], 0, "stages match Octave"),
         ([LOOP.replace(RIGHT_BIAS, WRONG_BIAS)], 1, "hid_bias_gradient is too small"),
-        ([LOOP.replace(RIGHT_BIAS, WRONG_BIAS), LOOP], 3, "several loops call fprop"),
+        ([LOOP, LOOP.replace("[0] * 5", "deltas")], 0, "stages match Octave"),
         ([], 3, "train is not there"),
     ],
-    ids=["right", "wrong", "two attempts", "none"],
+    ids=["right", "wrong", "trained further", "none"],
 )
 def test_a_notebook_may_train_outside_any_function(loops, status, said, cli, here):
     sources = ["%matplotlib inline", IMPORTS, LOAD_DATA, FPROP, "epochs = 3", *loops, "x = gone"]
@@ -171,3 +180,58 @@ def test_the_marks_give_the_reason_before_what_it_kept_from_being_reached(cli, h
     cli("assignment", "grade", "class", "--csv", "marks.csv", status=3)
     marks = (here / "marks.csv").read_text("utf-8-sig")
     assert marks.index("Python 2") < marks.index("was not reached")
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "said"),
+    [
+        *[(name, 0, "All") for name in ("own_keys", "argument_order", "toronto_batch_100")],
+        ("neighbour/plain.py", 0, "All 10"),
+        ("neighbour", 3, "Name the one"),
+        ("config_struct", 0, "All"),
+        ("class_fields", 1, "embedding_layer_state has its values in the wrong order"),
+        ("no_division", 1, "divided by the batch size"),
+        ("deleted_blank", 1, "line 7"),
+        ("forgot_import", 1, "NameError: name 'np'"),
+        ("no_network", 3, "Not checked"),
+    ],
+)
+def test_the_shared_ports(path, status, said, cli):
+    require(path != "config_struct" or shutil.which("octave-cli"), "needs Octave")
+    assert said in verdict(cli, shared(f"cases/more_ports/{path}"), status)
+
+
+@pytest.mark.parametrize(
+    ("change", "status", "said"),
+    [
+        ((), 0, "All"),
+        (("sigmoid", "tanh"), 1, "hidden_layer_state is tanh"),
+        (("optimiser.zero_grad()", "pass"), 1, "a cleared gradient"),
+        (('"mean"', '"sum"'), 1, "divided by the batch size"),
+    ],
+)
+def test_a_module_of_pytorch(change, status, said, cli, here):
+    peer("torch")
+    source = (ROOT / "tests/fixtures/solutions/module.py").read_text()
+    (here / "port.py").write_text(changed(*change, source=source))
+    assert said in verdict(cli, "port.py", status)
+
+
+def test_an_object_that_keeps_its_velocities_beside_its_weights(cli, here):
+    """No shape tells those apart, and with 150 hidden units none tells W1 from its transpose."""
+    holder = "SimpleNamespace(v=[0 * w for w in weights], w=weights)"
+    source = changed(
+        *("E, W1, W2, b1, b2):", "net):\n    E, W1, W2, b1, b2 = net.w", "*weights)", f"{holder})"),
+        *("import numpy", "from types import SimpleNamespace\nimport numpy", "200", "150"),
+    )
+    (here / "port.py").write_text(source)
+    assert verdict(cli, "port.py", 0).endswith("numhid2 is 150, not 200.")
+
+
+def test_pytorch_is_not_imported_for_a_port_without_it(cli, here):
+    python_port(here).write_text(
+        PORT.replace("    V, rng", "    if 'torch' in sys.modules: oops\n    V, rng").replace(
+            "import numpy", "import sys, numpy"
+        )
+    )
+    assert verdict(cli, "port.py", 0).startswith("All")

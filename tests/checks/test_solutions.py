@@ -54,7 +54,7 @@ OCTAVE_FAULTS = [  # the right text, the wrong text, the quantity, and part of t
     (" += ((1:V)' == words) * slice", "(words, :) += slice", DE, "drops repeats"),
     ("sum(error_deriv, 2)", "mean(error_deriv, 2)", DB2, "not a mean"),
     (f"{H} * error_deriv'", f"-{H} * error_deriv'", DW2, "sign error"),
-    (f"{DE} *= 0;", "", UPDATE, "cleared for each batch"),
+    (f"{DE} *= 0;", "", UPDATE, "a cleared gradient"),
     ("gradient / batchsize", "gradient", UPDATE, "divided by the batch size"),
     ("momentum * delta", "0 * delta", UPDATE, "momentum 0.000, not 0.900"),
     ("step(hid_bias_delta,", "step(0,", UPDATE, "of hid_bias"),
@@ -191,7 +191,7 @@ def test_a_fault_in_three_gradients_does_not_outvote_the_rate(cli, here):
 @pytest.mark.parametrize(
     ("statement", "said", "status"),
     [
-        ("x = oops;", "train.m, line 2: `x = oops;` raised 'oops' undefined", 1),
+        ("x = oops;", "train.m, line 2: `x = oops` raised 'oops' undefined", 1),
         ("x = (1 +;", "train.m, line 2", 1),
         ("while true, disp(1); end", "did not end within 3 s", 3),
         ("exit(0);", "exit or quit", 3),
@@ -224,9 +224,11 @@ def test_weights_as_python_ports_save_them(cli, tiny_file):
     np.savez_compressed("in_order.npz", *weights.values())
     scipy.io.savemat("none.mat", weights)
     scipy.io.savemat("padded.mat", {"model": weights | {"vocab": model.vocab}})
-    for name in ("named.npz", "in_order.npz", "none.mat", "padded.mat"):
+    E, W1, W2, b1, b2 = weights.values()
+    np.savez("own.npz", b2=b2, fc2=W2.T, C=E, b1=b1[:, None], fc1=W1.T, losses=np.ones(7))
+    for name in ("own.npz", "named.npz", "in_order.npz", "none.mat", "padded.mat"):
         assert "5 match Octave" in cli("parity", name, "--data", tiny_file, "--seed", 1).out
     missed = cli("parity", "none.mat", "--data", tiny_file, "--seed", 2, status=1)
     assert "nnlm parity FOLDER" in missed.err
     np.savez("few.npz", hid_bias=weights["hid_bias"])
-    assert "no array named word_embedding_weights" in cli.refuses("parity", "few.npz")
+    assert "hid_bias is 200" in cli.refuses("parity", "few.npz")

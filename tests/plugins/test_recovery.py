@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import nnlm
 from nnlm.checks.plugins.conformance import run_check
 from nnlm.checks.plugins.languages import skewed_language
-from nnlm.checks.plugins.recovery import learned_distribution
+from nnlm.checks.plugins.predictions import learned_distribution
 from nnlm.checks.plugins.trial import Subject, Trial
 from nnlm_plugins.ns import DRAWS, NegativeSampling
 from nnlm_plugins.shared_noise import SampledSoftmax

@@ -9,18 +9,8 @@ from typing import Any
 import numpy as np
 
 from nnlm import course
-from nnlm.api.loading import course_model
-from nnlm.api.recipe import plan
-from nnlm.api.training import new_run
-from nnlm.checks.dumps import (
-    ONE_PASS,
-    WHOLE_RUN,
-    Comparison,
-    compare,
-    compare_arrays,
-    compare_text,
-    scalars,
-)
+from nnlm.api import loading, recipe, training
+from nnlm.checks.dumps import ONE_PASS, WHOLE_RUN, Comparison, compare, compare_arrays, scalars
 from nnlm.checks.solutions.stages import STATES
 from nnlm.data.dataset import Dataset
 from nnlm.files.course_structs import SavedModel, data_from_struct
@@ -40,30 +30,27 @@ def replay_network(dump: Mapping[str, Any]) -> Iterator[Comparison]:
     for ours, (name, theirs) in zip(batches, dump["batches"].items(), strict=False):
         yield compare(f"batching: {name}", ours, theirs, 0)
 
-    run = new_run(dataset, plan(options))
+    run = training.new_run(dataset, recipe.plan(options))
     yield from compare_arrays("start", run.model.arrays, dump["initial"], 0)
     yield from _one_pass("first pass", dump["first_pass"])
     yield from _one_pass("later pass", dump["later_pass"])
     yield from _queries("untrained", run.model, dump["untrained_queries"], seed)
 
-    for path, shortcuts in [
-        ("", False),
-        ("compiled ", True),
-    ]:  # small jobs run one, large the other
+    for path, shortcuts in [("", False), ("compiled ", True)]:  # for small jobs, and for large
         yield from _steps(path, _run(dataset, options, shortcuts), dump)
         run = _run(dataset, options | {"epochs": dump["epochs"].item()}, shortcuts)
         with redirect_stdout(io.StringIO()) as log:
             model = run.train([Console()])
-        yield compare_text(f"{path}run: log", log.getvalue(), dump["log"])
+        yield compare(f"{path}run: log", log.getvalue(), dump["log"], 0)
         closing = [model.history.train_loss, model.history.valid_ce, model.history.test_ce]
         yield compare(f"{path}run: closing CEs", np.array([closing]), dump["final"], WHOLE_RUN)
         yield from compare_arrays(f"{path}run", model.arrays, dump["model"], WHOLE_RUN)
-    octaves_model = course_model(SavedModel(model.vocab, checked_weights(dump["model"])))
+    octaves_model = loading.course_model(SavedModel(model.vocab, checked_weights(dump["model"])))
     yield from _queries("query", octaves_model, dump["queries"], seed)
 
 
 def _run(dataset: Dataset, options: Mapping[str, Any], shortcuts: bool) -> Run:
-    run = new_run(dataset, plan(options))
+    run = training.new_run(dataset, recipe.plan(options))
     run.job = replace(run.job, shortcuts=shortcuts)
     return run
 
@@ -106,6 +93,6 @@ def _queries(stage: str, model: Model, dump: Mapping[str, Any], seed: int) -> It
     for name, call in calls.items():
         with redirect_stdout(io.StringIO()) as printed, redirect_stderr(io.StringIO()):
             call()
-        yield compare_text(f"{stage}: {name}", printed.getvalue(), dump[name])
+        yield compare(f"{stage}: {name}", printed.getvalue(), dump[name], 0)
     distance = np.array([[course.word_distance(a, b, model)]])
     yield compare(f"{stage}: word_distance", distance, dump["word_distance"], ONE_PASS)

@@ -1,4 +1,4 @@
-"""Replaying a dump of one architecture under HS or NS. Plugins are reached by name only."""
+"""Replaying the dumps of the plugins, which are reached by name only."""
 
 import itertools
 from collections.abc import Iterator, Mapping
@@ -8,7 +8,7 @@ import numpy as np
 
 from nnlm.api.recipe import plan
 from nnlm.checks.dumps import ONE_PASS, Comparison, compare, compare_arrays, scalars
-from nnlm.data.corpus import Corpus
+from nnlm.data.corpus import Corpus, Examples
 from nnlm.model.gradients import dense
 from nnlm.rng import octave_rand
 from nnlm.training.batch_trainer import BatchTrainer
@@ -17,55 +17,77 @@ from nnlm.training.settings import Settings
 
 
 def replay_plugins(dump: Mapping[str, Any]) -> Iterator[Comparison]:
+    """One architecture under HS or NS."""
     options = scalars(dump["settings"]) | {"pooling": dump["arch"]["pooling"] or None}
     options |= {"arch": dump["arch"]["name"], "output_layer": dump["output_layer"]}
     if options["arch"] != "ngram":
-        options |= {
-            "window": dump["window"].item(),
-            "random_radius": False,
-            "sample": 0,
-            "numhid2": None,
-        }
-    recipe = plan(options | {"trainer": "momentum"})
-    network, trainer = recipe.network, cast(BatchTrainer, recipe.trainer)
-    counts = dump["counts"].ravel().astype(int)
-
-    sentences = [sentence.ravel() for sentence in dump["sentences"].flat]
-    corpus = Corpus(
-        np.concatenate(sentences).astype(np.int32) - 1, np.cumsum([0, *map(len, sentences)])
-    )
-    examples = network.architecture.examples(corpus, counts, np.random.default_rng(0))
-    present = examples.contexts >= 0
-    yield compare("examples: targets", [examples.targets + 1], dump["targets"], 0)
-    yield compare(
-        "examples: context sizes", present.sum(axis=1), [c.size for c in dump["contexts"].flat], 0
-    )
-    yield compare(
-        "examples: contexts",
-        [examples.contexts[present] + 1],
-        np.hstack(list(dump["contexts"].flat)),
-        0,
-    )
-
-    lower, upper = network.initialise(list(map(str, range(len(counts)))), counts, 0, "float64")
-    arrays = lower | upper  # with the tree or the noise table
+        options |= scalars({"window": dump["window"], "random_radius": False, "sample": 0})
+        del options["numhid2"]
+    replay = _Replay(dump, options := options | {"trainer": "momentum"})
+    contexts, targets = replay.examples
+    theirs = list(dump["contexts"].flat)
+    yield compare("examples: targets", [targets + 1], dump["targets"], 0)
+    yield compare("examples: sizes", (contexts >= 0).sum(axis=1), [c.size for c in theirs], 0)
+    yield compare("examples: contexts", [contexts[contexts >= 0] + 1], np.hstack(theirs), 0)
     for name, matrix in dump["initial"].items():
-        arrays[name][...] = matrix.reshape(arrays[name].shape)
-    probabilities = np.exp(network.log_probs(arrays, examples.contexts[:1])).T
-    yield compare("probabilities", probabilities, dump["probabilities"], ONE_PASS)
+        replay.arrays[name][...] = matrix.reshape(replay.arrays[name].shape)
+    p = np.exp(replay.network.log_probs(replay.arrays, contexts[:1])).T
+    yield compare("probabilities", p, dump["probabilities"], ONE_PASS)
+    yield from replay.gradients(dump["settings"]["batchsize"])
+    for way, losses, trained in replay.steps(options, 10):
+        yield compare(f"{way}losses of ten steps", [losses], dump["losses"], ONE_PASS)
+        yield from compare_arrays(f"{way}step 10", trained, dump["step10"], ONE_PASS)
 
-    def noise() -> np.random.Generator:
-        """It draws the noise words that Octave's rand drew."""
-        return octave_rand(int(dump["seed"].item()))
 
-    _, gradients = network.loss_and_gradients(
-        arrays, examples.take(slice(trainer.batchsize)), noise()
-    )
-    full = {name: dense(gradient, arrays[name]) for name, gradient in gradients.items()}
-    yield from compare_arrays("gradient", full, dump["gradients"], ONE_PASS)
-    for path, shortcuts in [("", False), ("lazy ", True)]:  # small tables get one, large the other
-        trained = {name: array.copy() for name, array in arrays.items()}
-        job = Job(network, trained, {}, noise(), corpus, counts, Settings(seed=0), 10, shortcuts)
-        losses = [step.loss for step in itertools.islice(trainer.epoch(job, 1, 0), 10)]
-        yield compare(f"{path}losses of ten steps", [losses], dump["losses"], ONE_PASS)
-        yield from compare_arrays(f"{path}step 10", trained, dump["step10"], ONE_PASS)
+def replay_text(dump: Mapping[str, Any]) -> Iterator[Comparison]:
+    """A network for text: shared noise, tying, dropout and AdamW."""
+    replay = _Replay(dump, options := scalars(dump["network"]))
+    contexts, targets = replay.examples
+    yield compare("cases: contexts", contexts + 1, dump["contexts"], 0)
+    yield compare("cases: targets", [targets + 1], dump["targets"], 0)
+    yield compare("cases: counts", replay.counts[:, None], dump["counts"], 0)
+    for name, matrix in dump["initial"].items():
+        tolerance = ONE_PASS if name.startswith("output") and name.endswith("bias") else 0  # a log
+        yield from compare_arrays("start", replay.arrays, {name: matrix}, tolerance)
+    yield from replay.gradients(dump["batchsize"])
+    for name, run in dump["runs"].items():
+        for way, losses, trained in replay.steps(options | scalars(run["settings"])):
+            yield compare(f"{way}{name}: losses", [losses], run["losses"], ONE_PASS)
+            yield from compare_arrays(way + name, trained, run["weights"], ONE_PASS)
+            p = np.exp(replay.network.log_probs(trained, contexts[: len(run["probabilities"])]))
+            yield compare(f"{way}{name}: probabilities", p, run["probabilities"], ONE_PASS)
+
+
+class _Replay:
+    """A dump's network and text. `octave_rand` draws the noise words that Octave drew."""
+
+    def __init__(self, dump: Mapping[str, Any], options: dict[str, Any]) -> None:
+        self.dump, self.seed, self.network = dump, int(dump["seed"].item()), plan(options).network
+        end = [int(dump["boundary"].item())] if "boundary" in dump else []
+        sentences = [np.append(sentence, end) for sentence in dump["sentences"].flat]
+        tokens, starts = np.concatenate(sentences) - 1, np.cumsum([0, *map(len, sentences)])
+        self.corpus = Corpus(tokens.astype(np.int32), starts, end[0] - 1 if end else None)
+        self.counts = self.network.target_counts(self.corpus, dump["counts"].ravel().astype(int))
+        cut = self.network.architecture.examples
+        self.examples: Examples = cut(self.corpus, self.counts, np.random.default_rng(0))
+        words = list(map(str, range(len(self.counts))))
+        lower, upper = self.network.initialise(words, self.counts, self.seed, "float64")
+        self.arrays = lower | upper
+
+    def gradients(self, batchsize: np.ndarray) -> Iterator[Comparison]:
+        batch, rng = self.examples.take(slice(int(batchsize.item()))), octave_rand(self.seed)
+        loss, gradients = self.network.loss_and_gradients(self.arrays, batch, rng)
+        full = {name: dense(gradient, self.arrays[name]) for name, gradient in gradients.items()}
+        if "loss" in self.dump:
+            yield compare("loss", [[loss]], self.dump["loss"], ONE_PASS)
+        yield from compare_arrays("gradient", full, self.dump["gradients"], ONE_PASS)
+
+    def steps(self, options: dict[str, Any], most: int | None = None) -> Iterator[tuple[Any, ...]]:
+        """The losses and the arrays after some steps, as a small job and a large one take them."""
+        trainer, settings = cast(BatchTrainer, plan(options).trainer), Settings(seed=0, epochs=1)
+        for way, fast in [("", False), ("compiled ", True)]:
+            arrays, rng = {n: a.copy() for n, a in self.arrays.items()}, octave_rand(self.seed)
+            job = Job(self.network, arrays, {}, rng, self.corpus, self.counts, settings, 10, fast)
+            if options["trainer"] != "adam" or not trainer.plan(job).tables:  # else not dense Adam
+                steps = itertools.islice(trainer.epoch(job, 1, 0), most)
+                yield way, [step.loss for step in steps], arrays

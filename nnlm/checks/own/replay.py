@@ -9,9 +9,7 @@ from nnlm import matfile
 from nnlm.api.loading import course_model, load
 from nnlm.api.training import Training
 from nnlm.checks.dumps import WHOLE_RUN, Comparison, compare, compare_arrays
-from nnlm.checks.own.network_replay import replay_network
-from nnlm.checks.own.plugin_replay import replay_plugins
-from nnlm.checks.own.text_replay import replay_text
+from nnlm.checks.own import network_replay, plugin_replay
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
 from nnlm.files.course_structs import SavedModel, read_bare_weights
@@ -24,13 +22,9 @@ from nnlm.training.run import Listener
 
 def replay(dump: Mapping[str, Any]) -> Iterator[Comparison]:
     """Compute everything in a dump again. A stage that raises is a miss, and ends the replay."""
+    kinds = {"random": _replay_random, "network": network_replay.replay_network}
+    kinds |= {"plugins": plugin_replay.replay_plugins, "text": plugin_replay.replay_text}
     try:
-        kinds = {
-            "random": _replay_random,
-            "network": replay_network,
-            "plugins": replay_plugins,
-            "text": replay_text,
-        }
         yield from kinds[dump["kind"]](dump)
     except (ValueError, LookupError) as error:
         yield Comparison(f"stopped by {type(error).__name__}: {error}", np.inf, 0)
@@ -59,9 +53,8 @@ def retrain_and_compare(
     """Train as the user's Octave did. The layer sizes come from the model itself."""
     if not (model.network and model.network.is_the_courses):
         raise NnlmError("Only the course's own network can be compared with Octave.")
-    sizes = {
-        name: model.plugins["arch"].options[name] for name in ("numhid1", "numhid2", "context")
-    }
+    own = model.plugins["arch"].options
+    sizes = {name: own[name] for name in ("numhid1", "numhid2", "context")}
     run = Training(data, {**sizes, **options}).start()
     if has_words or len(model.vocab) != len(run.model.vocab):
         model.vocabulary.check_same_words(run.dataset.vocabulary, run.dataset.name)

@@ -3,23 +3,23 @@
 import logging
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from nnlm.api.recipe import plan
 from nnlm.api.registry import KINDS, registry
-from nnlm.checks.plugins import derivatives, independence, keeping, predictions, recovery, steps
-from nnlm.checks.plugins.outcomes import DoesNotApply, Failure, Outcome
-from nnlm.checks.plugins.trial import Subject, small_plan
+from nnlm.checks.plugins import derivatives, independence, learned, predictions, steps
+from nnlm.checks.plugins.trial import DoesNotApply, Failure, Outcome, Subject, small_plan
 from nnlm.errors import CompilerOffError, NnlmError
 
+_QUIET = patch.object(logging.getLogger("nnlm"), "disabled", True)
 CHECKS: dict[str, Callable[[Subject], None]] = {
-    "gradients": derivatives.gradients,
-    "gradients on many words": derivatives.large_gradients,
+    "gradients": lambda subject: derivatives.gradients(subject.small()),
+    "gradients on many words": lambda subject: derivatives.gradients(subject.large),
     "summed loss": derivatives.summed_loss,
-    "normalisation": predictions.normalisation,
-    "normalisation on many words": predictions.large_normalisation,
+    "normalisation": lambda subject: predictions.normalisation(subject.small()),
+    "normalisation on many words": lambda subject: predictions.normalisation(subject.large),
     "independent cases": independence.independent_cases,
     "dtype": steps.dtype,
     "untouched inputs": steps.untouched_inputs,
@@ -27,12 +27,12 @@ CHECKS: dict[str, Callable[[Subject], None]] = {
     "compiled steps": steps.compiled_steps,
     "scoring": predictions.scoring,
     "hidden target": predictions.hidden_target,
-    "word vectors": keeping.word_vectors,
-    "starting from a model": keeping.starting,
-    "freezing": keeping.freezing,
-    "save and load": keeping.save_and_load,
+    "word vectors": learned.word_vectors,
+    "starting from a model": learned.starting,
+    "freezing": learned.freezing,
+    "save and load": learned.save_and_load,
     "falling loss": predictions.falling_loss,
-    "known distribution": recovery.known_distribution,
+    "known distribution": predictions.known_distribution,
     "held-out text": predictions.held_out_text,
 }
 
@@ -40,15 +40,14 @@ CHECKS: dict[str, Callable[[Subject], None]] = {
 def run_checks(plugin: object, **options: Any) -> Iterator[Outcome]:
     """Check a name, class or instance. `options`, as in `train`, choose its partners."""
     subject = Subject(kind_of(plugin), _with_partners(plugin, options))
-    with _quiet():
+    with _QUIET:
         small_plan(subject.options)  # a wrong option is the caller's error, not a failed check
-    for name in CHECKS:
-        yield run_check(name, subject)
+    return (run_check(name, subject) for name in CHECKS)
 
 
 def run_check(name: str, subject: Subject) -> Outcome:
     try:
-        with _quiet():
+        with _QUIET:
             CHECKS[name](subject)
     except DoesNotApply as reason:
         return Outcome(name, "n/a", str(reason))
@@ -61,16 +60,6 @@ def run_check(name: str, subject: Subject) -> Outcome:
         where = f"{Path(frame.filename).name}, line {frame.lineno}: `{frame.line}`"
         return Outcome(name, "FAIL", f"raised {type(error).__name__}: {error} ({where})")
     return Outcome(name, "ok")
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    logger = logging.getLogger("nnlm")
-    was_disabled, logger.disabled = logger.disabled, True
-    try:
-        yield
-    finally:
-        logger.disabled = was_disabled
 
 
 def _with_partners(plugin: Any, options: dict[str, Any]) -> dict[str, Any]:

@@ -2,20 +2,11 @@
 
 import numpy as np
 
-from nnlm.checks.plugins.outcomes import Failure, demand
-from nnlm.checks.plugins.trial import Subject, Trial
+from nnlm.checks.plugins.trial import Failure, Subject, Trial, demand
 from nnlm.model.gradients import dense
 
 _STEP = 1e-6
 _COPIES = 16
-
-
-def gradients(subject: Subject) -> None:
-    _check_gradients(subject.small())
-
-
-def large_gradients(subject: Subject) -> None:
-    _check_gradients(subject.large)
 
 
 def summed_loss(subject: Subject) -> None:
@@ -30,18 +21,15 @@ def summed_loss(subject: Subject) -> None:
     )
 
 
-def _check_gradients(trial: Trial) -> None:
+def gradients(trial: Trial) -> None:
     loss, gradients = trial.loss_and_gradients()
     for name in gradients.keys() - trial.arrays.keys():
         raise Failure(f"there is a gradient for {name}, but no such array")
     claims = {name: np.array(dense(g, trial.arrays[name])) for name, g in gradients.items()}
     for name, array in trial.arrays.items():
-        if name not in claims and array.dtype.kind == "f":
-            is_used = _slope(trial, name, _direction(array)) != 0
-            demand(
-                not (is_used and _starts_at_random(trial, name)),
-                f"{name} starts at random, and gets no gradient",
-            )
+        is_idle = name not in claims and array.dtype.kind == "f"
+        if is_idle and _slope(trial, name, _direction(array)) and _starts_at_random(trial, name):
+            raise Failure(f"{name} starts at random, and gets no gradient")
     for name, claimed in reversed(claims.items()):  # the output layer's come first
         shape = trial.arrays[name].shape
         demand(claimed.shape == shape, f"the gradient of {name} is {claimed.shape}, not {shape}")
@@ -97,8 +85,5 @@ def _slope(trial: Trial, name: str, direction: np.ndarray) -> float:
 
 
 def _starts_at_random(trial: Trial, name: str) -> bool:
-    first, second = (
-        Trial({**trial.options, "seed": seed}, language=trial.run.dataset).arrays[name]
-        for seed in (0, 1)
-    )
-    return not np.array_equal(first, second)
+    trials = (Trial({**trial.options, "seed": s}, language=trial.run.dataset) for s in (0, 1))
+    return len({other.arrays[name].tobytes() for other in trials}) > 1

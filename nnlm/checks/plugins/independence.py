@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from nnlm.checks.plugins.outcomes import DoesNotApply, demand, is_close
-from nnlm.checks.plugins.trial import Subject, Trial
+from nnlm.checks.plugins.trial import DoesNotApply, Failure, Subject, Trial, demand, is_close
 from nnlm.data.corpus import Examples
-from nnlm.model.gradients import Gradient, Rows, dense
+from nnlm.model.gradients import Gradient, dense
 
 _SEEDS = range(6)
 _BY_CASE, _LOSS = "each case's result", "the loss"
@@ -23,8 +22,7 @@ Pass = Callable[[Examples, np.random.Generator], Callable[[], Results]]
 def independent_cases(subject: Subject) -> None:
     if subject.kind == "trainer":
         raise DoesNotApply("it is a trainer")
-    trial = subject.large
-    is_arch = subject.kind == "arch"
+    trial, is_arch = subject.large, subject.kind == "arch"
     members = trial.network.arch_members if is_arch else trial.network.layer_members
     if not members.independent_cases:
         raise DoesNotApply("it does not declare independent_cases, so its batches stay whole")
@@ -79,10 +77,8 @@ def _check_neighbours(forward: Pass, cases: Examples, words: int) -> None:
             results = forward(batch, np.random.default_rng(seed))()
             return np.delete(np.asarray(results[_BY_CASE]), changed, axis=0)
 
-        demand(
-            any(is_close(others(before, seed), others(after, seed)) for seed in _SEEDS),
-            f"{_CLAIM} changing one case of a batch changes the results of others",
-        )
+        if not any(is_close(others(before, seed), others(after, seed)) for seed in _SEEDS):
+            raise Failure(f"{_CLAIM} changing one case of a batch changes the results of others")
 
 
 def _check_parts_add_up(forward: Pass, cases: Examples, trial: Trial) -> None:
@@ -92,7 +88,9 @@ def _check_parts_add_up(forward: Pass, cases: Examples, trial: Trial) -> None:
     again = _in_full(forward(cases, np.random.default_rng(1))(), trial)
     if rng.random() != np.random.default_rng(0).random() or _differing(whole, again):
         return
-    first, second = (_in_full(forward(part, rng)(), trial) for part in _two_parts(cases))
+    cut = len(cases.targets) // 3
+    parts = cases.take(slice(cut)), cases.take(slice(cut, None))
+    first, second = (_in_full(forward(part, rng)(), trial) for part in parts)
     by_case = np.concatenate([first.pop(_BY_CASE), second.pop(_BY_CASE)])
     total = {name: first.get(name, 0) + second.get(name, 0) for name in first | second}
     wrong = _differing(whole, total | {_BY_CASE: by_case})
@@ -116,17 +114,9 @@ def _check_two_at_once(forward: Pass, cases: Examples, trial: Trial) -> None:
     )
 
 
-def _two_parts(cases: Examples) -> tuple[Examples, Examples]:
-    cut = len(cases.targets) // 3
-    return cases.take(slice(cut)), cases.take(slice(cut, None))
-
-
-def _in_full(results: Results, trial: Trial) -> dict[str, np.ndarray]:
+def _in_full(results: dict[str, Any], trial: Trial) -> dict[str, np.ndarray]:
     """Copies, with no `Rows` among them."""
-    return {
-        name: dense(value, trial.arrays[name]) if isinstance(value, Rows) else np.array(value)
-        for name, value in results.items()
-    }
+    return {n: np.array(dense(value, trial.arrays.get(n, value))) for n, value in results.items()}
 
 
 def _differing(first: dict[str, Any], second: dict[str, Any]) -> str | None:

@@ -2,24 +2,21 @@
 
 import numpy as np
 
-from nnlm.checks.plugins.languages import one_sentence, toy_text
-from nnlm.checks.plugins.outcomes import DoesNotApply, Failure, demand
-from nnlm.checks.plugins.trial import Subject, Trial, small_plan
+from nnlm.checks.plugins.languages import one_sentence, skewed_language, toy_text
+from nnlm.checks.plugins.trial import DoesNotApply, Failure, Subject, Trial, demand, small_plan
 from nnlm.data.corpus import Corpus
 from nnlm.model.scoring import Split
+from nnlm.training.adam import Adam
 
 _RUN_LENGTHS = (2, 30)  # in epochs; only a slow learner needs the second run
+# The same number of noise words is more for the first vocabulary than for the second.
+_VOCABULARIES = (6, 40)
+_STEPS = (300, 3000)  # only a slow learner needs the second run
+_CASES = 64
+_TOLERANCE = 0.05
 
 
-def normalisation(subject: Subject) -> None:
-    _check_normalisation(subject.small())
-
-
-def large_normalisation(subject: Subject) -> None:
-    _check_normalisation(subject.large)
-
-
-def _check_normalisation(trial: Trial) -> None:
+def normalisation(trial: Trial) -> None:
     if (log_probs := trial.log_probs()) is None:
         raise DoesNotApply("the output layer has no log_probs")
     targets = trial.batch.targets
@@ -28,32 +25,23 @@ def _check_normalisation(trial: Trial) -> None:
         totals = np.exp(log_probs).sum(axis=1)
     worst = totals[np.abs(totals - 1).argmax()]
     demand(abs(worst - 1) <= 1e-9, f"probabilities sum to {worst:.6g}")
-    if scorer := trial.network.target_scorer:
-        hidden, _ = trial.network.architecture.forward(trial.arrays, trial.batch.contexts)
-        alone, among = (
-            scorer(trial.arrays, hidden, targets),
-            log_probs[np.arange(len(targets)), targets],
-        )
-        demand(
-            np.shape(alone) == among.shape and np.allclose(alone, among),
-            "target_log_probs differs from log_probs",
-        )
-    if trial.network.layer_members.loss_is_cross_entropy:
-        ce = -log_probs[np.arange(len(targets)), targets].sum()
-        network, rng = trial.network, np.random.default_rng(0)
-        hidden, _ = network.architecture.forward(trial.arrays, trial.batch.contexts)  # no dropout
-        loss, _ = network.top.forward(trial.arrays, hidden, targets, rng)
-        demand(np.isclose(loss, ce), "the loss is not log_probs's CE")
+    network, among = trial.network, log_probs[np.arange(len(targets)), targets]
+    hidden, _ = network.architecture.forward(trial.arrays, trial.batch.contexts)  # no dropout
+    if scorer := network.target_scorer:
+        alone = scorer(trial.arrays, hidden, targets)
+        if np.shape(alone) != among.shape or not np.allclose(alone, among):
+            raise Failure("target_log_probs differs from log_probs")
+    if network.layer_members.loss_is_cross_entropy:
+        loss, _ = network.top.forward(trial.arrays, hidden, targets, np.random.default_rng(0))
+        demand(np.isclose(loss, -among.sum()), "the loss is not log_probs's CE")
 
 
 def scoring(subject: Subject) -> None:
     trial = subject.small()
     forward, contexts = trial.network.architecture.forward, trial.batch.contexts
     first, again = (forward(trial.arrays, contexts)[0] for _ in range(2))
-    demand(
-        np.array_equal(first, again),
-        "forward gives another result each time: put dropout and noise in training_forward",
-    )
+    if not np.array_equal(first, again):
+        raise Failure("forward gives another result each time: put noise in training_forward")
 
 
 def hidden_target(subject: Subject) -> None:
@@ -64,10 +52,8 @@ def hidden_target(subject: Subject) -> None:
     text, rng = one_sentence(np.arange(trial.words)), np.random.default_rng(0)
     contexts, targets = trial.network.architecture.examples(text, trial.run.job.counts, rng)
     is_shown = (contexts.reshape(len(targets), -1) == targets[:, None]).any(axis=1)
-    demand(
-        is_shown.mean() < 0.05,  # a few may match by chance, if contexts hold more than words
-        f"{is_shown.mean():.0%} of its examples have the target in their context",
-    )
+    if is_shown.mean() >= 0.05:  # a few may match by chance, if contexts hold more than words
+        raise Failure(f"{is_shown.mean():.0%} of its examples have the target in their context")
 
 
 def falling_loss(subject: Subject) -> None:
@@ -95,3 +81,41 @@ def held_out_text(subject: Subject) -> None:
         f"its cross entropy is {ours:.4g} after {epochs} epochs, and word frequencies alone give "
         f"{by_frequency:.4g}: log_probs must score what the loss trains"
     )
+
+
+def known_distribution(subject: Subject) -> None:
+    """Every case has the same hidden vector, so all that the layer can learn is each word's share.
+
+    A biased loss passes every other check, as its gradients are still those of that loss.
+    """
+    if subject.kind != "output_layer":
+        raise DoesNotApply("only an output layer gives probabilities")
+    for words in _VOCABULARIES:
+        trial = Trial(subject.options, language=skewed_language(words))
+        if trial.network.layer_members.log_probs is None:
+            raise DoesNotApply("the output layer has no log_probs")
+        true = trial.run.job.counts / trial.run.job.counts.sum()  # (V,)
+        for steps in _STEPS:
+            learned = learned_distribution(trial, true, steps)
+            if (misplaced := np.abs(learned - true).sum() / 2) <= _TOLERANCE:
+                break
+        demand(
+            misplaced <= _TOLERANCE,
+            f"among {words} words, one of probability {true[0]:.2f} is learned as "
+            f"{learned[0]:.2f}, and {misplaced:.0%} of all probability is misplaced: the loss "
+            "is biased, or it draws too few noise words",
+        )
+
+
+def learned_distribution(trial: Trial, true: np.ndarray, steps: int) -> np.ndarray:
+    """(V,): what the output layer predicts after training alone on words drawn from `true`."""
+    layer, arrays, rng = trial.network.top, trial.arrays, np.random.default_rng(0)
+    size = trial.network.architecture.hidden_size
+    hidden = np.full((_CASES, size), size**-0.5)
+    trainer = Adam(batchsize=_CASES, learning_rate=30 / steps, schedule="linear")
+    ends, state = np.cumsum(true)[:-1], dict[str, np.ndarray]()
+    for step in range(steps):
+        targets = np.searchsorted(ends, (np.arange(_CASES) + rng.random()) / _CASES)  # evenly
+        _, backward = layer.forward(arrays, hidden, targets, rng)
+        trainer.update(arrays, backward()[1], state, step / steps)
+    return np.exp(layer.log_probs(arrays, hidden[:1])[0])  # type: ignore[attr-defined]

@@ -6,11 +6,17 @@ from typing import Any
 import numpy as np
 
 from nnlm import cores
-from nnlm.checks.plugins.outcomes import DoesNotApply, demand, demand_equal, is_close
-from nnlm.checks.plugins.trial import Subject, Trial
+from nnlm.checks.plugins.trial import (
+    DoesNotApply,
+    Failure,
+    Subject,
+    Trial,
+    demand,
+    demand_equal,
+    is_close,
+)
 from nnlm.compiling import can_compile
 from nnlm.errors import CompilerOffError
-from nnlm.model.gradients import Rows
 from nnlm.model.protocols import Arrays
 from nnlm.rng import octave_rand
 from nnlm.training.momentum import Momentum
@@ -18,10 +24,9 @@ from nnlm.training.momentum import Momentum
 
 def dtype(subject: Subject) -> None:
     trial = Trial(subject.options, "float32")
-    results: dict[str, Any] = {
-        f"the gradient of {name}": gradient.values if isinstance(gradient, Rows) else gradient
-        for name, gradient in trial.loss_and_gradients()[1].items()
-    }
+    results: dict[str, Any] = {}
+    for name, gradient in trial.loss_and_gradients()[1].items():
+        results[f"the gradient of {name}"] = getattr(gradient, "values", gradient)  # of `Rows`
     results |= {"log_probs": trial.log_probs(), **trial.run.train().arrays}
     for name, array in results.items():
         demand(array is None or array.dtype != np.float64, f"{name} is float64 in a float32 model")
@@ -32,17 +37,15 @@ def untouched_inputs(subject: Subject) -> None:
     network, (contexts, targets) = trial.network, trial.batch
     inputs = {**trial.arrays, "contexts": contexts, "targets": targets}
     before = {name: array.copy() for name, array in inputs.items()}
-    hidden, backward = network.training_forward(
-        trial.arrays, contexts, rng := np.random.default_rng(0)
-    )
+    rng = np.random.default_rng(0)
+    hidden, backward = network.training_forward(trial.arrays, contexts, rng)
     inputs["hidden"], before["hidden"] = hidden, hidden.copy()
     backward(network.top.forward(trial.arrays, hidden, targets, rng)[1]()[0])
     if log_probs := network.layer_members.log_probs:
         log_probs(trial.arrays, hidden)
     network.word_vectors(trial.arrays)
-    demand_equal(
-        before, inputs | trial.arrays, "was changed by forward, backward, log_probs or word_vectors"
-    )
+    problem = "was changed by forward, backward, log_probs or word_vectors"
+    demand_equal(before, inputs | trial.arrays, problem)
 
 
 def repeatability(subject: Subject) -> None:
@@ -58,10 +61,8 @@ def compiled_steps(subject: Subject) -> None:
     plain, compiled = (_after_steps(subject.large, shortcuts) for shortcuts in (False, True))
     for name, start in subject.large.arrays.items():
         is_same = np.array_equal(plain[name], compiled[name])
-        demand(
-            is_same or is_close(plain[name] - start, compiled[name] - start),
-            f"{name} is not the same after a few compiled steps as after plain NumPy's",
-        )
+        if not (is_same or is_close(plain[name] - start, compiled[name] - start)):
+            raise Failure(f"{name} differs between a few compiled steps and plain NumPy's")
 
 
 def _after_steps(trial: Trial, shortcuts: bool) -> Arrays:
@@ -77,6 +78,5 @@ def _after_steps(trial: Trial, shortcuts: bool) -> Arrays:
     trainer = Momentum(batchsize=20, learning_rate=0.01)
     trainer.prepare(job)
     with cores.working(1):
-        for _ in trainer.epoch(job, 1, 0):
-            pass
+        list(trainer.epoch(job, 1, 0))
     return job.arrays

@@ -1,21 +1,21 @@
-"""A small network with a plugin in it, on a made-up language."""
+"""A small network with a plugin in it, on a made-up language, and how a check of it can end."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from nnlm.api.presets import preset_options
+from nnlm.api import presets, training
 from nnlm.api.recipe import Recipe, plan
 from nnlm.api.starting import Start
-from nnlm.api.training import new_run
 from nnlm.checks.plugins.languages import FEW_WORDS, toy_language, zipf_language
 from nnlm.data.corpus import Examples
 from nnlm.data.dataset import Dataset
 from nnlm.model.gradients import Gradients
 from nnlm.model.model import Model
+from nnlm.model.protocols import Arrays
 
 # Offered to whichever plugins have such options.
 SMALL = {"numhid1": 4, "numhid2": 6, "ngram.init_wt": 0.3, "window": 2, "sample": 0}
@@ -23,7 +23,7 @@ SMALL |= {"batchsize": 20, "seed": 0, "epochs": 4, "threads": 1}
 
 
 def small_plan(options: Mapping[str, Any]) -> Recipe:
-    return plan({**options, "preset": preset_options(options.get("preset")) | SMALL})
+    return plan({**options, "preset": presets.preset_options(options.get("preset")) | SMALL})
 
 
 class Trial:
@@ -40,7 +40,7 @@ class Trial:
         self.options, self.words = options, len(language.vocabulary)
         vectors = np.random.default_rng(5).normal(size=(self.words, 3))  # as from a trained model
         recipe = small_plan({**options, "dtype": dtype})
-        self.run = new_run(language, recipe, start, init_vectors=vectors)
+        self.run = training.new_run(language, recipe, start, init_vectors=vectors)
         self.network, self.arrays = self.run.job.network, self.run.job.arrays
         self.plugins = [choice for choice in options.values() if not isinstance(choice, str)]
         rng = np.random.default_rng(0)
@@ -87,3 +87,36 @@ class Subject:
         cases = np.arange(len(targets)) % len(trial.batch.targets)
         trial.batch = Examples(trial.batch.contexts[cases], targets)
         return trial.randomised()
+
+
+class Outcome(NamedTuple):
+    check: str
+    verdict: Literal["ok", "FAIL", "n/a", "not checked"]
+    reason: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.check}: {self.reason}" if self.reason else self.check
+
+
+class Failure(Exception):
+    """The plugin is wrong."""
+
+
+class DoesNotApply(Exception):
+    """The plugin has nothing that this check is about."""
+
+
+def demand(condition: Any, problem: str) -> None:
+    if not condition:
+        raise Failure(problem)
+
+
+def demand_equal(first: Arrays, second: Arrays, problem: str) -> None:
+    for name in first:
+        demand(np.array_equal(first[name], second[name]), f"{name} {problem}")
+
+
+def is_close(first: Any, second: Any) -> bool:
+    """Equal but for rounding, measured against the largest value. NaN is close to nothing."""
+    tolerance = 1e-11 + 1e-7 * np.abs(first).max(initial=0)
+    return np.shape(first) == np.shape(second) and bool(np.all(np.abs(first - second) <= tolerance))

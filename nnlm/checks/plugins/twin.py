@@ -9,8 +9,7 @@ from nnlm.checks.diagnosis import Finding, likely_cause
 from nnlm.checks.plugins.conformance import kind_of
 from nnlm.checks.plugins.trial import Trial
 from nnlm.checks.processes import TIME_LIMIT
-from nnlm.checks.solutions.octave_runner import call_octave
-from nnlm.checks.solutions.recordings import fault_in
+from nnlm.checks.solutions import octave_runner, recordings
 from nnlm.errors import NnlmError
 from nnlm.files.octave_arrays import as_cell, as_matrix
 from nnlm.files.reading import PathLike
@@ -31,13 +30,9 @@ def compare_with_twin(plugin: object, file: PathLike, **options: Any) -> list[Fi
     trial = Trial({**options, "output_layer": plugin}).randomised()
     layer, arrays, targets = trial.network.output_layer, trial.arrays, trial.batch.targets
     hidden, _ = trial.network.architecture.forward(arrays, trial.batch.contexts)
-    structs = [
-        {name: _for_octave(value) for name, value in values.items()}
-        for values in (arrays, option_values(layer))
-    ]
-    given = [structs[0], hidden, _for_octave(targets + 1), structs[1]]
-    record = call_octave(Path(file), 3, given, _SEED, TIME_LIMIT)
-    if fault := fault_in(record):
+    given = list(map(_for_octave, [arrays, hidden, targets + 1, option_values(layer)]))
+    record = octave_runner.call_octave(Path(file), 3, given, _SEED, TIME_LIMIT)
+    if fault := recordings.fault_in(record):
         raise NnlmError(f"{file} failed: {fault}. It is called as {_FORM}.")
     if not isinstance(record.get("result_3"), dict):
         raise NnlmError(f"{file} did not return a struct of gradients in time, as in {_FORM}.")
@@ -48,10 +43,8 @@ def compare_with_twin(plugin: object, file: PathLike, **options: Any) -> list[Fi
     ours |= {f"gradient of {name}": dense(g, arrays[name]) for name, g in gradients.items()}
     theirs = {"loss": record["result_1"], "d_hidden": record["result_2"]}
     theirs |= {f"gradient of {name}": g for name, g in record["result_3"].items()}
-    return [
-        Finding(name, _difference(ours.get(name), theirs.get(name), len(targets)))
-        for name in ours | theirs
-    ]
+    size = len(targets)
+    return [Finding(n, _difference(ours.get(n), theirs.get(n), size)) for n in ours | theirs]
 
 
 def _difference(ours: np.ndarray | None, theirs: Any, batchsize: int) -> str | None:
@@ -68,6 +61,8 @@ def _difference(ours: np.ndarray | None, theirs: Any, batchsize: int) -> str | N
 
 
 def _for_octave(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _for_octave(field) for name, field in value.items()}
     if isinstance(value, str):
         return value
     if isinstance(value, tuple | list) and any(isinstance(item, str) for item in value):

@@ -1,5 +1,5 @@
-"""Checking a whole solution, unedited: a folder of Octave files, or one Python file like it.
+"""Checking a whole solution, unedited: Octave files, or a Python port.
 
 A runner in another process works through the stages on made-up material, and leaves a record of
-each. `verdict` judges those records, and knows neither language.
+each. `judge` reads those records, and knows neither language.
 """

@@ -6,20 +6,21 @@ import numpy as np
 
 from nnlm import course
 from nnlm.checks.diagnosis import Finding
-from nnlm.checks.solutions import material
+from nnlm.checks.solutions import material, routines
 from nnlm.checks.solutions.recordings import Record, text_in
-from nnlm.checks.solutions.routines import vocab_problem
 from nnlm.checks.solutions.steps import by_weights, number_in, training_calls
 from nnlm.errors import NnlmError
 from nnlm.files.octave_arrays import WEIGHTS
 from nnlm.model import maths
 
-_PRINTED = r"(?i)final (training|validation|test) CE[ \t:=\[(',]*(-?\d+(?:\.\d+)?|nan)(?!\d|e|\.\d)"
+_PRINTED = r"(?i)final (training|validation|test) CE[ \t:=\[(',]*(-?\d+\.\d+|nan)(?!\d|e|\.\d)"
 _ENTROPY = "cross entropy"
 
 
 def ending_findings(calls: list[Record], train: Record) -> list[Finding]:
     """Each only if their train has it, in the course's words or with the course's fields."""
+    if "stopped" in train and number_in(train.get("epochs")) == 0:
+        return []  # a script chooses its own length, and has no model to return
     if "stopped" in train:
         return [Finding("train", "went on for so long that its end could not be checked.", False)]
     run = _Run(calls, train)
@@ -63,10 +64,10 @@ class _Run:
         if split == "training" and len(self._batches) % self._per_epoch == 0:
             ways.insert(0, self._batches[-self._per_epoch :])
         if values := [value for calls in ways for value in _entropies(calls)]:
-            if _shows(number, values):
+            if routines.shows(number, values):
                 return Finding(_ENTROPY)
             return Finding(_ENTROPY, f"of {split} is printed as {number}, but is {values[0]:.3f}.")
-        if split == "test" and _shows(number, _entropies(self._on("validation"))):
+        if split == "test" and routines.shows(number, _entropies(self._on("validation"))):
             return Finding(_ENTROPY, "of test is computed on the validation data.")
         return Finding(_ENTROPY, f"of {split} comes from no call of fprop that was seen.", False)
 
@@ -74,10 +75,10 @@ class _Run:
         for name in WEIGHTS:
             if name not in model:
                 return f"is returned without {name}."
-            is_same = np.array_equal(np.ravel(model[name]), np.ravel(self._last[0][name]))
+            is_same = np.array_equal(np.sort(model[name], None), np.sort(self._last[0][name], None))
             if self._has_final_weights and not is_same:
                 return f"is returned with something other than the trained weights in {name}."
-        return vocab_problem(model.get("vocab"))
+        return routines.vocab_problem(model.get("vocab"))
 
 
 def _entropies(calls: list[Record]) -> list[float]:
@@ -91,8 +92,3 @@ def _entropies(calls: list[Record]) -> list[float]:
             return []
         sums.append(maths.cross_entropy(p.T, material.targets_of(inputs)[0] - 1))
     return [sum(sums) / sum(sizes), float(np.mean(np.divide(sums, sizes)))] if calls else []
-
-
-def _shows(number: str, values: list[float]) -> bool:
-    unit = 10.0 ** -len(number.partition(".")[2])
-    return any(abs(float(number) - value) <= max(unit, 1e-4 * value) for value in values)

@@ -35,9 +35,16 @@ def targets_of(inputs: np.ndarray) -> np.ndarray:
     return (np.array([[3, 5, 11]]) @ inputs) ** 2 // 7 % len(WORDS) + 1
 
 
-def index_base(inputs: np.ndarray) -> int:
-    """From 0, every context's three indices have an even sum; so from 1, an odd one."""
-    return int(np.ravel(inputs, "F")[:3].sum() % 2)
+def first_index_of(words: np.ndarray) -> int | None:
+    """0 or 1 for a batch of the data's contexts, in rows or columns; None for any other array.
+
+    From 0, every context's three indices have an even sum; so from 1, an odd one.
+    """
+    if words.ndim != 2 or 3 not in words.shape or not words.size or not np.isfinite(words).all():
+        return None
+    inputs = (words if len(words) == 3 else words.T).astype(int)
+    first = int(inputs[:, 0].sum() % 2)
+    return first if split_of(inputs + 1 - first) else None
 
 
 @functools.cache
@@ -95,17 +102,13 @@ def write_material(folder: Path) -> None:
     """`data.mat` for the solution, and `nnlm_material.mat` for the Octave runner."""
     write_made_up_data(folder / "data.mat")
     model = query_weights() | {"vocab": as_cell(WORDS)}
-    material: dict[str, Any] = {
-        "batchsize": np.array([[float(BATCHSIZE)]]),
-        "epochs": np.array([[float(EPOCHS)]]),
-        "batches": np.array([[float(BATCHES)]]),
-        "steps": np.array([[float(MOST_STEPS)]]),
-        "calls": np.array([[float(MOST_CALLS)]]),
-        "cases": fprop_arguments(fprop_cases()),
-        "queries": {
-            name: as_cell([model if value == "model" else _number(value) for value in arguments])
-            for name, arguments in QUERIES.items()
-        },
+    numbers = {"batchsize": BATCHSIZE, "epochs": EPOCHS, "batches": BATCHES}
+    numbers |= {"steps": MOST_STEPS, "calls": MOST_CALLS}
+    material = {name: _number(value) for name, value in numbers.items()}
+    material["cases"] = fprop_arguments(fprop_cases())
+    material["queries"] = {
+        name: as_cell([model if value == "model" else _number(value) for value in arguments])
+        for name, arguments in QUERIES.items()
     }
     with open(folder / "nnlm_material.mat", "wb") as file:
         matfile.write(file, material)

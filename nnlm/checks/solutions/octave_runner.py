@@ -1,10 +1,7 @@
 """Running a folder of Octave files, on a copy."""
 
-import itertools
-import os
 import re
 import shutil
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,16 +12,14 @@ from nnlm import matfile
 from nnlm.checks.installed_octave import octave_command
 from nnlm.checks.processes import ends_in_time
 from nnlm.checks.solutions.material import COURSE_SIZES, fprop_arguments, write_material
-from nnlm.checks.solutions.octave_source import code_at, repaired
+from nnlm.checks.solutions.octave_source import code_at, repaired, statements
 from nnlm.checks.solutions.recordings import Record, Recording, fault_in, read_records, write_record
 from nnlm.checks.solutions.stages import sized_cases
-from nnlm.errors import NnlmError
+from nnlm.checks.solutions.working_copy import Solution, working_copy
 from nnlm.files.bundled import bundled
-from nnlm.files.octave_arrays import EMBED_TO_HID_WEIGHTS, MATRICES, WORD_EMBEDDING_WEIGHTS, as_cell
+from nnlm.files.octave_arrays import MATRICES, as_cell
 
 _OURS = Path(__file__).with_name("octave")
-_MOST_FILES = 2000
-_MOST_DATA = 100 * 2**20  # bytes of other files that are copied, the smallest first
 _DEEP = Path(*"_" * 16)  # where the copy lies in the scratch folder, so that `../..` is inside too
 _FILE = r"(?:[^\n]*[/\\])?(?P<file>[^\n]*?\.m)\b"
 _SYNTAX_ERRORS = (
@@ -40,23 +35,37 @@ _OF_THE_MACHINE = re.compile(
 def run_octave(
     folder: Path, scratch: Path, seconds: float, repairs: Mapping[str, str] = {}
 ) -> Recording:
-    """`repairs` are right-hand sides that replace theirs in the copy, by variable."""
-    sources = files_of(folder)
+    """`folder` is a working copy. `repairs` are right-hand sides in place of theirs."""
     (scratch := scratch / _DEEP).mkdir(parents=True)
     write_material(scratch)
     for place in ("own", "shadowed"):
-        _copy(sources, scratch / place, repairs)
+        _copy(folder, scratch / place, repairs)
         shutil.copyfile(scratch / "data.mat", scratch / place / "data.mat")
     reference = bundled("reference", "octave")
     shutil.copyfile(_OURS / "recording_fprop.m", scratch / "shadowed/fprop.m")
     shutil.copyfile(_OURS / "short_load_data.m", scratch / "shadowed/load_data.m")
     shutil.copyfile(reference / "load_data.m", scratch / "nnlm_right_load_data.m")
     shutil.copyfile(reference / "fprop.m", scratch / "nnlm_right_fprop.m")
-    recording = _recorded("nnlm_run", sources, scratch, seconds)
+    recording = _recorded("nnlm_run", folder, scratch, seconds)
+    _excuse_other_trains(folder / "train.m", recording)
     faults = filter(None, map(fault_in, recording.numbered("fprop")))
     if recording.ended_in_time and any("parse error" not in fault.message for fault in faults):
-        return _at_sizes(_own_sizes(recording), sources, scratch, seconds)
+        again = _at_sizes(_own_sizes(recording), folder, scratch, seconds)
+        return again._replace(records=again.records | {"train": recording.records.get("train", {})})
     return recording
+
+
+def _excuse_other_trains(file: Path, recording: Recording) -> None:
+    """A train that lacks the course's one parameter may mean something else by our 2."""
+    source = file.read_text("latin-1") if file.exists() else ""
+    parameters = next((text for _, text in statements(source) if text.startswith("function")), "")
+    if re.search(r"(?i)\( ?\w*epochs? ?\)", parameters):
+        return
+    train = recording.records.get("train", {})
+    train["epochs"] = np.array(0)
+    fault = fault_in(train)
+    if fault and "parse error" not in fault.message and not recording.numbered("call"):
+        train["unfit"] = f"it does not take the course's `epochs`, and given a number, {fault}."
 
 
 def _own_sizes(recording: Recording) -> list[int]:
@@ -65,9 +74,7 @@ def _own_sizes(recording: Recording) -> list[int]:
     vocabulary, embedding, hidden, batch = COURSE_SIZES
     if not calls or any(np.ndim(calls[0][name]) != 2 for name in MATRICES):
         return [vocabulary, embedding, hidden, batch, 1]
-    embedding, hidden = (
-        calls[0][name].shape[1] or 1 for name in (WORD_EMBEDDING_WEIGHTS, EMBED_TO_HID_WEIGHTS)
-    )
+    embedding, hidden = (calls[0][name].shape[1] or 1 for name in MATRICES[:2])
     seen = dict.fromkeys(np.size(call["input_batch"]) // 3 or 1 for call in calls)
     batches = list(seen)[:2]  # a second one is enough to show that the size is not fixed
     if "absent" not in recording.records.get("predict_next_word", ()):
@@ -75,9 +82,7 @@ def _own_sizes(recording: Recording) -> list[int]:
     return [vocabulary, embedding, hidden, *batches]
 
 
-def _at_sizes(
-    sizes: list[int], sources: Mapping[Path, Path], scratch: Path, seconds: float
-) -> Recording:
+def _at_sizes(sizes: list[int], folder: Path, scratch: Path, seconds: float) -> Recording:
     """Try fprop again. One that fixes its sizes fails on the tiny dumps, and may yet be right."""
     for record in (scratch / "records").glob("fprop_*.mat"):
         record.unlink()
@@ -85,51 +90,28 @@ def _at_sizes(
     with open(scratch / "nnlm_sized.mat", "wb") as file:
         matfile.write(file, {"cases": fprop_arguments(sized_cases(*sizes))})
     code = "load nnlm_sized.mat; cd own; addpath(genpath(pwd())); nnlm_fprop_stages(cases)"
-    return _recorded(code, sources, scratch, seconds)
+    return _recorded(code, folder, scratch, seconds)
 
 
 def call_octave(file: Path, results: int, given: list[Any], seed: int, seconds: float) -> Record:
     """One call of the function in a file, after `rand('state', seed)`; see `Recording`."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        scratch, sources = Path(folder, _DEEP), files_of(file.parent, subfolders=False)
-        _copy(sources, scratch / "own", {})
+    with working_copy(Solution("octave", file.parent, {file.name: file}, (file.name,))) as folder:
+        scratch = folder.parents[1] / _DEEP
+        _copy(folder, scratch / "own", {})
         with open(scratch / "call.mat", "wb") as call:
             matfile.write(call, {"routine": file.stem, "given": as_cell(given)})
         code = f"load call.mat; cd own; rand('state', {seed});"
         code += f"nnlm_stage('call', routine, {results}, given)"
-        return _recorded(code, sources, scratch, seconds).records.get("call", {})
+        return _recorded(code, folder, scratch, seconds).records.get("call", {})
 
 
-def files_of(folder: Path, subfolders: bool = True) -> dict[Path, Path]:
-    """The .m files, and as many of the others as fit the limits, by their place in the folder."""
-    code: list[Path] = []
-    data: list[Path] = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if subfolders and not name.startswith(".")]
-        for path in filter(Path.is_file, (Path(parent, name) for name in names)):
-            if path.suffix == ".m":
-                code.append(path)
-            elif path.name != "data.mat" and os.access(path, os.R_OK):
-                data.append(path)
-        if len(code) > _MOST_FILES:
-            raise NnlmError(f"{folder} has over {_MOST_FILES:,} .m files. Name a smaller folder.")
-    smallest = sorted((path.stat().st_size, path) for path in data)[:_MOST_FILES]
-    totals = itertools.accumulate(size for size, _ in smallest)
-    data = [path for (_, path), total in zip(smallest, totals, strict=True) if total <= _MOST_DATA]
-    return {path.relative_to(folder): path for path in code + data}
+def _copy(folder: Path, target: Path, repairs: Mapping[str, str]) -> None:
+    shutil.copytree(folder, target)
+    for path in target.rglob("*.m"):  # Latin-1 keeps every byte, whatever their comments are in
+        path.write_text(repaired(path.read_text("latin-1"), repairs), "latin-1")
 
 
-def _copy(sources: Mapping[Path, Path], target: Path, repairs: Mapping[str, str]) -> None:
-    target.mkdir(parents=True)
-    for name, path in sources.items():
-        (copy := target / name).parent.mkdir(parents=True, exist_ok=True)
-        if path.suffix == ".m":  # Latin-1 keeps every byte, whatever their comments are written in
-            copy.write_text(repaired(path.read_text("latin-1"), repairs), "latin-1")
-        else:
-            shutil.copyfile(path, copy)
-
-
-def _recorded(code: str, sources: Mapping[Path, Path], scratch: Path, seconds: float) -> Recording:
+def _recorded(code: str, folder: Path, scratch: Path, seconds: float) -> Recording:
     # Seeded, so that two runs of one solution can be compared.
     start = "addpath(pwd()); nnlm_stand_ins(); rand('state', 1); randn('state', 1);"
     command, scratch = octave_command(start + code), scratch.resolve()
@@ -144,9 +126,9 @@ def _recorded(code: str, sources: Mapping[Path, Path], scratch: Path, seconds: f
     }
     in_time = ends_in_time(command, scratch, seconds, {k: str(v) for k, v in places.items()})
     records = read_records(kept)
-    shallowest_last = sorted(sources, key=lambda name: -len(name.parts))
+    shallowest_last = sorted(folder.rglob("*.m"), key=lambda path: -len(path.parts))
     for record in records.values():
-        _locate(record, {name.name: sources[name] for name in shallowest_last})
+        _locate(record, {path.name: path for path in shallowest_last})
         if (fault := fault_in(record)) and _OF_THE_MACHINE.search(fault.message):
             record["unfit"] = f"{str(fault).rstrip('.')}. It may run where it was written."
     return Recording(records, in_time)

@@ -16,35 +16,23 @@ import numpy as np
 
 from nnlm.checks.diagnosis import NOT_REACHED, UNFILLED, Finding
 from nnlm.checks.solutions.judge import Judge, Verdict
-from nnlm.checks.solutions.octave_runner import files_of, run_octave
+from nnlm.checks.solutions.octave_runner import run_octave
 from nnlm.checks.solutions.octave_source import assignments
 from nnlm.checks.solutions.recordings import Recording
-from nnlm.checks.solutions.stages import (
-    EMBED_TO_HID_GRADIENT,
-    EMBEDDING_GRADIENT,
-    GRADIENTS,
-    HID_BIAS_GRADIENT,
-    HIDDEN_STATE,
-    OUTPUT_STATE,
-    STATES,
-)
+from nnlm.checks.solutions.stages import GRADIENTS, STATES
+from nnlm.checks.solutions.working_copy import Solution, working_copy
 from nnlm.files.octave_arrays import WEIGHTS
 
+# By the quantity in which each of the course's five blanks shows: its variable, and the answer.
 _REPAIRS = {
-    HIDDEN_STATE: {"hidden_layer_state": "1 ./ (1 + exp(-inputs_to_hidden_units))"},
-    OUTPUT_STATE: {
-        "inputs_to_softmax": "hid_to_output_weights' * hidden_layer_state + output_bias"
-    },
-    EMBED_TO_HID_GRADIENT: {
-        EMBED_TO_HID_GRADIENT: "embedding_layer_state * back_propagated_deriv_1'"
-    },
-    HID_BIAS_GRADIENT: {HID_BIAS_GRADIENT: "sum(back_propagated_deriv_1, 2)"},
-    EMBEDDING_GRADIENT: {
-        "back_propagated_deriv_2": "embed_to_hid_weights * back_propagated_deriv_1"
-    },
+    STATES[1]: ("hidden_layer_state", "1 ./ (1 + exp(-inputs_to_hidden_units))"),
+    STATES[2]: ("inputs_to_softmax", "hid_to_output_weights' * hidden_layer_state + output_bias"),
+    GRADIENTS[2]: (GRADIENTS[2], "embedding_layer_state * back_propagated_deriv_1'"),
+    GRADIENTS[3]: (GRADIENTS[3], "sum(back_propagated_deriv_1, 2)"),
+    GRADIENTS[4]: ("back_propagated_deriv_2", "embed_to_hid_weights * back_propagated_deriv_1"),
 }
 _RESULTS = ("result_1", "result_2", "result_3")
-BLANK_QUANTITIES = tuple(_REPAIRS)  # where each of the course's five blanks shows
+BLANK_QUANTITIES = tuple(_REPAIRS)
 
 
 class _Run(NamedTuple):
@@ -63,40 +51,20 @@ class _Run(NamedTuple):
         return np.concatenate([np.zeros(0), *arrays])
 
 
-_Runner = Callable[[frozenset[str]], _Run]  # from the blanks that are filled in for them
+def blank_findings(solution: Solution, timeout: float) -> tuple[list[Finding], Verdict]:
+    """The five blanks, each judged with the other four right; and every stage with all five so.
+
+    A fault that stays when its blank is filled in lies outside the blanks, and so is in the second.
+    """
+    with working_copy(solution) as folder:
+        run = functools.cache(functools.partial(_run, folder, timeout))
+        blanks, last = _separately(folder, run)
+        absent = [quantity for quantity in blanks if not _has(folder, quantity)]
+    stages = [Finding(f.quantity) if f.quantity in absent else f for f in last.verdict.findings]
+    return list(blanks.values()), last.verdict._replace(findings=stages)
 
 
-def check_octave(path: Path, timeout: float, fill_blanks: bool = False) -> Verdict:
-    """Every stage. With `fill_blanks`, the copy gets right answers, so only the rest is judged."""
-    folder = path if path.is_dir() else path.parent
-    run = functools.cache(functools.partial(_run, folder, timeout))
-    first = run(frozenset(BLANK_QUANTITIES if fill_blanks else ()))
-    is_clear = all(first.finding(q).checked for q in BLANK_QUANTITIES)
-    if fill_blanks or (is_clear and not first.finding(HIDDEN_STATE).is_wrong):
-        return first.verdict
-    blanks, last = _separately(folder, run)
-    wrong = {quantity: finding for quantity, finding in blanks.items() if finding.is_wrong}
-    return last.verdict._replace(findings=[wrong.get(f.quantity, f) for f in last.verdict.findings])
-
-
-def has_blank(path: Path, quantity: str) -> bool:
-    """Whether an Octave solution still has the course's line for this blank."""
-    return path.suffix == ".m" and _has(path.parent, quantity)
-
-
-def blank_findings(path: Path, timeout: float) -> tuple[list[Finding], list[Finding]]:
-    """The five blanks, each judged with the other four right; then the findings outside them."""
-    folder = path if path.is_dir() else path.parent
-    blanks, last = _separately(folder, functools.cache(functools.partial(_run, folder, timeout)))
-    outside = [
-        finding
-        for finding in last.verdict.findings
-        if finding.quantity not in blanks or (finding.is_wrong and _has(folder, finding.quantity))
-    ]
-    return list(blanks.values()), outside
-
-
-def _separately(folder: Path, run: _Runner) -> tuple[dict[str, Finding], _Run]:
+def _separately(folder: Path, run: Callable[..., _Run]) -> tuple[dict[str, Finding], _Run]:
     """Each blank's finding, and a run with the faulty ones filled in. Right code runs once."""
     filled: frozenset[str] = frozenset()
     blanks: dict[str, Finding] = {}
@@ -108,14 +76,10 @@ def _separately(folder: Path, run: _Runner) -> tuple[dict[str, Finding], _Run]:
             break
         filled |= doubtful
 
-    def needs_own_run(quantity: str) -> bool:
-        if quantity not in filled:
-            return False
-        ours = last.finding(quantity)
-        is_empty = UNFILLED in str(blanks[quantity]) and not ours.problem
-        return ours.checked and not is_empty
-
-    by_routine = [filter(needs_own_run, names) for names in (STATES, GRADIENTS)]
+    # A blank that is plainly empty needs no run of its own, nor one that ours does not reach.
+    is_empty = {q: UNFILLED in str(blanks[q]) and not last.finding(q).problem for q in filled}
+    unsettled = {q for q in filled if last.finding(q).checked and not is_empty[q]}
+    by_routine = [[q for q in names if q in unsettled] for names in (STATES, GRADIENTS)]
     for pair in itertools.zip_longest(*by_routine):  # fprop and train do not affect each other
         for quantity in filter(None, pair):
             blanks[quantity] = _alone(quantity, run(filled - set(pair)), last)
@@ -125,10 +89,10 @@ def _separately(folder: Path, run: _Runner) -> tuple[dict[str, Finding], _Run]:
 
 
 def _run(folder: Path, timeout: float, filled: frozenset[str]) -> _Run:
-    repairs = {name: value for quantity in filled for name, value in _REPAIRS[quantity].items()}
+    repairs = dict(_REPAIRS[quantity] for quantity in filled)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         recording = run_octave(folder, Path(scratch), timeout, repairs)
-    return _Run(recording, Judge(recording, timeout, False).verdict(folder))
+    return _Run(recording, Judge(recording, timeout, False).verdict("fprop.m"))
 
 
 def _alone(quantity: str, theirs: _Run, right: _Run) -> Finding:
@@ -153,11 +117,8 @@ def _alone(quantity: str, theirs: _Run, right: _Run) -> Finding:
 
 def _has(folder: Path, quantity: str) -> bool:
     """Whether a file assigns the blank's variable, and has those that the right answer uses."""
-    files = files_of(folder, subfolders=False).values()
-    sources = [path.read_text("latin-1") for path in files if path.suffix == ".m"]
+    variable, answer = _REPAIRS[quantity]
     return any(
-        assignments(source, variable)
-        and all(name in source for name in re.findall(r"\w+_\w+", value))
-        for variable, value in _REPAIRS.get(quantity, {}).items()
-        for source in sources
+        assignments(source, variable) and all(n in source for n in re.findall(r"\w+_\w+", answer))
+        for source in (path.read_text("latin-1") for path in folder.glob("*.m"))
     )

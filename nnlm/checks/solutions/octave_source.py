@@ -46,12 +46,8 @@ def repaired(source: str, repairs: Mapping[str, str]) -> str:
 
 
 def code_at(source: str, line: int) -> str:
-    """The line with those that it continues or is continued by, as one."""
-    lines = source.split("\n")
-    first = last = min(line, len(lines)) - 1
-    is_continued = re.compile(r"[^%#]*\.\.\.").match
-    while first > 0 and is_continued(lines[first - 1]):
-        first -= 1
-    while last < len(lines) - 1 and is_continued(lines[last]):
-        last += 1
-    return " ".join(re.sub(r"\.\.\..*", "", "\n".join(lines[first : last + 1])).split())
+    """The statements that have a part on this line."""
+    *before, own = source.split("\n")[:line]
+    start = sum(len(text) + 1 for text in before)
+    there = (t for at, t in statements(source) if at.start <= start + len(own) and at.stop > start)
+    return "; ".join(there)

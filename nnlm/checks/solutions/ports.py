@@ -7,17 +7,9 @@ from typing import Any
 import numpy as np
 
 from nnlm.checks.blame import python_fault
-from nnlm.checks.diagnosis import Finding, tolerance_for
-from nnlm.checks.solutions.stages import (
-    GRADIENTS,
-    STATES,
-    Case,
-    first_wrong,
-    fprop_cases,
-    judge,
-    judge_states,
-    octave_cases,
-)
+from nnlm.checks.diagnosis import Finding
+from nnlm.checks.solutions import stages
+from nnlm.checks.solutions.stages import STATES, Case
 from nnlm.errors import NnlmError
 from nnlm.files.octave_arrays import MATRICES, WEIGHTS
 
@@ -38,6 +30,7 @@ class Layout:
     rows: bool = False  # one case a row, and flat targets
     flat_biases: bool = False
     dtype: str = "float64"
+    may_give_logits: bool = False
 
     def arguments(self, case: Case, names: Sequence[str]) -> list[np.ndarray]:
         return [self._argument(name, case[name]) for name in names]
@@ -51,53 +44,37 @@ class Layout:
             return value.ravel()
         return np.ascontiguousarray(value.T if self.rows and name not in WEIGHTS else value)
 
-    def states(self, fprop: Function, case: Case) -> list[Any]:
-        states = _results(fprop, "fprop", self.arguments(case, ["input_batch", *WEIGHTS]), STATES)
-        return [np.transpose(state) if self.rows and np.ndim(state) else state for state in states]
-
-    def gradients(self, function: Function, case: Case, name: str) -> dict[str, Any]:
-        given = self.arguments(case, ["input_batch", "target_batch", *_GIVEN_TO[name]])
-        names = [f"{weights}_gradient" for weights in WEIGHTS]
-        return dict(zip(names, _results(function, name, given, names), strict=True))
-
 
 def check_fprop(fprop: Function, layout: Layout) -> list[Finding]:
     """The three states. A fault in one case is kept, even if a later case raises."""
     results: list[list[Finding]] = []
     try:
-        for case in fprop_cases():
-            results.append(judge_states(case, layout.states(fprop, case), layout.dtype))
+        for case in stages.fprop_cases():
+            given = layout.arguments(case, ["input_batch", *WEIGHTS])
+            states = _results(fprop, "fprop", given, STATES)
+            e, h, p = (np.transpose(s) if layout.rows and np.ndim(s) else s for s in states)
+            p = stages.as_probabilities(p) if layout.may_give_logits else p
+            results.append(stages.judge_states(case, [e, h, p], layout.dtype))
     except PortError:
         if not any(finding.is_wrong for findings in results for finding in findings):
             raise
-    return first_wrong(results)
+    return stages.first_wrong(results)
 
 
-def check_backprop(backprop: Function, layout: Layout) -> list[Finding]:
-    """The five gradients, from Octave's states, so that a fault in `fprop` does not show here."""
-    return _check_gradients(backprop, layout, "backprop")
-
-
-def check_gradients(gradients: Function, layout: Layout) -> list[Finding]:
-    """The five gradients, from a function that makes its own forward pass."""
-    return _check_gradients(gradients, layout, "gradients")
-
-
-def _check_gradients(function: Function, layout: Layout, name: str) -> list[Finding]:
+def check_gradients(function: Function, layout: Layout, name: str = "backprop") -> list[Finding]:
+    """`backprop` gets Octave's states, and so is judged apart from fprop. `gradients` does not."""
     results = []
-    for case in octave_cases():
-        gradients = layout.gradients(function, case, name)
-        tolerance = tolerance_for(*gradients.values(), np.zeros(0, layout.dtype))
-        results.append([Finding(g, judge(g, gradients[g], case, tolerance)) for g in GRADIENTS])
-    return first_wrong(results)
+    for case in stages.octave_cases():
+        given = layout.arguments(case, ["input_batch", "target_batch", *_GIVEN_TO[name]])
+        gradients = _results(function, name, given, [f"{w}_gradient" for w in WEIGHTS])
+        results.append(stages.judge_gradients(case, gradients, layout.dtype))
+    return stages.first_wrong(results)
 
 
-def _results(
-    function: Function, name: str, arguments: list[Any], names: Sequence[str]
-) -> list[Any]:
+def _results(function: Function, name: str, given: list[Any], names: Sequence[str]) -> list[Any]:
     try:
         with np.errstate(all="ignore"):
-            results = function(*arguments)
+            results = function(*given)
     except Exception as error:
         raise PortError(f"{name} failed: {python_fault(error)}") from error
     if not isinstance(results, tuple | list) or len(results) != len(names):

@@ -71,10 +71,7 @@ def _saveable(value: Any) -> Any:
         return {name: _saveable(value[name]) for name in (*WEIGHTS, "vocab") if name in value}
     if (words := words_in(value)) or isinstance(value, str):
         return " ".join(words).encode(errors="replace").decode()
-    if (
-        isinstance(value, int | float | np.ndarray | np.generic)
-        and np.asarray(value).dtype.kind in "fiub"
-    ):
-        array = np.asarray(value)
+    is_array = isinstance(value, int | float | np.ndarray | np.generic)
+    if is_array and (array := np.asarray(value)).dtype.kind in "fiub":
         return array.reshape(-1, 1) if array.ndim < 2 else array
     return type(value).__name__

@@ -1,6 +1,7 @@
 """Judging what a solution's `load_data` and query routines gave."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,36 +9,29 @@ import numpy as np
 from nnlm import course
 from nnlm.api.loading import course_model
 from nnlm.checks.diagnosis import Finding, likely_cause
-from nnlm.checks.solutions import material
+from nnlm.checks.solutions import material, stages
 from nnlm.checks.solutions.recordings import Record, text_in, words_in
-from nnlm.checks.solutions.stages import RESHAPE
 from nnlm.files.course_structs import SavedModel
 from nnlm.files.octave_arrays import checked_weights
 from nnlm.queries.neighbours import distance, nearest
 from nnlm.queries.next_word import predict
 
-_ARRAYS = [
-    f"{split}_{part}" for split in ("train", "valid", "test") for part in ("input", "target")
-]
+_ARRAYS = [f"{data}_{part}" for data in ("train", "valid", "test") for part in ("input", "target")]
 _WORD = r"\bx[a-z]{2}\b"
-_NUMBER = r"\d+\.?\d*(?:e[-+]?\d+)?"
+_NUMBER = r"-?\d+\.\d+(?:e[-+]?\d+)?"
 
 
 def load_data_finding(record: Record, is_python: bool) -> Finding:
     """In Python, indices may also start at 0, and another layout is no fault."""
     results: list[Any] = [record.get(f"result_{i}") for i in range(1, len(_ARRAYS) + 1)]
     if not all(isinstance(result, np.ndarray) and result.dtype != object for result in results):
-        return Finding(
-            "load_data", f"does not return {', '.join(_ARRAYS)} and vocab.", not is_python
-        )
+        problem = f"does not return {', '.join(_ARRAYS)} and vocab."
+        return Finding("load_data", problem, not is_python)
     size = material.PYTHON_BATCHSIZE if is_python else material.BATCHSIZE
     right = course.load_data(size, material.dataset())
     for name, result, whole in zip(_ARRAYS, results, right, strict=False):
-        is_cut = is_python and whole.ndim == 3
-        got, ours = (
-            result.squeeze(),
-            (whole[:, :, : material.BATCHES] if is_cut else whole).squeeze(),
-        )
+        ours = whole[:, :, : material.BATCHES] if is_python and whole.ndim == 3 else whole
+        got, ours = result.squeeze(), ours.squeeze()
         if got.shape != ours.shape:
             shapes = f"gives {name} the shape {got.shape}, where the course has {ours.shape}."
             return Finding("load_data", shapes, not is_python)
@@ -53,7 +47,7 @@ def _difference(got: np.ndarray, ours: np.ndarray) -> str:
         return "indices that are off by one."
     rows = ours.reshape(3 if len(ours) == 3 else 1, -1, order="F")
     if np.array_equal(got, rows.reshape(ours.shape)):
-        return f"its cases in the wrong order. {RESHAPE}"
+        return f"its cases in the wrong order. {stages.RESHAPE}"
     if np.array_equal(np.sort(got, None), np.sort(ours, None)):
         return "its words in another order, and the course never shuffles."
     return "the wrong words: check which rows and columns it takes."
@@ -81,7 +75,7 @@ def _query_problem(name: str, record: Record, said: str) -> str | None:
     if name == "word_distance":
         right = distance(model, *material.WORDS[:2])
         if not isinstance(result := record.get("result_1"), np.ndarray):
-            return None if _shows(said, right) else "neither returns nor prints the distance."
+            return None if shows(said, [right]) else "neither returns nor prints the distance."
         suspects = [("is the square of the distance.", np.array([[right**2]]))]
         return likely_cause(result, np.array([[right]]), 1, suspects, 1e-5)
     if name == "predict_next_word":
@@ -91,15 +85,15 @@ def _query_problem(name: str, record: Record, said: str) -> str | None:
     listed = [word for word in re.findall(_WORD, said) if word not in asked]
     if list(dict.fromkeys(listed)) != [word for word, _ in ranked]:
         return "lists the wrong words: check the words that it asks about, and its sort."
-    if re.search(r"\d\.\d", said) and not all(_shows(said, value) for _, value in ranked):
+    if re.search(r"\d\.\d", said) and not all(shows(said, [value]) for _, value in ranked):
         return "lists the right words with the wrong numbers."
     return None
 
 
-def _shows(text: str, value: float) -> bool:
-    """Whether the text has the value, to as many places as it prints."""
+def shows(text: str, values: Sequence[float]) -> bool:
+    """Whether the text has one of the values, to as many places as it prints."""
     for number in re.findall(_NUMBER, text):
-        places = len(number.partition(".")[2])
-        if places and abs(float(number) - value) <= max(0.51 * 10.0**-places, 1e-4 * value):
+        unit = 10.0 ** -len(number.partition(".")[2])
+        if any(abs(float(number) - value) <= max(unit, 1e-4 * value) for value in values):
             return True
     return False

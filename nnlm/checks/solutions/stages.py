@@ -10,51 +10,31 @@ from typing import Any
 
 import numpy as np
 
-from nnlm.checks.diagnosis import (
-    UNEXPLAINED,
-    UNFILLED,
-    Finding,
-    Suspects,
-    likely_cause,
-    tolerance_for,
-)
+from nnlm.checks import diagnosis
+from nnlm.checks.diagnosis import UNFILLED, Finding, Suspects, likely_cause, tolerance_for
 from nnlm.checks.dumps import Dumps
-from nnlm.files.octave_arrays import (
-    EMBED_TO_HID_WEIGHTS,
-    HID_BIAS,
-    HID_TO_OUTPUT_WEIGHTS,
-    MATRICES,
-    OUTPUT_BIAS,
-    WEIGHTS,
-    WORD_EMBEDDING_WEIGHTS,
-)
+from nnlm.files.octave_arrays import WEIGHTS
 from nnlm.model import maths
 from nnlm.model.gradients import Rows, dense
 
 Case = dict[str, Any]
 
-EMBEDDING_STATE = "embedding_layer_state"
-HIDDEN_STATE = "hidden_layer_state"
-OUTPUT_STATE = "output_layer_state"
-STATES = (EMBEDDING_STATE, HIDDEN_STATE, OUTPUT_STATE)
-
-HID_TO_OUTPUT_GRADIENT = f"{HID_TO_OUTPUT_WEIGHTS}_gradient"
-OUTPUT_BIAS_GRADIENT = f"{OUTPUT_BIAS}_gradient"
-EMBED_TO_HID_GRADIENT = f"{EMBED_TO_HID_WEIGHTS}_gradient"
-HID_BIAS_GRADIENT = f"{HID_BIAS}_gradient"
-EMBEDDING_GRADIENT = f"{WORD_EMBEDDING_WEIGHTS}_gradient"
+E, W1, W2, B1, B2 = WEIGHTS  # the course's names for them
+STATES = ("embedding_layer_state", "hidden_layer_state", "output_layer_state")
+EMBEDDING_STATE, HIDDEN_STATE, OUTPUT_STATE = STATES
 # In the order in which the course's train computes them.
-GRADIENTS = (
-    HID_TO_OUTPUT_GRADIENT,
-    OUTPUT_BIAS_GRADIENT,
-    EMBED_TO_HID_GRADIENT,
-    HID_BIAS_GRADIENT,
-    EMBEDDING_GRADIENT,
-)
+GRADIENTS = tuple(f"{weights}_gradient" for weights in (W2, B2, W1, B1, E))
+*_, EMBED_TO_HID_GRADIENT, HID_BIAS_GRADIENT, EMBEDDING_GRADIENT = GRADIENTS
 
 # No two sizes are equal in the first, so a wrong transpose cannot pass. The saturating dump is
 # left out: exp(z) / (1 + exp(z)) is a right answer that overflows there.
 _DUMPS = ("dropped_remainder", "typical", "batch_of_one", "one_unit_layers")
+LARGE, LARGE_TOLERANCE = 30, 1e-4  # a guard against overflow, such as a clip at 15, passes
+WRONG_WHEN_LARGE = "is right for small inputs, but wrong for large ones. Is something clipped?"
+_OVERFLOW = (
+    "breaks down when the softmax's inputs are large. Subtract each case's own maximum before "
+    "exp; one maximum for the whole batch is not enough."
+)
 RESHAPE = "NumPy reshapes by rows (C order), and Octave by columns."
 _BIAS_FAULTS = [("leaves out the bias.", 0), ("subtracts the bias.", -1)]
 _OFF_BY_ONE = "looks up the wrong words: an index is off by one. Does the first word have 0 or 1?"
@@ -71,14 +51,13 @@ def octave_cases() -> list[Case]:
 
 
 def fprop_cases() -> list[Case]:
-    return [*octave_cases(), _overflowing(octave_cases()[0])]
+    return _with_extremes(octave_cases())
 
 
 @functools.cache
 def sized_cases(vocabulary: int, embedding: int, hidden: int, *batches: int) -> list[Case]:
     """Like `fprop_cases`, for code that may fix its sizes. nnlm's own maths computes these."""
-    cases = [_sized_case(vocabulary, embedding, hidden, batch) for batch in batches]
-    return [*cases, _overflowing(cases[0])]
+    return _with_extremes([_sized_case(vocabulary, embedding, hidden, batch) for batch in batches])
 
 
 def _sized_case(vocabulary: int, embedding: int, hidden: int, batch: int) -> Case:
@@ -88,16 +67,54 @@ def _sized_case(vocabulary: int, embedding: int, hidden: int, batch: int) -> Cas
     case: Case = {n: 0.3 * rng.normal(size=shape) for n, shape in zip(WEIGHTS, shapes, strict=True)}
     case["input_batch"] = rng.integers(1, vocabulary + 1, (3, batch))
     case["target_batch"] = rng.integers(1, vocabulary + 1, (1, batch))
-    case[EMBEDDING_STATE] = maths.embed(case["word_embedding_weights"], _contexts(case)).T
+    return _completed(case)
+
+
+def _completed(case: Case) -> Case:
+    case[EMBEDDING_STATE] = maths.embed(case[E], _contexts(case)).T
     for name in (HIDDEN_STATE, OUTPUT_STATE):
         case[name] = _forward(name, case)
     return case | gradients_of(case)
 
 
-def _overflowing(case: Case) -> Case:
-    """Its softmax inputs differ by thousands from case to case."""
-    given = {name: case[name] for name in (*WEIGHTS, "input_batch")}
-    return given | {"hid_to_output_weights": 1e5 * case["hid_to_output_weights"]}
+def _with_extremes(cases: list[Case]) -> list[Case]:
+    """These, then one whose hidden units saturate, and last one whose softmax could overflow."""
+    given = {name: cases[0][name] for name in (*WEIGHTS, "input_batch", "target_batch")}
+    scale = LARGE / np.abs(_inputs(HIDDEN_STATE, cases[0], 0)).max()
+    large = given | {W1: scale * given[W1], "is_large": True}
+    overflowing = given | {W2: 1e5 * given[W2]}
+    return [*cases, _completed(large), overflowing]
+
+
+def as_probabilities(output: Any) -> Any:
+    """An output with negative values is taken for logits or log probabilities."""
+    is_logits = isinstance(output, np.ndarray) and output.dtype.kind == "f" and (output < 0).any()
+    return maths.softmax(output.T).T if is_logits else output
+
+
+def states_behind(output: np.ndarray | None, case: Case, shown: list[Any]) -> list[Any]:
+    """The embedding and hidden states of a pass that need not show them. None if they are unknown.
+
+    If its output is right, so were they. Otherwise they are as shown, or those of a known fault
+    that gives this very output.
+    """
+    if output is None or EMBEDDING_STATE not in case:
+        return [None, None]
+    tolerance = LARGE_TOLERANCE if "is_large" in case else tolerance_for(output)
+
+    def explains(guess: Case) -> bool:
+        return not likely_cause(output, _forward(OUTPUT_STATE, guess), 1, (), tolerance)
+
+    guesses = [case]
+    if not explains(case):
+        if shown and all(state is not None for state in shown):
+            return shown
+        for _, state in _embedding_suspects(EMBEDDING_STATE, case):
+            guess = case | {EMBEDDING_STATE: state}
+            guesses.append(guess | {HIDDEN_STATE: _forward(HIDDEN_STATE, guess)})
+        guesses += [case | {HIDDEN_STATE: h} for _, h in _hidden_suspects(HIDDEN_STATE, case)]
+    found = next(filter(explains, guesses), {})
+    return [found.get(EMBEDDING_STATE), found.get(HIDDEN_STATE)]
 
 
 def first_wrong(results: Iterable[Sequence[Finding]]) -> list[Finding]:
@@ -111,12 +128,14 @@ def first_wrong(results: Iterable[Sequence[Finding]]) -> list[Finding]:
 def judge_states(case: Case, states: Sequence[Any], dtype: str = "float64") -> list[Finding]:
     """Each state is judged by the one before it, right or wrong, so one fault shows once."""
     if EMBEDDING_STATE not in case:
-        *_, output = states
-        overflow = Finding(OUTPUT_STATE, _overflow(output))
-        return [Finding(EMBEDDING_STATE), Finding(HIDDEN_STATE), overflow]
+        is_sound = _is_finite(p := states[-1]) and np.allclose(p.sum(axis=0), 1, atol=1e-3)
+        return [*map(Finding, STATES[:2]), Finding(OUTPUT_STATE, None if is_sound else _OVERFLOW)]
     findings: list[Finding] = []
     case, tolerance = dict(case), tolerance_for(*states, np.zeros(0, dtype))
     for name, state in zip(STATES, states, strict=True):
+        if state is None and name != OUTPUT_STATE:
+            findings.append(Finding(name, "is not returned, and so may hold the fault.", False))
+            continue
         if any(finding.is_wrong for finding in findings):
             case[name] = _forward(name, case)
         findings.append(Finding(name, judge(name, state, case, tolerance)))
@@ -125,13 +144,22 @@ def judge_states(case: Case, states: Sequence[Any], dtype: str = "float64") -> l
     return findings
 
 
+def judge_gradients(case: Case, gradients: Sequence[Any], dtype: str = "float64") -> list[Finding]:
+    """They are given in the order of the weights."""
+    got = {f"{name}_gradient": gradient for name, gradient in zip(WEIGHTS, gradients, strict=True)}
+    tolerance = tolerance_for(*gradients, np.zeros(0, dtype))
+    return [Finding(name, judge(name, got[name], case, tolerance)) for name in GRADIENTS]
+
+
 @np.errstate(all="ignore")
 def judge(name: str, result: Any, case: Case, tolerance: float | None = None) -> str | None:
     """What is wrong with one quantity, or None."""
     right, batchsize = case[name], case["input_batch"].shape[1]
     suspects = _SUSPECTS[name](name, case) if name in _SUSPECTS else ()
+    if "is_large" in case:
+        return likely_cause(result, right, batchsize, (), LARGE_TOLERANCE) and WRONG_WHEN_LARGE
     cause = likely_cause(result, right, batchsize, suspects, tolerance)
-    if cause == UNEXPLAINED:
+    if cause == diagnosis.UNEXPLAINED:
         if name == HIDDEN_STATE and (np.min(result) < 0 or np.max(result) > 1):
             return "leaves the range 0 to 1 of a logistic unit: check each sign and bracket."
         if name == OUTPUT_STATE and not np.allclose(np.sum(result, axis=0), 1, atol=1e-3):
@@ -141,13 +169,12 @@ def judge(name: str, result: Any, case: Case, tolerance: float | None = None) ->
 
 def gradients_of(case: Case, *, slope: np.ndarray | None = None, shift: int = 0) -> Case:
     """The five gradients. The keywords are for faults: the logistic's slope, the targets' index."""
-    E, W1, W2 = (case[name] for name in MATRICES)
     e, h, p = (case[name].T for name in STATES)  # one case a row, as in `maths`
-    targets = (case["target_batch"].ravel() - 1 + shift) % len(E)
-    d_h, dW2, db2 = maths.affine_backward(h, W2, maths.cross_entropy_backward(p, targets))
+    targets = (case["target_batch"].ravel() - 1 + shift) % len(case[E])
+    d_h, dW2, db2 = maths.affine_backward(h, case[W2], maths.cross_entropy_backward(p, targets))
     d_z = maths.logistic_backward(h, d_h) if slope is None else d_h * slope.T
-    d_e, dW1, db1 = maths.affine_backward(e, W1, d_z)
-    dE = dense(maths.embed_backward(_contexts(case), d_e), E)
+    d_e, dW1, db1 = maths.affine_backward(e, case[W1], d_z)
+    dE = dense(maths.embed_backward(_contexts(case), d_e), case[E])
     gradients = zip(GRADIENTS, (dW2, db2[:, None], dW1, db1[:, None], dE), strict=True)
     return dict(gradients, back_propagated_deriv_2=d_e.T)
 
@@ -156,74 +183,60 @@ def _contexts(case: Case) -> np.ndarray:
     return case["input_batch"].T.astype(int) - 1  # (B, n)
 
 
-def _forward(name: str, case: Case, bias: float = 1) -> np.ndarray:
-    """The hidden or the output state, from the state below it."""
-    if name == HIDDEN_STATE:
-        return maths.logistic(_hidden_inputs(case, bias)).T
-    return maths.softmax(_softmax_inputs(case, bias)).T
+def _inputs(name: str, case: Case, bias_sign: float = 1) -> np.ndarray:
+    """(B, units): those of the hidden or the output layer, from the state below it."""
+    below, weights, bias = (STATES[0], W1, B1) if name == HIDDEN_STATE else (STATES[1], W2, B2)
+    return maths.affine(case[below].T, case[weights], bias_sign * case[bias].ravel())
 
 
-def _hidden_inputs(case: Case, bias_sign: float = 1) -> np.ndarray:
-    bias = bias_sign * case[HID_BIAS].ravel()
-    return maths.affine(case[EMBEDDING_STATE].T, case[EMBED_TO_HID_WEIGHTS], bias)
-
-
-def _softmax_inputs(case: Case, bias_sign: float = 1) -> np.ndarray:
-    bias = bias_sign * case[OUTPUT_BIAS].ravel()
-    return maths.affine(case[HIDDEN_STATE].T, case[HID_TO_OUTPUT_WEIGHTS], bias)
+def _forward(name: str, case: Case, bias_sign: float = 1) -> np.ndarray:
+    units = maths.logistic if name == HIDDEN_STATE else maths.softmax
+    return units(_inputs(name, case, bias_sign)).T
 
 
 def _embedding_suspects(name: str, case: Case) -> Suspects:
-    E, contexts = case[WORD_EMBEDDING_WEIGHTS], _contexts(case)
+    table, contexts, shape = case[E], _contexts(case), case[name].shape
     for shift in (1, -1):
-        yield _OFF_BY_ONE, maths.embed(E, (contexts + shift) % len(E)).T
-    shape = case[name].shape
-    by_columns, by_rows = E[contexts.ravel()], E[contexts.T.ravel()]  # (B n, d): one word a row
+        yield _OFF_BY_ONE, maths.embed(table, (contexts + shift) % len(table)).T
+    by_columns, by_rows = table[contexts.ravel()], table[contexts.T.ravel()]  # (B n, d) each
+    reordered = f"has its values in the wrong order. {RESHAPE}"
     for vectors, order in [(by_columns, "C"), (by_rows, "C"), (by_rows, "F")]:
-        misread = vectors.T.reshape(shape, order=order)
-        yield f"has its values in the wrong order. {RESHAPE}", misread
-    yield (
-        "lacks a transpose: the vectors that are looked up are rows, and must become columns.",
-        by_columns.reshape(shape, order="F"),
-    )
+        yield reordered, vectors.T.reshape(shape, order=order)
+    cause = "lacks a transpose: the vectors that are looked up are rows, and must become columns."
+    yield cause, by_columns.reshape(shape, order="F")
     for axes in itertools.permutations(range(3)):
-        vectors = E[contexts].transpose(axes)
+        vectors = table[contexts].transpose(axes)
         for misread in (vectors.reshape(shape), vectors.reshape(len(contexts), -1).T):
             yield "has the right values in the wrong places.", misread
 
 
 def _hidden_suspects(name: str, case: Case) -> Suspects:
-    z = _hidden_inputs(case).T
+    z = _inputs(name, case).T
     yield "has a sign error in the exponent.", 1 - case[name]
     yield "is the units' input: the logistic is missing.", z
     yield "is tanh, but the hidden units are logistic.", np.tanh(z)
-    for cause, sign in _BIAS_FAULTS:
-        yield cause, _forward(name, case, sign)
+    yield "is ReLU, but the hidden units are logistic.", maths.relu(z)
+    yield from ((cause, _forward(name, case, sign)) for cause, sign in _BIAS_FAULTS)
 
 
 def _output_suspects(name: str, case: Case) -> Suspects:
-    z = _softmax_inputs(case)
+    z = _inputs(name, case)
     uniform = maths.softmax(0 * z).T
     yield f"is the same for every word, so the softmax's inputs are zeros: {UNFILLED}", uniform
     yield "has a sign error in the softmax's inputs.", maths.softmax(-z).T
     yield "holds logarithms, not probabilities.", maths.log_softmax(z).T
     yield "is the softmax's input: the softmax is missing.", z.T
-    for cause, sign in _BIAS_FAULTS:
-        yield cause, _forward(name, case, sign)
+    yield from ((cause, _forward(name, case, sign)) for cause, sign in _BIAS_FAULTS)
 
 
 def _softmax_input_suspects(name: str, case: Case) -> Suspects:
-    for cause, sign in _BIAS_FAULTS:
-        yield cause, _softmax_inputs(case, sign).T
+    return ((cause, _inputs(OUTPUT_STATE, case, sign).T) for cause, sign in _BIAS_FAULTS)
 
 
 def _gradient_suspects(name: str, case: Case) -> Suspects:
     h = case[HIDDEN_STATE]
-    for shift in (1, -1):
-        yield (
-            "uses the wrong targets: an index is off by one.",
-            gradients_of(case, shift=shift)[name],
-        )
+    wrong_targets = "uses the wrong targets: an index is off by one."
+    yield from ((wrong_targets, gradients_of(case, shift=shift)[name]) for shift in (1, -1))
     yield "lacks the logistic's derivative.", gradients_of(case, slope=np.ones_like(h))[name]
     for slope in (h, 1 - h):
         yield "lacks a factor of the logistic's derivative.", gradients_of(case, slope=slope)[name]
@@ -258,12 +271,3 @@ _SUSPECTS = {
 def _is_finite(array: Any) -> bool:
     is_numbers = isinstance(array, np.ndarray) and array.dtype.kind in "fiu"
     return is_numbers and bool(np.isfinite(array).all())
-
-
-def _overflow(output: Any) -> str | None:
-    if _is_finite(output) and np.allclose(output.sum(axis=0), 1, atol=1e-3):
-        return None
-    return (
-        "breaks down when the softmax's inputs are large. Subtract each case's own maximum "
-        "before exp; one maximum for the whole batch is not enough."
-    )

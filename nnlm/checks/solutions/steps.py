@@ -13,16 +13,11 @@ import numpy as np
 
 from nnlm import course
 from nnlm.checks.diagnosis import Finding, fitted_factor, likely_cause, tolerance_for
-from nnlm.checks.solutions import material
+from nnlm.checks.solutions import material, stages
 from nnlm.checks.solutions.recordings import Record
 from nnlm.checks.solutions.stages import GRADIENTS, STATES, Case, gradients_of, judge
 from nnlm.errors import NnlmError
-from nnlm.files.octave_arrays import (
-    EMBED_TO_HID_WEIGHTS,
-    HID_TO_OUTPUT_WEIGHTS,
-    WEIGHTS,
-    WORD_EMBEDDING_WEIGHTS,
-)
+from nnlm.files.octave_arrays import WEIGHTS
 
 UPDATE = "momentum update"
 COURSE_SETTINGS = {
@@ -33,6 +28,9 @@ COURSE_SETTINGS = {
     "learning_rate": 0.1,
     "momentum": 0.9,
 }
+_LATER_STEPS = "Does each batch get its own targets and a cleared gradient, and is its delta kept?"
+# One fault can spoil the three lower gradients together, so the output layer's two count for more.
+_VOTES = {stages.W2: 2.2, "output_bias": 2}
 
 
 def handed_states(inputs: np.ndarray, weights: Sequence[np.ndarray]) -> tuple[np.ndarray, ...]:
@@ -63,10 +61,9 @@ class _Step(NamedTuple):
     def tolerance(self, name: str, change: np.ndarray) -> float:
         """A small change to a large weight has lost digits."""
         weights = self.case[name]
-        rounding = 8 * np.finfo(weights.dtype).eps * np.abs(weights).max()
-        return tolerance_for(*(self.case[other] for other in WEIGHTS)) + rounding / (
-            np.abs(change).max() or np.inf
-        )
+        rounding = 2 * np.finfo(weights.dtype).eps * np.abs(weights).max()
+        lost = rounding / (np.abs(change).max() or np.inf)
+        return tolerance_for(*(self.case[other] for other in WEIGHTS)) + lost
 
 
 class TrainingTrace:
@@ -74,9 +71,7 @@ class TrainingTrace:
 
     def __init__(self, calls: list[Record], train: Record) -> None:
         self._cases = number_in(train.get("cases"))  # if not given, a few batches of their size
-        self._said = (
-            {name: number_in(calls[0].get(name)) for name in COURSE_SETTINGS} if calls else {}
-        )
+        self._said = {n: number_in(call.get(n)) for call in calls[:1] for n in COURSE_SETTINGS}
         is_still = self._said.get("learning_rate") == 0
         self._steps = _steps([(calls[0], calls[0])] if is_still else training_calls(calls)[:16])
         self.settings: dict[str, float] = {}
@@ -86,37 +81,36 @@ class TrainingTrace:
         first = self._steps[0].case
         self.settings = {
             "batchsize": first["input_batch"].shape[1],
-            "numhid1": first[WORD_EMBEDDING_WEIGHTS].shape[1],
-            "numhid2": first[EMBED_TO_HID_WEIGHTS].shape[1],
-            "init_wt": _spread(first[HID_TO_OUTPUT_WEIGHTS]),
+            "numhid1": first[stages.E].shape[1],
+            "numhid2": first[stages.W1].shape[1],
+            "init_wt": _spread(first[stages.W2]),
         }
         self._rate, self._misapplied = self._fitted_rate(), list[str]()
-        if self._said["learning_rate"] == 0:
+        if is_still:
             self.settings["learning_rate"] = 0
-            self.findings = [
-                Finding(name, "cannot show at a rate of 0.", False) for name in GRADIENTS
-            ]
+            self.findings = [Finding(g, "cannot show at a rate of 0.", False) for g in GRADIENTS]
             self.findings.append(Finding(UPDATE, "moves nothing, since learning_rate is 0."))
-            return
-        self.findings = [self._gradient(name.removesuffix("_gradient")) for name in GRADIENTS]
-        self.findings.append(self._update())
+        elif _moves_all_alike(self._steps[0].change("output_bias")):
+            other = "is not the course's: every weight moves equally far, as under Adam."
+            self.findings = [Finding(UPDATE, other, False)]
+        else:
+            self.findings = [self._gradient(name.removesuffix("_gradient")) for name in GRADIENTS]
+            problem = self._loop_problem() or self._rate_problem()
+            self.findings.append(Finding(UPDATE, problem) if problem else self._momentum())
 
     def _first_move(self, name: str) -> _Step | None:
         return next((step for step in self._steps if step.case[f"{name}_gradient"].any()), None)
 
     def _fitted_rate(self) -> float:
-        """What the parameters agree on. One fault can spoil the three lower gradients together,
-        so the output layer's two, and the rate that the code names, count for more."""
+        """What most of the parameters agree on. The rate that the code names has four votes."""
         votes: list[tuple[float, float]] = []
-        for name, weight in zip(WEIGHTS, (1, 1, 2.2, 1, 2), strict=True):
+        for name in WEIGHTS:
             step = self._first_move(name)
             if step and np.shape(change := step.change(name)) == step.case[name].shape:
-                rate, tolerance = (
-                    fitted_factor(change, step.descent(name)),
-                    step.tolerance(name, change),
-                )
+                rate = fitted_factor(change, step.descent(name))
+                tolerance = step.tolerance(name, change)
                 if rate and not likely_cause(change, rate * step.descent(name), 1, (), tolerance):
-                    votes.append((rate, weight))
+                    votes.append((rate, _VOTES.get(name, 1)))
         said = self._said["learning_rate"]
 
         def support(rate: float) -> float:
@@ -148,50 +142,45 @@ class TrainingTrace:
             return Finding(quantity)
         return Finding(quantity, problem)
 
-    def _update(self) -> Finding:
-        per_epoch = (
-            int(self._cases / self.settings["batchsize"]) if self._cases else material.BATCHES
-        )
+    def _loop_problem(self) -> str | None:
+        per_epoch = int((self._cases or 0) / self.settings["batchsize"]) or material.BATCHES
         inputs = [step.case["input_batch"].tobytes() for step in self._steps[:per_epoch]]
         if len(set(inputs)) < len(inputs):
             used = f"meets only {len(set(inputs))} of the batches in its first {len(inputs)} steps"
-            return Finding(UPDATE, f"{used}: check the loop's bounds and its index.")
+            return f"{used}: check the loop's bounds and its index."
         if self._misapplied:
-            return Finding(
-                UPDATE, f"of {self._misapplied[0]} does not follow its gradient, which is right."
-            )
+            return f"of {self._misapplied[0]} does not follow its gradient, which is right."
+        return None
+
+    def _rate_problem(self) -> str | None:
         said, batchsize = self._said["learning_rate"], self.settings["batchsize"]
         if self._rate < 0:
-            return Finding(UPDATE, "has a sign error: the weights move up the gradient, not down.")
+            return "has a sign error: the weights move up the gradient, not down."
         self.settings["learning_rate"] = float(f"{self._rate:.4g}")
         is_divided_first = _close(0.1 / batchsize, said) and _close(0.1, self._rate)
-        if said and not _close(said, self._rate) and not is_divided_first:
-            hint = "Is each gradient divided by the batch size exactly once?"
-            if not any(_close(said * factor, self._rate) for factor in (batchsize, 1 / batchsize)):
-                hint = "Look for a stray factor."
-            steps = f"takes steps of {self._rate:.4g}, but learning_rate is {said:g}."
-            return Finding(UPDATE, f"{steps} {hint}")
+        if not said or _close(said, self._rate) or is_divided_first:
+            return None
+        steps = f"takes steps of {self._rate:.4g}, but learning_rate is {said:g}."
+        if any(_close(said * factor, self._rate) for factor in (batchsize, 1 / batchsize)):
+            return f"{steps} Is each gradient divided by the batch size exactly once?"
+        return f"{steps} Look for a stray factor."
+
+    def _momentum(self) -> Finding:
         sound = [f.quantity.removesuffix("_gradient") for f in self.findings if not f.problem]
         fits = {name: fit for name in sound if (fit := self._fitted_momentum(name))}
         if not fits:
             return Finding(UPDATE, "needs two steps with a right gradient.", False)
         exact = [momentum for momentum, is_exact in fits.values() if is_exact]
-        said = self._said["momentum"]
         momentum = max(exact, key=lambda m: sum(_close(m, other) for other in exact), default=None)
         if momentum is not None:
-            self.settings["momentum"] = round(momentum, 3) + 0
-        expected = momentum if said is None else said
+            self.settings["momentum"] = round(momentum, 3) + 0  # and never -0
+        expected = momentum if self._said["momentum"] is None else self._said["momentum"]
         for name, (shown, is_exact) in fits.items():
-            if not is_exact:
-                return Finding(
-                    UPDATE,
-                    f"of {name} goes wrong after the first step. Does each batch get its own "
-                    "targets, is its gradient cleared for each batch, and is its delta kept?",
-                )
+            if not is_exact or _close(shown, 1):
+                return Finding(UPDATE, f"of {name} goes wrong after the first step. {_LATER_STEPS}")
             if not _close(shown, expected):
-                return Finding(
-                    UPDATE, f"of {name} has momentum {round(shown, 3) + 0:.3f}, not {expected:.3f}."
-                )
+                figures = f"{round(shown, 3) + 0:.3f}, not {expected:.3f}"
+                return Finding(UPDATE, f"of {name} has momentum {figures}.")
         return Finding(UPDATE)
 
     def _fitted_momentum(self, name: str) -> tuple[float, bool] | None:
@@ -203,24 +192,19 @@ class TrainingTrace:
         carried = changes[1:] - [self._rate * step.descent(name) for step in steps[1:]]
         momentum = fitted_factor(carried, changes[:-1])
         error = np.abs(carried - momentum * changes[:-1]).max()
-        return momentum, bool(
-            error <= 10 * steps[-1].tolerance(name, changes) * np.abs(changes).max()
-        )
+        allowed = 10 * steps[-1].tolerance(name, changes) * np.abs(changes).max()
+        return momentum, bool(error <= allowed)
 
 
-def same_weights(first: Record, second: Record) -> bool:
-    return all(np.asarray(first[n]).tobytes() == np.asarray(second[n]).tobytes() for n in WEIGHTS)
+def _moves_all_alike(change: np.ndarray) -> bool:
+    sizes = np.abs(change)
+    return bool(sizes.min() > 0.9 * sizes.max() > 0 and np.ptp(np.sign(change)) > 0)
 
 
 def by_weights(calls: list[Record]) -> list[list[Record]]:
     """The calls of `fprop`, split wherever the weights changed."""
-    groups: list[list[Record]] = []
-    for call in calls:
-        if groups and same_weights(call, groups[-1][0]):
-            groups[-1].append(call)
-        else:
-            groups.append([call])
-    return groups
+    groups = itertools.groupby(calls, lambda call: [np.asarray(call[w]).tobytes() for w in WEIGHTS])
+    return [list(group) for _, group in groups]
 
 
 def training_calls(calls: list[Record]) -> list[tuple[Record, Record]]:
@@ -259,7 +243,9 @@ def _steps(pairs: list[tuple[Record, Record]]) -> list[_Step]:
     for call, following in pairs:
         inputs = call["input_batch"]
         try:
-            states = handed_states(inputs, [call[name] for name in WEIGHTS])
+            weights = [call[name] for name in WEIGHTS]
+            is_own = "own_states" in call
+            states = course.fprop(inputs, *weights) if is_own else handed_states(inputs, weights)
         except NnlmError:
             break
         case = call | dict(zip(STATES, states, strict=True))

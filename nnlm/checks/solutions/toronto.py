@@ -3,19 +3,27 @@
 Words count from 0, one case is a row, and the two upper weight matrices are transposed.
 """
 
+import inspect
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from nnlm.checks.solutions.ports import Layout
 from nnlm.checks.solutions.stages import STATES, Case
+from nnlm.checks.solutions.their_routines import Routine
 from nnlm.files.octave_arrays import WEIGHTS
 
 _LAYOUT = Layout(index_base=0, rows=True, flat_biases=True)
 
 
-def is_edition(names: dict[str, Any]) -> bool:
-    return hasattr(names.get("Model"), "back_propagate") and "Params" in names
+def edition_in(routines: Sequence[Routine]) -> dict[str, Any] | None:
+    """The globals of its module, if these routines are of that edition."""
+    for name, function, _ in routines:
+        names = inspect.unwrap(function).__globals__ if name == "back_propagate" else {}
+        if names.keys() >= {"Model", "Params", "Activations"}:
+            return names
+    return None
 
 
 def states(names: dict[str, Any], case: Case) -> list[np.ndarray]:

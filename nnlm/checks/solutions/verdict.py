@@ -1,46 +1,31 @@
 """From a solution in either language to its verdict."""
 
-import re
-import tempfile
-from pathlib import Path
-
-from nnlm.checks.processes import TIME_LIMIT
+from nnlm.checks.diagnosis import Finding
+from nnlm.checks.solutions import material, octave_solution, port_stages, worker
 from nnlm.checks.solutions.judge import Judge, Verdict
-from nnlm.checks.solutions.octave_solution import check_octave
-from nnlm.checks.solutions.python_runner import run_python
-from nnlm.files.reading import PathLike
-from nnlm.options import checked
-
-_PYTHON = (".py", ".ipynb")
+from nnlm.checks.solutions.recordings import Recording
+from nnlm.checks.solutions.working_copy import Solution
 
 
-def is_solution(path: PathLike) -> bool:
-    return Path(path).is_dir() or Path(path).suffix.lower() in (".m", *_PYTHON)
+def check_solution(solution: Solution, timeout: float) -> Verdict:
+    """Run Octave files or a Python port, and judge each stage. The files are left as they are."""
+    if solution.kind == "octave":
+        blanks, rest = octave_solution.blank_findings(solution, timeout)
+        own = {blank.quantity: blank for blank in blanks}
+
+        def worse(stage: Finding) -> Finding:
+            blank = own.get(stage.quantity, stage)
+            return blank if blank.is_wrong or not stage.problem else stage
+
+        return rest._replace(findings=list(map(worse, rest.findings)))
+    recording = worker.run_worker(port_stages.record_port, solution, timeout, False)
+    if recording.records.get("train", {}).get("has_read_data") and not _has_trained(recording):
+        # Their code may fix the number of cases, or have batches larger than the small data.
+        at_full_size = worker.run_worker(port_stages.record_port, solution, timeout, True)
+        recording = at_full_size if _has_trained(at_full_size) else recording
+    return Judge(recording, timeout, is_python=True).verdict(solution.main.name)
 
 
-def python_port_in(path: Path) -> Path | None:
-    """The file, the folder of modules or the notebook to run, if this is a port of their own."""
-    files = sorted(path.iterdir()) if path.is_dir() else [path]
-    if any(file.name in ("fprop.m", "train.m") or file.stem == "exercises" for file in files):
-        return None
-    texts = {f: f.read_bytes() for f in files if f.suffix.lower() in _PYTHON and f.is_file()}
-    if not texts or any(b"def hidden_state(" in text for text in texts.values()):
-        return None
-    networks = [f for f, text in texts.items() if re.search(rb"fprop|back_propagate", text)]
-    if path.is_file() or any(file.suffix == ".py" for file in networks):
-        return path
-    return networks[0] if len(networks) == 1 else None
-
-
-def check_solution(
-    path: PathLike, timeout: float = TIME_LIMIT, *, fill_blanks: bool = False
-) -> Verdict:
-    """Run a folder of Octave files, or a Python port, and judge each stage. It is left as it is.
-
-    With `fill_blanks`, the Octave copy gets right answers, so that only the rest is judged.
-    """
-    path, timeout = Path(path), checked("timeout", timeout, "float", above=0)
-    if path.suffix.lower() in _PYTHON or (path.is_dir() and python_port_in(path) == path):
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            return Judge(run_python(path, Path(scratch), timeout), timeout, True).verdict(path)
-    return check_octave(path, timeout, fill_blanks)
+def _has_trained(recording: Recording) -> bool:
+    has_failed = recording.records.get("train", {"unfit": ""}).keys() & {"message", "unfit"}
+    return len(recording.numbered("call")) >= material.BATCHES and not has_failed

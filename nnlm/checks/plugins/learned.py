@@ -9,8 +9,7 @@ import numpy as np
 from nnlm.api.loading import load
 from nnlm.api.starting import Start
 from nnlm.checks.plugins.languages import FEW_WORDS, toy_language
-from nnlm.checks.plugins.outcomes import demand, demand_equal
-from nnlm.checks.plugins.trial import Subject, Trial
+from nnlm.checks.plugins.trial import Subject, Trial, demand, demand_equal
 from nnlm.model.gradients import dense
 from nnlm.model.protocols import EMBEDDINGS
 

@@ -56,6 +56,8 @@ def check_port(
         try:
             if function is None:
                 continue
+            if isinstance(function, type):
+                raise NnlmError(f"check_port takes an instance, such as {function.__name__}().")
             if hasattr(function, "named_parameters"):
                 findings = check_module(function)
             elif name == "fprop":

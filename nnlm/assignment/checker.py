@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from nnlm.assignment.exercises import CannotCheckError, Exercises, StudentError
+from nnlm.assignment.guidance import numpy_form
 from nnlm.assignment.marks import BLANKS, NOT_CHECKED, RIGHT, WRONG, Blank, Mark, Marks
-from nnlm.assignment.octave_habits import numpy_form
 from nnlm.checks import blame, diagnosis
 from nnlm.checks.solutions.ports import Layout, PortError, check_fprop, check_gradients
 from nnlm.checks.solutions.running import Enough, Program

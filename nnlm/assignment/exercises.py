@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+from nnlm.assignment.guidance import numpy_form
 from nnlm.assignment.marks import FUNCTIONS
-from nnlm.assignment.octave_habits import numpy_form
 from nnlm.checks.blame import PYTHON_2, is_python_2, python_fault
 from nnlm.checks.diagnosis import UNFILLED
 from nnlm.checks.solutions import material

@@ -17,7 +17,7 @@ from nnlm.errors import NnlmError
 
 _FUNCTION = re.compile(r"(?m)^\s*function\b(?:[^=(%#]*=)?[\s.]*(\w+)")
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:from +([\w.]+) +import +\(?|import +)([\w., ]*)|^%run +(\w+)")
-_NETWORK = re.compile(rf"def +({FORWARD}|compute_activations)\b|trainData(?s:.*)\bfor .*epoch")
+_NETWORK = re.compile(rf"(?si)def +({FORWARD}|compute_activations)\b|trainData.*(exp\(|sigmoid)")
 _TRAINING = re.compile(r"def +(train|fit)\b|\bfor .*epoch")
 
 
@@ -40,8 +40,10 @@ def octave_solutions(folder: Path, sources: Mapping[Path, str]) -> Iterator[Solu
     for groups in alike.values():
         joined = {key: path for files in groups for key, path in files.items()}
         for files in [joined] if len(joined) == sum(map(len, groups)) else groups:
-            versions = {version for name, version in files if name in ("fprop", "train")}
-            for version in sorted(versions):
+            each = [{v for name, v in files if name == wanted} for wanted in ("fprop", "train")]
+            # A plain train.m beside a lone `fprop (1).m` is no version of its own.
+            marked = set().union(*(versions for versions in each if versions != {""}))
+            for version in sorted(marked or each[0] | each[1]):
                 # This version of each file comes last and so counts, or else its plain one.
                 ranked = sorted(files, key=lambda key: (key[1] == version, not key[1]))
                 own = {f"{name}.m": files[name, other] for name, other in ranked}

@@ -1,4 +1,4 @@
-"""In a running notebook: advice on a cell that fails, and a note of what it failed to define."""
+"""Advice on a line that fails, and for a running notebook, a note of what a cell did not define."""
 
 import re
 import sys
@@ -6,7 +6,9 @@ import traceback
 from types import TracebackType
 from typing import Any
 
-from nnlm.assignment import marks, octave_habits
+import numpy as np
+
+from nnlm.assignment import marks
 from nnlm.checks.solutions.running import Failure, Program
 from nnlm.errors import NnlmError
 
@@ -19,6 +21,16 @@ _FIRST = {name: _DEFINE.format(name) for name in ("train", *marks.FUNCTIONS)} | 
 # An attempt to define a name, also in Octave's way or without its `def`.
 _ATTEMPT = re.compile(r"(?mi)^[ \t]*(?:def|function(?:.*=)?) +(\w+)|^(\w+) *(?:\(.*\) *:|=(?!=))")
 _failed: dict[str, tuple[Any, Failure]] = {}  # by name: what it then held, and the cell
+_NOT_IN_NUMPY = {
+    "repmat": "NumPy needs no `repmat`: a column is added to every column by itself.",
+    "size": "Octave's `size(A, 1)` is `A.shape[0]` in NumPy.",
+}
+_POWER = "Octave's `A ^ b` is `A ** b` in NumPy, and `e ^ A` is `np.exp(A)`."
+_SYNTAX = {
+    r"[\w)\]]\.?'": "Octave's `A'` is `A.T` in NumPy.",
+    r"\.[*/]": "Octave's `.*` and `./` are `*` and `/` in NumPy, and its `*` is `@`.",
+    r"\^": _POWER,
+}
 
 
 def guide() -> None:
@@ -37,7 +49,7 @@ def _show(
         shell.showtraceback((NnlmError, NnlmError(advice), trace))
         return
     shell.showtraceback((kind, error, trace), tb_offset=tb_offset)
-    if isinstance(error, SyntaxError) and (form := octave_habits.numpy_form(error)):
+    if isinstance(error, SyntaxError) and (form := numpy_form(error)):
         print(form)
 
 
@@ -66,3 +78,24 @@ def _after_cell(result: Any) -> None:
 
 if "IPython" in sys.modules and (_shell := sys.modules["IPython"].get_ipython()):
     _shell.events.register("post_run_cell", _after_cell)
+
+
+def numpy_form(error: BaseException, code: str = "") -> str:
+    """Advice if `code`, the line that raised `error`, looks like Octave; otherwise nothing."""
+    if isinstance(error, SyntaxError):
+        line = re.sub(r"""#.*|"[^"]*"|(?<![\w)\].])[rfb]?'[^']*'""", "", error.text or "")
+        return " ".join(advice for sign, advice in _SYNTAX.items() if re.search(sign, line))
+    code = code.partition("#")[0]
+    if isinstance(error, NameError) and error.name:
+        if error.name in _NOT_IN_NUMPY:
+            return _NOT_IN_NUMPY[error.name]
+        if error.name in np.__all__ and re.search(rf"\b{error.name} *[(^]", code):
+            return _POWER if error.name == "e" else f"In NumPy, write `np.{error.name}`."
+    if isinstance(error, TypeError) and re.search(r"bitwise_xor|for \^", str(error)):
+        return _POWER
+    if isinstance(error, np.exceptions.AxisError) and "sum" in code:
+        return "NumPy counts axes from 0: `sum(A, 2)` is `A.sum(axis=1, keepdims=True)`."
+    is_elementwise = "*" in code and not re.search(r"@|dot|matmul|einsum", code)
+    if isinstance(error, ValueError) and "broadcast" in str(error) and is_elementwise:
+        return "In NumPy `A * B` multiplies element by element. The matrix product is `A @ B`."
+    return ""

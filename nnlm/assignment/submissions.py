@@ -13,11 +13,13 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from nnlm.assignment.finding import entries_of, is_untouched, language_of, solutions_in
+from nnlm.assignment.grouping import source_of
 from nnlm.checks.solutions.working_copy import Solution, is_clutter
 from nnlm.errors import NnlmError
 
 STUDENT_LIMITS, CLASS_LIMITS = (200, 2_000), (5_000, 50_000)  # of a zip: megabytes, and files
 _DEEPEST_ZIP = 4
+_HANDED_OUT = ("exercises", "fprop")  # a file that is still so named lies in its owner's folder
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, UnicodeError)
 _ARCHIVE = re.compile(r"(?i).*\.(tar(\.\w+)?|tgz|rar|7z)")
 _NO_WORK = re.compile(  # receipts, metadata, data and plots
@@ -61,25 +63,20 @@ class _Walk:
         """`is_top` holds for the export itself, and for a folder or zip that is alone in it."""
         found = [s for s in solutions_in(folder) if s.main not in self._taken]
         self._taken |= {path for solution in found for path in solution.files.values()}
-        begun = [s for s in found if not _is_starter(s)]
+        begun = [s for s in found if not (s.main.stem in _HANDED_OUT and is_untouched(s))]
         for solution in begun or found:
             paths = dict.fromkeys([solution.main, *solution.files.values()])
             yield Row([place / path.relative_to(folder) for path in paths], solution)
-        left = [p for p in entries_of(folder) if p not in self._taken]
-        entries = [p for p in left if p.is_dir() or language_of(p) or not _NO_WORK.match(p.name)]
-        is_one_students = len(begun or found) == 1 and bool(place.parts)
+        entries = [p for p in entries_of(folder) if p not in self._taken and _may_be_work(p)]
+        is_ones_own = bool(place.parts) and any(s.main.stem in _HANDED_OUT for s in found)
         for entry in entries:
-            is_wrapper = is_top and not found and len(entries) == 1
+            here, is_wrapper = place / entry.name, is_top and not found and len(entries) == 1
             try:
-                rows = self._inside(entry, place / entry.name, is_wrapper)
+                rows = self._inside(entry, here, is_wrapper)
             except (NnlmError, OSError) as error:
-                yield Row([place / entry.name], str(error))
-                continue
-            if any(row.work != _NOTHING for row in rows):
-                yield from rows
-            elif not is_one_students and (is_top or entry.is_file() or entries_of(entry)):
-                nothing = Row([place / entry.name], _NOTHING)
-                yield from rows if is_wrapper and rows[1:] else [nothing]
+                rows = [Row([here], str(error))]
+            is_extra = found and (entry.is_dir() or is_ones_own)  # such as plots, or a report
+            yield from rows or ([] if is_extra else [Row([here], _NOTHING)])
 
     def _inside(self, entry: Path, place: PurePath, is_wrapper: bool) -> list[Row]:
         if entry.is_dir():
@@ -94,9 +91,11 @@ class _Walk:
         return list(self.rows(folder, place, is_wrapper))
 
 
-def _is_starter(solution: Solution) -> bool:
-    """Untouched, and still named as it was handed out, so it is nobody's own submission."""
-    return solution.main.stem in ("exercises", "fprop") and is_untouched(solution)
+def _may_be_work(path: Path) -> bool:
+    is_saved_code = path.suffix in (".txt", ".html") and "hidden_layer_state" in source_of(path)
+    return (
+        is_saved_code or path.is_dir() or bool(language_of(path)) or not _NO_WORK.match(path.name)
+    )
 
 
 def _unzipped(path: Path, scratch: Path, limits: tuple[int, int]) -> Path:

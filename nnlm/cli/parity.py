@@ -138,7 +138,7 @@ def _own_model(path: str, data: DataSource, options: dict[str, Any], quiet: bool
         comparisons = retrain_and_compare(model, data, options, listeners, has_words)
     if missed := _report({path: comparisons}, quiet):
         if all(result.error < _ROUNDED for result in comparisons):
-            note("Errors this small suggest a rounded file. Save it with `save -v7`.")
+            note("Errors this small suggest rounding. Use float64, and in Octave `save -v7`.")
         else:
             note("Check the seed, --epochs and each setting. MATLAB's randn differs.")
             note("To see where the code first goes wrong, run: nnlm parity FOLDER (or FILE.py)")

@@ -70,19 +70,22 @@ def read_model(path: PathLike) -> SavedModel:
 
 def read_bare_weights(path: PathLike) -> dict[str, np.ndarray]:
     """The five parameters alone, as a Python port saves them with `np.savez` or `savemat`."""
-    if not first_bytes(split_variable(path)[0]).startswith(b"PK"):
-        with _struct_with(path, WEIGHTS, "model") as (struct, _):
-            return checked_weights(struct)
     import zipfile
 
-    try:
-        with np.load(path, allow_pickle=False) as file:
-            arrays = {}
+    arrays: dict[str, Any] = {}
+    if not first_bytes(split_variable(path)[0]).startswith(b"PK"):
+        with suppress(NothingFoundError), _struct_with(path, WEIGHTS, "model") as (struct, _):
+            return checked_weights(struct)
+        arrays = matfile.read(path)
+    else:
+        with suppress(zipfile.BadZipFile), np.load(path, allow_pickle=False) as file:
             for name in file:
-                with suppress(ValueError):  # such as a vocabulary of Python objects
+                with suppress(ValueError, EOFError):  # such as a vocabulary of Python objects
                     arrays[name] = file[name]
-        return checked_weights(_known_by_shape(arrays))
-    except (ValueError, zipfile.BadZipFile, EOFError) as error:
+    weights = {n: a for n, a in arrays.items() if isinstance(a, np.ndarray) and a.dtype.kind == "f"}
+    try:
+        return checked_weights(_known_by_shape(weights))
+    except NnlmError as error:
         raise NnlmError(f"{path}: {error}") from error
 
 
@@ -94,7 +97,7 @@ def _known_by_shape(arrays: dict[str, np.ndarray]) -> Mapping[str, np.ndarray]:
     for names in (WEIGHTS, [f"arr_{i}" for i in range(len(WEIGHTS))]):  # np.savez(file, E, W1, ...)
         if arrays.keys() >= set(names):
             return {ours: arrays[theirs] for ours, theirs in zip(WEIGHTS, names, strict=True)}
-    shapes = ", ".join(f"{name} is {size_text(array)}" for name, array in arrays.items())
+    shapes = ", ".join(f"{name} is {size_text(array)}" for name, array in arrays.items()) or "none"
     raise NnlmError(
         f"its shapes do not tell which arrays are the five weights ({shapes[:300]}). Save them "
         f"under the course's names: {', '.join(WEIGHTS)}."

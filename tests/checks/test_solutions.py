@@ -61,7 +61,7 @@ OCTAVE_FAULTS = [  # the right text, the wrong text, the quantity, and part of t
     ("learning_rate = 0.1", "learning_rate = -0.1", UPDATE, "sign error"),
     ("learning_rate = 0.1", "learning_rate = 0", UPDATE, "learning_rate is 0"),
     ("hid_bias - learning_rate", "hid_bias + learning_rate", UPDATE, "of hid_bias"),
-    ("repmat(1:size(inputs, 3)", "repmat(1:2:size(inputs, 3)", UPDATE, "only 2 of"),
+    ("repmat(1:size(inputs, 3)", "repmat(1:2:size(inputs, 3)", UPDATE, "the same cases again"),
     ("-mean(log(", "mean(log(", "cross entropy", "of validation"),
     ("'hid_bias', hid_bias,", "'hid_bias', hid_bias_delta,", "model", "in hid_bias"),
     ("{vocab}, ...", "{fliplr(vocab)}, ...", "model", "vocab"),
@@ -225,7 +225,7 @@ def test_weights_as_python_ports_save_them(cli, tiny_file):
     scipy.io.savemat("none.mat", weights)
     scipy.io.savemat("padded.mat", {"model": weights | {"vocab": model.vocab}})
     E, W1, W2, b1, b2 = weights.values()
-    np.savez("own.npz", b2=b2, fc2=W2.T, C=E, b1=b1[:, None], fc1=W1.T, losses=np.ones(7))
+    np.savez("own.npz", b2=b2, fc2=W2.T, C=E, b1=b1[:, None], fc1=W1.T, vocab=np.array(model.vocab))
     for name in ("own.npz", "named.npz", "in_order.npz", "none.mat", "padded.mat"):
         assert "5 match Octave" in cli("parity", name, "--data", tiny_file, "--seed", 1).out
     missed = cli("parity", "none.mat", "--data", tiny_file, "--seed", 2, status=1)

@@ -103,7 +103,8 @@ class Forward:
             """Of those with this state's shape, as a cache may hold a layer's inputs too."""
             turned = [a.T if self.has_rows else a for a in results] + [a.T for a in results]
             fitting = [read(a) for a in [*turned, *results] if a.shape == (size, batch)]
-            return min(fitting, key=lambda a: np.abs(a - case.get(name, 0)).max(), default=None)
+            misfit = (lambda a: a - case[name]) if name in case else (lambda a: a.sum(axis=0) - 1)
+            return min(fitting, key=lambda a: np.abs(misfit(a)).max(), default=None)
 
         output = nearest(stages.OUTPUT_STATE, vocabulary, stages.as_probabilities)
         shown = [nearest(STATES[0], 3 * embedding), nearest(STATES[1], hidden)]

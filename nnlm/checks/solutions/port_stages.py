@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from nnlm.checks.blame import Unfollowable, is_python_2, record_of
+from nnlm.checks.blame import Unfollowable, is_python_2, python_fault, record_of
 from nnlm.checks.solutions import material, ports, stages, their_routines, toronto
 from nnlm.checks.solutions.forward_pass import Forward, likeliest, states_left_by
 from nnlm.checks.solutions.recordings import Record
@@ -63,13 +63,16 @@ class _Port:
             return
         self._seen = watcher.forward or self._seen
         # Past its training, a program may well ask about words that the made-up data lacks.
-        is_past = watcher.is_done or watcher.steps >= material.BATCHES - 1
+        is_script = not watcher.training["epochs"]
+        is_past = watcher.is_done or (is_script and watcher.steps >= material.BATCHES - 1)
         if isinstance(error, Enough) and not watcher.is_done:
             self._ending = {"stopped": True}
         elif error and not is_past and (watcher.forward or name == "train"):
             self._ending = record_of(error, program, input_is_valid=bool(watcher.forward))
         elif watcher.forward or name == "train":
             self._ending = {}
+        elif error and "absent" in self._ending:
+            self._ending = {"unfit": f"{python_fault(error)}."}
         if is_past or name == "train":
             self._ending["printed"], watcher.is_done = self._printed.getvalue(), True
         else:  # a demonstration, or a first attempt that a later cell may replace

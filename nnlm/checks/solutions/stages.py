@@ -66,6 +66,7 @@ def _sized_case(vocabulary: int, embedding: int, hidden: int, batch: int) -> Cas
     shapes += [(hidden, 1), (vocabulary, 1)]
     case: Case = {n: 0.3 * rng.normal(size=shape) for n, shape in zip(WEIGHTS, shapes, strict=True)}
     case["input_batch"] = rng.integers(1, vocabulary + 1, (3, batch))
+    case["input_batch"][0, 0] = 1  # the first word, which PyTorch may take for padding
     case["target_batch"] = rng.integers(1, vocabulary + 1, (1, batch))
     return _completed(case)
 

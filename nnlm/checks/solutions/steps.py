@@ -144,9 +144,10 @@ class TrainingTrace:
 
     def _loop_problem(self) -> str | None:
         per_epoch = int((self._cases or 0) / self.settings["batchsize"]) or material.BATCHES
-        inputs = [step.case["input_batch"].tobytes() for step in self._steps[:per_epoch]]
-        if len(set(inputs)) < len(inputs):
-            used = f"meets only {len(set(inputs))} of the batches in its first {len(inputs)} steps"
+        inputs = [step.case["input_batch"].T for step in self._steps[:per_epoch]]
+        distinct, cases = len({batch.tobytes() for batch in inputs}), np.concatenate(inputs)
+        if distinct < len(inputs) or len(np.unique(cases, axis=0)) < len(cases) / 2:
+            used = f"meets the same cases again in its first {len(inputs)} steps"
             return f"{used}: check the loop's bounds and its index."
         if self._misapplied:
             return f"of {self._misapplied[0]} does not follow its gradient, which is right."
@@ -178,7 +179,7 @@ class TrainingTrace:
         for name, (shown, is_exact) in fits.items():
             if not is_exact or _close(shown, 1):
                 return Finding(UPDATE, f"of {name} goes wrong after the first step. {_LATER_STEPS}")
-            if not _close(shown, expected):
+            if expected is None or abs(shown - expected) > 2e-3:
                 figures = f"{round(shown, 3) + 0:.3f}, not {expected:.3f}"
                 return Finding(UPDATE, f"of {name} has momentum {figures}.")
         return Finding(UPDATE)

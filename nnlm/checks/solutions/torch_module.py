@@ -12,7 +12,7 @@ from nnlm.checks.solutions.ports import PortError
 from nnlm.checks.solutions.stages import first_wrong, judge_gradients, judge_states, sized_cases
 from nnlm.files.octave_arrays import matched_weights
 
-_CASES = 7
+_CASES = 100  # the course's batch size, which a module may rely on
 
 
 def check_module(module: Any) -> list[Finding]:
@@ -46,7 +46,7 @@ def _gradients(forward: Forward) -> list[Finding]:
         log_p = output.log_softmax(1) if (output < 0).any() else output.log()
         module.zero_grad()
         (-log_p[range(_CASES), case["target_batch"][0] - 1].sum()).backward()
-    for weights in module.parameters():  # so that each gradient is found where its weights were
-        weights.data = weights.data * 0 if weights.grad is None else weights.grad
+        for weights in module.parameters():  # so that each gradient is found where its weights were
+            weights.data = weights.data * 0 if weights.grad is None else weights.grad.to_dense()
     found = matched_weights(arrays_in({"words": words, "module": module}), forward.weights)
     return judge_gradients(case, list(found.values()))

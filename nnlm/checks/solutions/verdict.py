@@ -1,5 +1,7 @@
 """From a solution in either language to its verdict."""
 
+import math
+
 from nnlm.checks.diagnosis import Finding
 from nnlm.checks.solutions import material, octave_solution, port_stages, worker
 from nnlm.checks.solutions.judge import Judge, Verdict
@@ -27,5 +29,6 @@ def check_solution(solution: Solution, timeout: float) -> Verdict:
 
 
 def _has_trained(recording: Recording) -> bool:
-    has_failed = recording.records.get("train", {"unfit": ""}).keys() & {"message", "unfit"}
-    return len(recording.numbered("call")) >= material.BATCHES and not has_failed
+    calls, train = recording.numbered("call"), recording.records.get("train", {"unfit": ""})
+    has_steps = len(calls) >= material.BATCHES and math.isfinite(calls[-1]["hid_bias"].sum())
+    return has_steps and not train.keys() & {"message", "unfit"}

@@ -10,6 +10,7 @@ import functools
 import inspect
 import os
 import re
+import sys
 from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
@@ -25,7 +26,7 @@ from nnlm.checks.solutions.running import Enough, compiled
 from nnlm.files.octave_arrays import WEIGHTS
 
 EPOCHS = r"(?i)\w*epochs|\w+epoch"  # a parameter so named is given a small number
-_SETTINGS = {"learning_rate": "(?i)lr|learning_?rate|eta", "momentum": "(?i)momentum"}
+_SETTINGS = {"learning_rate": "(?i)lr|(learning_?)?rate|eta|alpha", "momentum": "(?i)momentum"}
 
 
 class Watcher(ast.NodeTransformer):
@@ -77,7 +78,7 @@ class Watcher(ast.NodeTransformer):
         bound = inspect.signature(call.function).bind(*call.given, **call.named)
         bound.arguments[parameter] = material.EPOCHS
         if is_first := not (self.steps or self.is_done):
-            self.training["epochs"] = material.EPOCHS
+            self.training["epochs"] = 0 if self.is_full_size else material.EPOCHS  # if it is to end
         result = call.function(*bound.args, **bound.kwargs)
         if is_first and self.steps:
             self.training["result_1"], self.is_done = result, True
@@ -168,6 +169,8 @@ class Watcher(ast.NodeTransformer):
         def load_ours(file_name: Any, *given: Any, **named: Any) -> Any:
             if re.search(r"(?i)(^|[/\\])data(\.mat)?$", str(file_name)):
                 file_name, self.training["has_read_data"] = self.folder / "data.mat", True
+            if nn := sys.modules.get("torch.nn"):  # a network may have no function of theirs
+                nn.Sequential.forward = self._watched(inspect.unwrap(nn.Sequential.forward))
             return loadmat(file_name, *given, **named)
 
         builtins.__watched__ = self._watched  # type: ignore[attr-defined]

@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV = .venv
 NNLM = $(VENV)/bin/nnlm
 
-.PHONY: demo test lint dumps
+.PHONY: demo test test-long lint dumps
 
 demo: $(VENV)/installed
 	$(NNLM) train --data sample --epochs 3 --seed 42 --quiet --save $(VENV)/demo.h5
@@ -13,6 +13,9 @@ demo: $(VENV)/installed
 
 test: $(VENV)/installed
 	$(VENV)/bin/python -m pytest -n auto --maxprocesses 4 --dist worksteal
+
+test-long: $(VENV)/installed
+	$(VENV)/bin/python -m pytest -n auto --maxprocesses 4 --dist worksteal -m long
 
 lint: $(VENV)/dev-installed
 	$(VENV)/bin/ruff check .

@@ -11,6 +11,7 @@ from nnlm.api.hooks import hookimpl
 from nnlm.api.loading import load
 from nnlm.api.training import train
 from nnlm.compiling import compiled, is_compiled_step
+from nnlm.cores import spread
 from nnlm.data.corpus import Corpus, Examples
 from nnlm.data.dataset import Dataset
 from nnlm.data.fetching import fetch
@@ -110,6 +111,7 @@ __all__ = [
     "prepare",
     "score",
     "softmax",
+    "spread",
     "train",
 ]
 

@@ -6,22 +6,24 @@ function's `_cache`, and that cache's `_cache_file`.
 
 import hashlib
 import inspect
-import logging
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from contextvars import ContextVar
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
+from nnlm.errors import log
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 COMPILING = "Compiling %s (once). This takes some seconds."
 _IMPORTED_AT = time.time()
-_forms: ContextVar[Mapping[Any, Any] | None] = ContextVar("compiled forms", default=None)
+# In a compiled step: by NumPy function, the compiled function that takes its place.
+compiled_twins: ContextVar[Mapping[Any, Any] | None] = ContextVar("compiled twins", default=None)
 
 
 def compiled(
@@ -58,21 +60,7 @@ def is_compiled_step() -> bool:
 
     A plugin can then call its own compiled loops at no further cost, and keep to NumPy otherwise.
     """
-    return bool(_forms.get())
-
-
-def compiled_form(function: Function) -> Function:
-    """The compiled twin of a function, in a compiled step; else the function itself."""
-    return (_forms.get() or {}).get(function, function)
-
-
-@contextmanager
-def compiled_forms(forms: Mapping[Any, Any]) -> Iterator[None]:
-    token = _forms.set(forms)
-    try:
-        yield
-    finally:
-        _forms.reset(token)
+    return bool(compiled_twins.get())
 
 
 class _Cache:
@@ -101,7 +89,7 @@ class _Cache:
         with suppress(Exception):
             if (result := self._disk.load_overload(signature, context)) is not None:
                 return result
-        logging.getLogger("nnlm").info(COMPILING, self._name)
+        log.info(COMPILING, self._name)
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:

@@ -5,29 +5,22 @@ the library behind matrix products, is held to one thread: its own threads would
 bits, and they wait by spinning, which is many times slower when another program wants a core.
 """
 
-from __future__ import annotations
-
+import functools
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
-
-if TYPE_CHECKING:
-    from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
-
-class _Crew(NamedTuple):
-    pool: ThreadPoolExecutor | None = None
-    threads: int = 1  # the calling thread is one of them
-
-
-_crew: ContextVar[_Crew] = ContextVar("crew", default=_Crew())  # noqa: B039
+# The pool of helpers, and how many threads may work. The calling thread is one of them.
+_crew: ContextVar[tuple[Any, int]] = ContextVar("crew", default=(None, 1))
+_blas_limits: list[Any] = []  # one for each run of this process; the first has the user's setting
+_blas_lock = threading.Lock()
 
 
 def usable_cores() -> int:
@@ -35,7 +28,7 @@ def usable_cores() -> int:
 
 
 def threads_at_hand() -> int:
-    return _crew.get().threads
+    return _crew.get()[1]
 
 
 def even_slices(length: int, count: int) -> list[slice]:
@@ -47,7 +40,7 @@ def even_slices(length: int, count: int) -> list[slice]:
 def spread(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
     """`work` on each piece, in order, on the threads at hand. `work` may spread its own pieces."""
     pool, threads = _crew.get()
-    if pool is None or min(threads, len(pieces)) < 2:
+    if (threads := min(threads, len(pieces))) < 2:
         return [work(piece) for piece in pieces]
     waiting, results = iter(range(len(pieces))), {}
 
@@ -58,9 +51,7 @@ def spread(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Res
         finally:
             deque(waiting, maxlen=0)  # after an error, nobody starts another
 
-    helpers = [
-        pool.submit(copy_context().run, take_pieces) for _ in range(min(threads, len(pieces)) - 1)
-    ]
+    helpers = [pool.submit(copy_context().run, take_pieces) for _ in range(threads - 1)]
     try:
         take_pieces()
     finally:
@@ -72,9 +63,7 @@ def spread(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Res
 
 def side_by_side(first: Callable[[], None], second: Callable[[], None]) -> None:
     """Run two functions that wait for each other. Two threads must be at hand."""
-    pool = _crew.get().pool
-    assert pool is not None
-    other = pool.submit(second)
+    other = _crew.get()[0].submit(second)
     try:
         first()
     finally:
@@ -83,69 +72,43 @@ def side_by_side(first: Callable[[], None], second: Callable[[], None]) -> None:
 
 @contextmanager
 def working(threads: int | None = None) -> Iterator[None]:
-    """Inside this, `spread` has so many threads, or one for each core."""
-    from concurrent.futures import ThreadPoolExecutor
+    """Inside this, `spread` has at most so many threads. A nested call can only lower that."""
+    pool, most = _crew.get()
+    with ExitStack() as undo:
+        if pool is None:
+            from concurrent.futures import ThreadPoolExecutor
 
-    from threadpoolctl import ThreadpoolController
-
-    threads = min(threads or usable_cores(), usable_cores())
-    blas = ThreadpoolController().select(user_api="blas")
-
-    def limit() -> object:
-        return blas.limit(limits=1)
-
-    # With MKL and OpenMP a limit holds only for the thread that sets it, so each thread does.
-    with (
-        _process_limit.held(limit),
-        blas.limit(limits=1),
-        ThreadPoolExecutor(max(1, threads - 1), initializer=limit) as pool,
-        _with_crew(_Crew(pool, threads)),
-    ):
+            _blas.cache_clear()  # another library may have been loaded since
+            undo.enter_context(one_blas_thread())
+            most, limit = usable_cores(), functools.partial(_blas().limit, limits=1)
+            # With MKL and OpenMP a limit holds only for the thread that sets it.
+            pool = undo.enter_context(ThreadPoolExecutor(max(1, most - 1), initializer=limit))
+        undo.callback(_crew.reset, _crew.set((pool, min(threads or most, most))))
         yield
 
 
 @contextmanager
-def at_most(threads: int) -> Iterator[None]:
-    with _with_crew(_crew.get()._replace(threads=min(threads, threads_at_hand()))):
-        yield
-
-
-@contextmanager
-def _with_crew(crew: _Crew) -> Iterator[None]:
-    token = _crew.set(crew)
+def one_blas_thread() -> Iterator[None]:
+    """The limit is the whole process's, so it lasts until the last of several runs has ended."""
+    with _blas_lock:
+        _blas_limits.append(_blas().limit(limits=1))
+        _release_blas()
     try:
         yield
     finally:
-        _crew.reset(token)
+        with _blas_lock:
+            _blas_limits.pop().restore_original_limits()
+            _release_blas()
 
 
-class _ProcessLimit:
-    """In other builds the limit is the whole process's, so it must last until the last run ends.
-
-    threadpoolctl lets only the thread that set such a limit lift it, so that is one of its own.
-    """
-
-    def __init__(self) -> None:
-        self._lock, self._runs, self._undoing = threading.Lock(), 0, ExitStack()
-
-    @contextmanager
-    def held(self, limit: Callable[[], object]) -> Iterator[None]:
-        from concurrent.futures import ThreadPoolExecutor
-
-        with self._lock:
-            if self._runs == 0:
-                self._keeper = self._undoing.enter_context(ThreadPoolExecutor(1))
-            keeper = self._keeper
-            limiter: Any = keeper.submit(limit).result()  # each run may have loaded a new library
-            self._undoing.callback(lambda: keeper.submit(limiter.restore_original_limits).result())
-            self._runs += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._runs -= 1
-                if self._runs == 0:
-                    self._undoing.close()
+def _release_blas() -> None:
+    """threadpoolctl obeys only the thread that set a limit, until that thread leaves a `with`."""
+    with _blas().limit():
+        pass
 
 
-_process_limit = _ProcessLimit()
+@functools.cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")

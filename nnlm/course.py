@@ -3,38 +3,31 @@
 One case is a column here. The maths itself is in `nnlm.model.maths`, where a case is a row.
 """
 
-from __future__ import annotations
+from __future__ import annotations  # so that help() shows the types by their names
 
-import functools
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from threadpoolctl import ThreadpoolController
 
 from nnlm.api import training
 from nnlm.api.keywords import options_among, with_option_help
 from nnlm.api.loading import course_model
+from nnlm.cores import one_blas_thread
 from nnlm.data.sources import DataSource, load_dataset
 from nnlm.errors import NnlmError, UnknownWordError
+from nnlm.files import octave_arrays
 from nnlm.files.course_structs import SavedModel
-from nnlm.files.octave_arrays import (
-    WEIGHTS,
-    as_matrix,
-    check_shape,
-    checked_weights,
-    numeric,
-    zero_based,
-)
+from nnlm.files.octave_arrays import WEIGHTS, as_matrix, checked_weights, zero_based
 from nnlm.model import maths
 from nnlm.model.gradients import dense
 from nnlm.model.model import Model
 from nnlm.options import checked
 from nnlm.queries import neighbours, next_word, printing
-from nnlm.rng import MAX_SEED, OctaveRandn
+from nnlm.rng import OctaveRandn, checked_seed
 from nnlm.training.console import Console
 
 __all__ = [
@@ -69,15 +62,8 @@ def load_data(N: int, data: DataSource = None) -> tuple[Any, ...]:
     if M == 0:
         raise NnlmError(f"A batch of {N} is larger than the {train.shape[1]} training cases.")
     train = train[:, : N * M].reshape((n, N, M), order="F")
-    return (
-        train[:-1],
-        train[-1:],
-        valid[:-1],
-        valid[-1:],
-        test[:-1],
-        test[-1:],
-        dataset.vocabulary.words,
-    )
+    vocab = dataset.vocabulary.words
+    return train[:-1], train[-1:], valid[:-1], valid[-1:], test[:-1], test[-1:], vocab
 
 
 def fprop(
@@ -108,7 +94,7 @@ def fprop(
         word_embedding_weights, embed_to_hid_weights, hid_to_output_weights, hid_bias, output_bias
     )
     e = maths.embed(E, _contexts(input_batch, E, W1))
-    with _one_thread():
+    with one_blas_thread():
         h = maths.logistic(maths.affine(e, W1, b1))
         p = maths.softmax(maths.affine(h, W2, b2))
     return e.T, h.T, p.T
@@ -138,7 +124,7 @@ def backprop(
     h = _cases("hidden_layer_state", hidden_layer_state, len(W2), B)
     p = _cases("output_layer_state", output_layer_state, len(E), B).astype(float)
 
-    with _one_thread():
+    with one_blas_thread():
         d_h, dW2, db2 = maths.affine_backward(h, W2, maths.cross_entropy_backward(p, targets))
         d_e, dW1, db1 = maths.affine_backward(e, W1, maths.logistic_backward(h, d_h))
     dE = dense(maths.embed_backward(contexts, d_e), E)
@@ -178,7 +164,7 @@ def train(
 
 def randn(seed: int) -> Callable[[int, int], np.ndarray]:
     """Octave's `randn(rows, columns)` after `randn('state', seed)`. Each call draws on."""
-    return OctaveRandn(checked("seed", seed, "int", at_least=0, at_most=MAX_SEED))
+    return OctaveRandn(checked_seed(seed))
 
 
 def as_model(vocab: Sequence[str], *weights: ArrayLike) -> Model:
@@ -186,10 +172,8 @@ def as_model(vocab: Sequence[str], *weights: ArrayLike) -> Model:
     if len(weights) != len(WEIGHTS):
         raise NnlmError(f"as_model takes vocab, and then {', '.join(WEIGHTS)}.")
     arrays = {name: array.copy() for name, array in zip(WEIGHTS, _weights(*weights), strict=True)}
-    if len(vocab) != len(arrays["output_bias"]):
-        raise NnlmError(
-            f"There are {len(vocab)} words, but weights for {len(arrays['output_bias'])}."
-        )
+    if len(vocab) != (rows := len(arrays["output_bias"])):
+        raise NnlmError(f"There are {len(vocab)} words, but weights for {rows}.")
     return course_model(SavedModel(list(vocab), arrays))
 
 
@@ -215,37 +199,20 @@ def word_distance(word1: str, word2: str, model: Model) -> float | None:
 def analogy(word1: str, word2: str, word3: str, model: Model, rule: str = "distance") -> None:
     """Print the word4 that is as far from word3 as word2 is from word1 (or use rule="offset")."""
     with _query(model):
-        print(
-            printing.analogy_text(model, neighbours.analogy(model, word1, word2, word3, rule=rule))
-        )
+        found = neighbours.analogy(model, word1, word2, word3, rule=rule)
+        print(printing.analogy_text(model, found))
 
 
-def gen_rand_text(
-    words: Sequence[str],
-    model: Model,
-    k: int | None = None,
-    *,
-    seed: int | None = None,
-    max_words: int = 200,
-    rule: str = "article",
-    temperature: float | None = None,
-) -> None:
+def gen_rand_text(words: Sequence[str], model: Model, k: int | None = None, **options: Any) -> None:
     """Print random text from three words on, and then each added word's probability.
 
-    `seed=S` is Octave's `rand('state', S)`. `nnlm.generate` explains the other arguments.
+    The options are those of `nnlm.generate`, such as `seed=S` for Octave's `rand('state', S)`.
     """
     with _query(model):
-        result = next_word.generate(
-            next_word.as_in_the_course(model),
-            words,
-            k,
-            seed=seed,
-            max_words=max_words,
-            rule=rule,
-            temperature=temperature,
-        )
+        options.setdefault("rule", "article")
+        result = next_word.generate(next_word.as_in_the_course(model), words, k, **options)
         print(printing.generated_text(result))
-        if seed is None:
+        if options.get("seed") is None:
             print(f"Seed {result.seed}.", file=sys.stderr)
 
 
@@ -262,14 +229,6 @@ def _query(model: Model) -> Iterator[None]:
             print(error.hint, file=sys.stderr)
 
 
-_thread_pools = functools.cache(ThreadpoolController)  # finding them takes longer than a batch
-
-
-def _one_thread() -> AbstractContextManager:
-    """On a batch's small products, BLAS's threads crawl when another program wants a core."""
-    return _thread_pools().limit(limits=1, user_api="blas")
-
-
 def _weights(*weights: ArrayLike) -> list[np.ndarray]:
     return list(checked_weights(dict(zip(WEIGHTS, weights, strict=False))).values())
 
@@ -283,6 +242,6 @@ def _contexts(input_batch: ArrayLike, E: np.ndarray, W1: np.ndarray) -> np.ndarr
 
 def _cases(name: str, value: ArrayLike, rows: int, columns: int | None = None) -> np.ndarray:
     """One case a column, checked, as one case a row."""
-    matrix = numeric(name, value)
-    check_shape(name, matrix, (rows, columns or matrix.shape[1]))
+    matrix = octave_arrays.numeric(name, value)
+    octave_arrays.check_shape(name, matrix, (rows, columns or matrix.shape[1]))
     return matrix.T

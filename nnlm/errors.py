@@ -1,7 +1,10 @@
-"""The errors that users see. The command line and IPython show each without a traceback."""
+"""The errors and notes that users see. No traceback is shown for an error."""
 
+import logging
 from collections.abc import Callable
 from functools import cached_property
+
+log = logging.getLogger("nnlm")  # the command line shows its notes too, and Python its warnings
 
 
 class NnlmError(ValueError):

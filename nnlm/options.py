@@ -69,6 +69,11 @@ def option(
     return dataclasses.field(default=default, metadata=metadata, kw_only=kw_only)
 
 
+def share_option(default: float, help: str, **more: Any) -> Any:
+    """An option from 0 up to, but not including, 1."""
+    return option(default, help, at_least=0, below=1, **more)
+
+
 def options_with_role(owner: Any, role: str) -> list[str]:
     return [name for name, field in options_of(owner).items() if field.metadata.get("role") == role]
 
@@ -118,8 +123,9 @@ def configured(factory: type[T], values: Mapping[str, Any]) -> T:
     return factory(**{name: _checked_field(factory, fields[name], values[name]) for name in values})
 
 
-def checked(name: str, value: Any, kind: str, **bounds: float) -> Any:
+def checked(name: str, value: Any, kind: str, default: Any = None, **bounds: float) -> Any:
     """`value` as an "int", "float", "bool" or "str" within bounds, or an error that names it."""
+    value = default if value is None else value
     result = value if type(value) is int and kind == "int" else _converted(value, kind)
     if result is None or not all(_BOUNDS[key](result, limit) for key, limit in bounds.items()):
         limits = " and ".join(f"{key.replace('_', ' ')} {limit:,}" for key, limit in bounds.items())

@@ -1,15 +1,15 @@
 """Octave's `rand` and `randn` streams, bit for bit, so that a seed means the same in both.
 
-These are the streams of Octave 6.1 and later; docs/parity.md says how older releases differ.
+These are the streams of Octave 6.1 and later; reference/README.md says how older releases differ.
 """
-
-from __future__ import annotations
 
 import functools
 import math
 import random
 
 import numpy as np
+
+from nnlm.options import checked
 
 MAX_SEED = 2**32 - 1
 
@@ -22,6 +22,10 @@ _MANTISSA = 2.0**53
 
 def fresh_seed() -> int:
     return random.SystemRandom().randint(0, MAX_SEED)
+
+
+def checked_seed(seed: object) -> int:
+    return checked("seed", seed, "int", at_least=0, at_most=MAX_SEED)
 
 
 def octave_rand(seed: int) -> np.random.Generator:

@@ -15,7 +15,7 @@ from nnlm.course import randn
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike
 from nnlm.options import checked, one_of
-from nnlm.rng import MAX_SEED, octave_rand
+from nnlm.rng import checked_seed, octave_rand
 
 __all__ = ["Dump", "check_plugin", "check_port", "octave_dumps", "rand", "randn"]
 
@@ -109,7 +109,7 @@ def octave_dumps() -> list[Dump]:
 
 def rand(seed: int) -> Callable[[int, int], np.ndarray]:
     """Octave's `rand(rows, columns)` after `rand('state', seed)`. Each call draws on."""
-    stream = octave_rand(checked("seed", seed, "int", at_least=0, at_most=MAX_SEED))
+    stream = octave_rand(checked_seed(seed))
     return lambda rows, columns: np.ascontiguousarray(stream.random((columns, rows)).T)
 
 

@@ -5,10 +5,14 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+
+from nnlm.api.training import Training
+from nnlm.training.planning import choose_plan
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = Path(os.environ.get("NNLM_SHARED", ROOT.parent / "shared"))
@@ -96,3 +100,12 @@ def pip_install(source, target):
     flags = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--target", target]
     subprocess.run([sys.executable, "-m", "pip", "install", *flags, source], check=True)
     return os.environ | {"PYTHONPATH": str(target)}
+
+
+def run_by(plan, data, resume=None, **options):
+    """A run that steps by this `Plan`, or for "compiled" by the one that a large job would get."""
+    run = Training(data, options, resume).start()
+    if plan == "compiled":
+        plan = choose_plan(run.job, run.trainer_members, always_compile=True)
+    run.job = replace(run.job, plan=plan)
+    return run

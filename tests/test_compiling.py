@@ -143,6 +143,7 @@ print(nnlm.train([list("abcdef")] * 50, arch="cbow", sample=0, seed=1, threads=1
 """
 
 
+@pytest.mark.long
 def test_word2vec_follows_edits_to_what_its_kernel_calls(here):
     skip = shutil.ignore_patterns("__pycache__")
     shutil.copytree(ROOT / "plugins/nnlm_plugins", "nnlm_plugins", ignore=skip)
@@ -194,11 +195,10 @@ def test_without_the_compiler_a_run_trains_or_says_why_not(arch, layer, without_
 
 
 MOMENTUM = """
-import dataclasses, numba.core.event
-from nnlm.api.training import Training
+import numba.core.event
+from tests.support import run_by
 with numba.core.event.install_recorder("numba:compile") as recorder:
-    run = Training("sample", {"output_layer": "ns", "numhid1": 2, "numhid2": 2}).start()
-    run.job = dataclasses.replace(run.job, shortcuts=True)
+    run = run_by("compiled", "sample", output_layer="ns", numhid1=2, numhid2=2)
     run.train()
 print(run.trainer.plan(run.job).is_compiled, len(recorder.buffer))
 """
@@ -207,5 +207,5 @@ print(run.trainer.plan(run.job).is_compiled, len(recorder.buffer))
 def test_a_second_process_compiles_nothing():
     """Numba's own events tell, so this fails if a new Numba passes over our cache."""
     for _ in range(2):
-        printed = subprocess.check_output([sys.executable, "-c", MOMENTUM], text=True)
+        printed = subprocess.check_output([sys.executable, "-c", MOMENTUM], text=True, cwd=ROOT)
     assert printed.split() == ["True", "0"]

@@ -22,6 +22,7 @@ def test_training_gives_the_oracles_log_and_weights(name, course_data, capsys):
     assert worst_difference(model, nnlm.load(shared(f"oracle/seed42-{name}.mat"))) < 1e-10
 
 
+@pytest.mark.long
 def test_zero_weights_give_the_oracles_log(course_data, capsys):
     course.train(1, seed=42, data=course_data, init_wt=0)
     assert capsys.readouterr().out.startswith(shared("oracle/seed42-1epoch-init0.log").read_text())
@@ -122,6 +123,7 @@ def test_plugins_work_through_the_courses_names(tiny, capsys):
     assert not hasattr(model, "hid_to_output_weights")
 
 
+@pytest.mark.long
 def test_the_visible_loop_gives_the_oracles_weights(course_data, capsys):
     model = nnlm.loop.train(1, course_data)
     assert worst_difference(model, nnlm.load(shared("oracle/seed42-1epoch.mat"))) < 1e-10

@@ -15,13 +15,15 @@ import pytest
 
 import nnlm
 from nnlm.api.keywords import meaning
+from nnlm.training import rules
 from tests.assignment.few_words import write_few_words
-from tests.support import ROOT, fill_blanks, octave, octave_solution, pip_install, require
+from tests.support import ROOT, fill_blanks, octave, pip_install, require
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Setting up, the network and the benchmarks are not for a test.
 CANNOT_RUN = (
     "make",
+    ". .venv",
     "python3 -m venv",
     "pytest",
     "uv ",
@@ -61,7 +63,7 @@ def readers_files(page, here, monkeypatch, tiny_file):
         (here / "sentences.txt").write_text(lines[-1])
         return
     (here / "news.txt.bz2").write_bytes(bz2.compress(lines[0].encode()))
-    for name in ("corpus.txt", "old.txt", "books/one.txt"):
+    for name in ("corpus.txt", "book.txt", "old.txt", "books/one.txt"):
         (here / name).parent.mkdir(exist_ok=True)
         (here / name).write_text("\n".join(lines))
     (here / "reviews.csv").write_text("".join(f'"{line}",1\n' for line in ["text", *lines]))
@@ -87,10 +89,8 @@ class Shell:
             self._env = pip_install(self._here / words[-1], self._here / "site")
             return
         assert words[0] == "nnlm", line
-        if "--octave" in words:
+        if "--octave" in words or "reference/octave" in words:
             require(shutil.which("octave-cli"), "needs Octave")
-        if "my_solution/" in words:
-            octave_solution(self._here / "my_solution")
         if "grade" in words:
             shutil.copytree(self._here / "work", self._here / "submissions/someone")
         if words[1] in ("quiz", "sweep") or {"--preset", "--epochs"} & set(words):
@@ -105,6 +105,7 @@ class Shell:
             fill_blanks(words[3])
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_code_block_runs(page, cli, here, readers_files, monkeypatch):
     """In order, on the sample, with the longest runs cut to one epoch."""
@@ -160,6 +161,26 @@ def test_terms_are_explained_at_first_use(page):
     for short, long in [(r"\bCEs?\b", "[Cc]ross entrop"), ("article", "Sandipan Dey")]:
         if used := re.search(short, prose):
             assert re.search(long, prose[: used.end() + 30]), short
+
+
+def test_cross_entropy_and_perplexity_are_defined_once():
+    for definition in ("mean surprisal", "e to the power"):
+        assert [page.name for page in PAGES if definition in page.read_text("utf-8")] == [
+            "usage.md"
+        ]
+
+
+def test_the_six_functions_are_the_way_to_an_update(tiny, monkeypatch):
+    stacks, step = [], rules.momentum_step
+
+    def watched(*given):
+        stacks.append([frame.frame.f_code.co_qualname for frame in inspect.stack(0)[1:6]])
+        return step(*given)
+
+    monkeypatch.setitem(rules.STEPS, rules.MomentumRule, watched)
+    nnlm.train(tiny, numhid2=2, batchsize=3000)
+    named = re.findall(r"(?m)^\d\. \[?`(.+?)`", (ROOT / "docs/architecture.md").read_text("utf-8"))
+    assert named == [*reversed(stacks[0]), step.__name__]
 
 
 @pytest.mark.parametrize("name", MODULES)

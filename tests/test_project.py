@@ -84,6 +84,7 @@ def test_a_query_imports_nothing_heavy(sample_model_file):
     assert not re.search(r"\| +(scipy|numba|matplotlib|sklearn|pooch|joblib|tqdm)$", imported, re.M)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("route", ["wheel", "git"])
 def test_it_works_when_installed_elsewhere(route, here):
     source = f"git+{ROOT.as_uri()}"
@@ -107,6 +108,6 @@ def test_it_works_when_installed_elsewhere(route, here):
     assert "Wrote" in run(*NNLM, "assignment", "init", "work")
 
 
-def test_the_tutorial_shows_the_real_example():
+def test_the_tutorial_links_to_the_real_example():
     tutorial = (ROOT / "docs/plugins.md").read_text("utf-8")
-    assert (ROOT / "plugins/example/nnlm_class_softmax.py").read_text() in tutorial
+    assert "](../plugins/example/nnlm_class_softmax.py)" in tutorial

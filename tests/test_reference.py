@@ -8,6 +8,7 @@ import nnlm
 from tests.support import octave, shared, worst_difference
 
 
+@pytest.mark.long
 def test_it_reproduces_the_oracle(here, course_data):
     (here / "data.mat").symlink_to(course_data)
     printed = octave("randn('state', 42); model = train(1); save model.mat model", here)
@@ -28,6 +29,7 @@ def test_its_queries_print_the_oracles_text(here, oracle_model):
     )
 
 
+@pytest.mark.long
 def test_fresh_dumps_match(cli, here):
     octave("", here)  # skips without Octave
     assert " 0 miss" in cli("parity", "--octave", "--dumps", "it's new", "-q").out

@@ -30,6 +30,7 @@ sys.exit(pytest.main(["--collect-only", "-q", "-p", "no:cacheprovider"]))
 words = st.lists(st.text("ab é\\\"'%^&|<>()$;*?~=", max_size=8), min_size=1, max_size=4)
 
 
+@pytest.mark.long
 def test_the_tests_are_collected_without_posix():
     command = [sys.executable, "-c", WITHOUT_POSIX]
     ran = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)

@@ -70,14 +70,11 @@ def options_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 def with_option_help(function: Function) -> Function:
     """Put the meaning of each option in the signature where the docstring says `{options}`."""
-    names = [n for n in inspect.signature(function).parameters if n in OWNERS or n in CHOICES]
-    required = [
-        n for n, p in inspect.signature(function).parameters.items() if p.default is p.empty
-    ]
-    texts = (
-        f"{n}: {meaning(n).partition(' Default')[0] if n in required else meaning(n)}"
-        for n in names
-    )
+    texts = []
+    for name, parameter in inspect.signature(function).parameters.items():
+        if name in OWNERS or name in CHOICES:
+            text, has_default = f"{name}: {meaning(name)}", parameter.default is not parameter.empty
+            texts.append(text if has_default else text.partition(" Default")[0])
     lines = (textwrap.fill(text, 92, subsequent_indent="    ") for text in texts)
     function.__doc__ = (inspect.getdoc(function) or "").replace("{options}", "\n".join(lines))
     return function

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from nnlm import matfile
-from nnlm.api.recipe import plan
+from nnlm.api.recipe import recipe_for
 from nnlm.api.registry import KINDS, Plugin, registry
 from nnlm.data.vocabulary import Vocabulary
 from nnlm.errors import NnlmError
@@ -15,8 +15,8 @@ from nnlm.files.archive import Archive, read_archive, well_formed
 from nnlm.files.reading import PathLike, first_bytes, split_variable
 from nnlm.model.model import Model, PluginRecord
 from nnlm.model.network import Network
-from nnlm.model.origins import kept_its_split
 from nnlm.model.protocols import EMBEDDINGS
+from nnlm.model.upgrading import upgrade, upgrade_record
 from nnlm.options import checked, configured
 
 
@@ -51,17 +51,18 @@ def course_model(saved: course_structs.SavedModel) -> Model:
     """A model around the course's five parameters."""
     words, weights, seed, data, counts = saved
     numhid1, (inputs, numhid2) = weights[EMBEDDINGS].shape[1], weights["embed_to_hid_weights"].shape
-    recipe = plan({"numhid1": numhid1, "numhid2": numhid2, "context": inputs // numhid1})
+    recipe = recipe_for({"numhid1": numhid1, "numhid2": numhid2, "context": inputs // numhid1})
     records = {kind: recipe.plugins[kind] for kind in ("arch", "output_layer")}
     settings = {} if seed is None else {"seed": seed}
-    return Model(Vocabulary(words, counts), weights, recipe.network, records, settings, dict(data))
+    vocabulary, record = Vocabulary(words, counts), upgrade_record(dict(data))
+    return Model(vocabulary, weights, recipe.network, records, settings, record)
 
 
 def model_from_archive(archive: Archive, path: PathLike, extra: Sequence[object] = ()) -> Model:
     with well_formed(path):
+        upgrade(archive.header)
         model = Model.from_archive(archive, lambda records: _network(records, extra))
         _check_arrays(model)
-        model.history.held_out &= kept_its_split(model)  # format 2 did not store it
     return model
 
 

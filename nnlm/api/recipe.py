@@ -4,34 +4,30 @@ from __future__ import annotations
 
 import difflib
 import json
-import logging
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from nnlm.api.keywords import GENSIM_NAMES
 from nnlm.api.presets import preset_options
 from nnlm.api.registry import KINDS, Plugin, check_members, registry
 from nnlm.data.dataset import Dataset
-from nnlm.errors import NnlmError
-from nnlm.model.members import members_of
+from nnlm.errors import NnlmError, log
+from nnlm.model.members import Members, members_of
 from nnlm.model.model import PluginRecord
 from nnlm.model.network import Network
-from nnlm.model.ngram import NGram
-from nnlm.model.scoring import MANY_WORDS
 from nnlm.options import configured, loose_attributes, option_values, options_of
 from nnlm.training.protocol import Trainer
 from nnlm.training.settings import Settings
 
 Options = Mapping[str, Any]
 
-_log = logging.getLogger("nnlm")
-_LARGE_TEXT = 100_000  # tokens
 _COURSE = {"arch": "ngram", "output_layer": "softmax", "trainer": "momentum"}
 
 
-class Part(NamedTuple):
+class ChosenPlugin(NamedTuple):
     """One plugin of a run."""
 
     plugin: Plugin
@@ -49,18 +45,22 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Recipe:
-    parts: dict[str, Part]  # by kind
+    parts: dict[str, ChosenPlugin]  # by kind
     settings: Settings
     chosen: frozenset[str]  # the settings that something other than their own defaults set
     unused: list[str]  # given options that no part has
 
-    @property
+    @cached_property
     def network(self) -> Network:
         return Network(self.parts["arch"].instance, self.parts["output_layer"].instance)
 
     @property
     def trainer(self) -> Trainer:
         return self.parts["trainer"].instance
+
+    @cached_property
+    def trainer_members(self) -> Members:
+        return members_of(self.trainer)
 
     @property
     def plugins(self) -> dict[str, PluginRecord]:
@@ -73,10 +73,7 @@ class Recipe:
         """Unless they were chosen: n-grams set the context's length, and text two settings."""
         arch = self.parts["arch"]
         if not dataset.ngram_size:  # text is often sorted, and its vocabulary large
-            usual: dict[str, Any] = {
-                "shuffle": True,
-                "validate_every": self._validation_interval(dataset),
-            }
+            usual: Options = {"shuffle": True, "validate_every": self._validation_interval(dataset)}
             unchosen = {name: value for name, value in usual.items() if name not in self.chosen}
             return replace(self, settings=replace(self.settings, **unchosen))
         if "context" in options_of(arch.instance).keys() - arch.chosen:
@@ -91,18 +88,8 @@ class Recipe:
         cost = 0.5  # of scoring a case, as a share of training on one
         if network.loss_name != "CE":
             cost += len(dataset.vocabulary) / 1000  # it trains on a few words, but scores them all
-        batches = len(dataset.valid) * cost / members_of(self.trainer).batchsize
+        batches = len(dataset.valid) * cost / self.trainer_members.batchsize
         return usual * max(1, math.ceil(10 * batches / usual))
-
-    def advise_on(self, dataset: Dataset) -> None:
-        arch = self.parts["arch"]
-        is_the_courses = type(arch.instance) is NGram and not {"numhid1", "numhid2"} & arch.chosen
-        is_large = len(dataset.vocabulary) >= MANY_WORDS and len(dataset.train) >= _LARGE_TEXT
-        if is_the_courses and is_large and not dataset.ngram_size:
-            _log.warning(
-                "These are the course's settings, which were made for 250 words. On a text of this "
-                "size, the preset `text` gives a far better model."
-            )
 
     def refuse_unused(self, name: str) -> None:
         if name in GENSIM_NAMES:
@@ -122,14 +109,16 @@ class Recipe:
 
 
 def flat_options(plugins: Mapping[str, PluginRecord], settings: Options) -> dict[str, Any]:
-    """Every choice under its full name, such as "ngram.numhid1". `plan` takes these back."""
+    """Every choice under its full name, such as "ngram.numhid1". `recipe_for` takes these back."""
     flat: dict[str, Any] = {kind: plugin.name for kind, plugin in plugins.items()}
     for plugin in plugins.values():
         flat |= {f"{plugin.name}.{option}": value for option, value in plugin.options.items()}
     return flat | dict(settings)
 
 
-def plan(options: Options, inherited: Options | None = None, *, strict: bool = True) -> Recipe:
+def recipe_for(
+    options: Options, inherited: Options | None = None, *, strict: bool = True
+) -> Recipe:
     """Resolve what `nnlm.train` was given.
 
     Later beats earlier: a plugin's own defaults, its architecture's, the preset, `inherited` (as
@@ -161,34 +150,33 @@ def plain_name(name: str) -> str:
     return owner + dot + option.replace("-", "_")
 
 
-def _part(kind: str, usual: Options, offered: Sequence[Options], given: Options) -> Part:
+def _part(kind: str, usual: Options, offered: Sequence[Options], given: Options) -> ChosenPlugin:
     choice = next(s[kind] for s in (given, *reversed(offered), usual) if s.get(kind) is not None)
     plugin = registry().identify(kind, choice)
-    preset, inherited = (_addressed(plugin, source, is_default=True) for source in offered)
+    preset, inherited = (_own_defaults(plugin, source) for source in offered)
     if isinstance(choice, str | type):
-        values = _addressed(plugin, usual, is_default=True) | preset | inherited
+        values = _own_defaults(plugin, usual) | preset | inherited
     else:  # an object's options stand, but those left at their defaults yield to a preset
         values = option_values(choice) | preset | _changed_options(plugin, choice)
-    values |= (typed := _addressed(plugin, given))
-    if lost := [
-        name for name, value in preset.items() if values[name] != value and name not in typed
-    ]:
-        _log.info(f"The preset does not set {', '.join(lost)}: the model or the object does.")
-    part = Part(plugin, configured(plugin.factory, values), frozenset(values))
+    values |= (typed := _own_options(plugin, given))
+    if lost := [name for name in preset if values[name] != preset[name] and name not in typed]:
+        log.info(f"The preset does not set {', '.join(lost)}: the model or the object does.")
+    part = ChosenPlugin(plugin, configured(plugin.factory, values), frozenset(values))
     check_members(kind, part.instance)
     part.record()  # so that options which cannot be saved are refused before any work
     return part
 
 
 def _trainer(
-    arch: Part, layer: Part, usual: Options, offered: Sequence[Options], given: Options
-) -> Part:
+    arch: ChosenPlugin,
+    layer: ChosenPlugin,
+    usual: Options,
+    offered: Sequence[Options],
+    given: Options,
+) -> ChosenPlugin:
     """The one asked for. If that is only a default and cannot serve, the course's."""
-    network, trainer = (
-        Network(arch.instance, layer.instance),
-        _part("trainer", usual, offered, given),
-    )
-    if trainer.instance.serves(network):
+    trainer = _part("trainer", usual, offered, given)
+    if trainer.instance.serves(Network(arch.instance, layer.instance)):
         return trainer
     if "trainer" not in given:
         return _part("trainer", usual, offered, {**given, "trainer": _COURSE["trainer"]})
@@ -198,16 +186,21 @@ def _trainer(
     )
 
 
-def _addressed(plugin: Plugin, source: Options, is_default: bool = False) -> dict[str, Any]:
-    """Its own options. A default meant for a parent yields to one that the subclass declares."""
-    parents = {p.name.lower(): options_of(p.factory) for p in registry().parents(plugin)}
-    own, values = options_of(plugin.factory), {}
-    for name, value in source.items():
-        owner, _, option = name.rpartition(".")
-        is_redeclared = parents.get(owner.lower(), own).get(option) is not own.get(option)
-        if _has(plugin, name) and not (is_default and is_redeclared):
-            values[option] = value
-    return values
+def _own_options(plugin: Plugin, source: Options) -> dict[str, Any]:
+    return {n.rpartition(".")[2]: value for n, value in source.items() if _has(plugin, n)}
+
+
+def _own_defaults(plugin: Plugin, source: Options) -> dict[str, Any]:
+    """A default that is meant for its parent yields to one that the subclass declares again."""
+    own = options_of(plugin.factory)
+    declared_again = {
+        f"{parent.name}.{option}".lower()
+        for parent in registry().parents(plugin)
+        for option, field in options_of(parent.factory).items()
+        if own.get(option) is not field
+    }
+    kept = {name: value for name, value in source.items() if name.lower() not in declared_again}
+    return _own_options(plugin, kept)
 
 
 def _changed_options(plugin: Plugin, instance: object) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import functools
 import importlib.metadata
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pluggy
 
@@ -65,9 +65,8 @@ class Registry:
         noun = KINDS[kind].noun
         found = [p for p in self.plugins if p.kind == kind and p.name.lower() == name.lower()]
         if not found:
-            raise NnlmError(
-                f"There is no {noun} '{name}'. Installed: {', '.join(self.names(kind))}."
-            )
+            installed = ", ".join(self.names(kind))
+            raise NnlmError(f"There is no {noun} '{name}'. Installed: {installed}.")
         if len(found) > 1:
             origins = " and ".join(plugin.origin for plugin in found)
             raise NnlmError(f"Two {noun}s are named '{name}': {origins}. Uninstall one.")
@@ -88,14 +87,12 @@ class Registry:
 
 @functools.cache
 def registry() -> Registry:
-    sources: list[tuple[str, str, Callable[[], object]]] = [
-        (PROJECT, builtin.__name__, lambda: builtin)
-    ]
+    sources: list[Any] = [(PROJECT, builtin.__name__, lambda: builtin)]
     for entry in importlib.metadata.entry_points(group=PROJECT):
         sources.append((entry.dist.name if entry.dist else entry.name, entry.value, entry.load))
     installed = Registry(sources)
     for failure in installed.failures:
-        warnings.warn(failure, stacklevel=1)
+        warnings.warn(failure)
     return installed
 
 

@@ -4,10 +4,9 @@ from dataclasses import replace
 
 from nnlm.api.loading import model_from_archive, recorded_plugin
 from nnlm.api.presets import preset_options
-from nnlm.api.recipe import Options, flat_options, plain_name, plan
-from nnlm.api.registry import KINDS, plugin_objects, registry
-from nnlm.data.dataset import Dataset
-from nnlm.data.sources import DataSource, located, source_at
+from nnlm.api.recipe import Options, flat_options, recipe_for
+from nnlm.api.registry import KINDS, plugin_objects
+from nnlm.data.sources import DataSource, Source, source_at
 from nnlm.errors import NnlmError
 from nnlm.files.archive import well_formed
 from nnlm.files.reading import PathLike
@@ -16,7 +15,6 @@ from nnlm.model.origins import read_as_by
 from nnlm.options import option_values
 from nnlm.training.checkpoint import SavedRun
 from nnlm.training.run import Run
-from nnlm.training.schedules import follows_schedule
 
 _FREE_TO_CHANGE = {"epochs", "threads"}
 
@@ -32,32 +30,23 @@ class Resumption:
         with well_formed(path):
             classes = {k: recorded_plugin(k, model.plugins[k], objects).factory for k in KINDS}
             recorded = flat_options(model.plugins, model.settings)
-        chosen = {k: registry().identify(k, options[k]).name for k in KINDS if options.get(k)}
-        self._refuse_changes(recorded, chosen)
-        self.recipe = plan(options, recorded | classes)
-        unchanged = plan({}, recorded | classes)  # with the defaults of options that it predates
-        self._refuse_changes(unchanged.flat(), self.recipe.flat())
-        preset = preset_options(options.get("preset"))
-        overridden = {
-            plain_name(name).rpartition(".")[2] for name in options if options[name] is not None
-        }
-        self._refuse_changes(
-            recorded, {n: v for n, v in preset.items() if n.rpartition(".")[2] not in overridden}
-        )
-        self._check_epochs()
-        self._planned_epochs = recorded["epochs"]
+        self._planned_epochs, preset = recorded["epochs"], preset_options(options.get("preset"))
+        saved = recipe_for({}, recorded | classes)  # with the defaults of options that it predates
+        asked = {name: value for name, value in preset.items() if name not in _FREE_TO_CHANGE}
+        self.recipe = recipe_for({**options, "preset": None}, recorded | classes | asked)
+        self._refuse_changes(saved.flat(), self.recipe.flat())
+        position = self._saved.position
+        if self.recipe.settings.epochs < (begun := position.epoch - (position.batch == 0)):
+            raise NnlmError(f"{path}: epochs is the total, and the run has reached epoch {begun}.")
 
     def source(self, data: DataSource) -> DataSource:
         if (source := source_at(self._saved.data_path, data)) is None:
             raise NnlmError(f"{self._path}: its data came from Python, so pass it again.")
         return source
 
-    def dataset(self, source: DataSource) -> Dataset:
-        """Read as when the run began, even if a default or a tokeniser has changed since."""
-        return read_as_by(self._model, located(source))
-
-    def restored_run(self, dataset: Dataset, network: Network) -> Run:
-        recipe, began_on = self.recipe, self._model.data
+    def restored_run(self, source: Source, network: Network) -> Run:
+        """Its text is read as when it began, even if a default or a tokeniser has changed since."""
+        recipe, began_on, dataset = self.recipe, self._model.data, read_as_by(self._model, source)
         if dataset.fingerprint != began_on.get("fingerprint"):
             raise NnlmError(
                 f"{self._path}: the data differs: the run began on {began_on.get('name')}, and "
@@ -69,21 +58,14 @@ class Resumption:
         with well_formed(self._path):
             self._saved.restore(run)
         epochs = recipe.settings.epochs
-        if epochs != self._planned_epochs and follows_schedule(recipe.trainer, run.job):
+        if epochs != self._planned_epochs and recipe.trainer_members.follows_schedule:
             raise NnlmError(
                 f"{self._path}: epochs cannot change from {self._planned_epochs} to {epochs}, as "
-                f"the steps of {recipe.plugins['trainer'].name} follow a schedule over the whole "
-                "run. --init (init= in Python) starts a new run from this model."
+                f"{recipe.plugins['trainer'].name} does not have follows_schedule = False, and so "
+                "its steps may depend on the run's length. --init (init= in Python) starts a new "
+                "run from this model."
             )
         return run
-
-    def _check_epochs(self) -> None:
-        position, epochs = self._saved.position, self.recipe.settings.epochs
-        begun = position.epoch if position.batch else position.epoch - 1
-        if epochs < begun:
-            raise NnlmError(
-                f"{self._path}: epochs is the total, and the run has reached epoch {begun}."
-            )
 
     def _refuse_changes(self, recorded: Options, wanted: Options) -> None:
         changes = [

@@ -1,7 +1,6 @@
 """Starting a run from a trained model: what it inherits, and which weights carry over."""
 
 import hashlib
-import logging
 import os
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,20 +10,18 @@ from typing import Any
 import numpy as np
 
 from nnlm.api.loading import load
-from nnlm.api.recipe import Options, Part, Recipe, plan
+from nnlm.api.recipe import Options, Recipe, recipe_for
 from nnlm.api.registry import registry
 from nnlm.data.dataset import Dataset
 from nnlm.data.reading import EDITION
 from nnlm.data.sources import DataSource, Source, is_text, located, source_name
-from nnlm.errors import NnlmError
+from nnlm.errors import NnlmError, log
 from nnlm.files.reading import PathLike
-from nnlm.model.members import members_of
+from nnlm.model.members import Members
 from nnlm.model.model import Model
 from nnlm.model.origins import is_held_out, own_data, reading_of
 from nnlm.model.protocols import EMBEDDINGS, Arrays
 from nnlm.options import option_values, options_with_role
-
-_log = logging.getLogger("nnlm")
 
 
 class Start:
@@ -47,7 +44,7 @@ class Start:
     def _own_data(self) -> DataSource:
         return own_data(self.model)
 
-    def plan(self, options: Options, data: DataSource, strict: bool = True) -> Recipe:
+    def recipe(self, options: Options, data: DataSource, strict: bool = True) -> Recipe:
         """The run that `options` ask for, on the data that the user named (or None)."""
         inherited = self.inherited(options.get("arch"))
         if is_text(located(self.source(data))):
@@ -59,7 +56,7 @@ class Start:
                     inherited["cases"] = reading.cases
             if data is None:
                 inherited |= {"encoding": reading.encoding, "column": reading.column}
-        recipe = plan(options, inherited, strict=strict)
+        recipe = recipe_for(options, inherited, strict=strict)
         self._check_sizes(recipe.parts["arch"].instance)
         return recipe
 
@@ -74,32 +71,20 @@ class Start:
         sizes: dict[str, Any] = {"numhid1": model.vectors.vector_size}
         if network is None:
             return sizes
-        own = option_values(network.architecture)
-        options = {
-            f"{model.plugins[kind].name}.{name}": value
-            for kind, part in [
-                ("arch", network.architecture),
-                ("output_layer", network.output_layer),
-            ]
-            for name, value in model.plugins[kind].options.items()
-            if value or name not in options_with_role(part, "training")
-        }
-        if arch is not None and not self.is_like("arch", arch):
-            is_next_word = (
-                getattr(registry().identify("arch", arch).factory, "context_size", 0) is not None
-            )
-            if is_next_word == network.is_next_word:  # as from skipgram to cbow
-                options["output_layer"] = type(network.output_layer)
-            return options | sizes
-        return (
-            options
-            | {name: own[name] for name in options_with_role(network.architecture, "size")}
-            | {
-                "arch": type(network.architecture),
-                "output_layer": type(network.output_layer),
-                "dtype": model.arrays[EMBEDDINGS].dtype.name,
-            }
-        )
+        own_arch, own_layer = network.architecture, network.output_layer
+        options: dict[str, Any] = {}
+        for kind, part in [("arch", own_arch), ("output_layer", own_layer)]:
+            plugin, free = model.plugins[kind], options_with_role(part, "training")
+            kept = {n: value for n, value in plugin.options.items() if value or n not in free}
+            options |= {f"{plugin.name}.{name}": value for name, value in kept.items()}
+        if arch is None or self.is_like("arch", arch):
+            options |= {n: getattr(own_arch, n) for n in options_with_role(own_arch, "size")}
+            options["dtype"] = model.arrays[EMBEDDINGS].dtype.name
+            return options | {"arch": type(own_arch), "output_layer": type(own_layer)}
+        context_size = getattr(registry().identify("arch", arch).factory, "context_size", 0)
+        if (context_size is not None) == network.is_next_word:  # as from skipgram to cbow
+            options["output_layer"] = type(own_layer)
+        return options | sizes
 
     def is_like(self, kind: str, choice: object) -> bool:
         """Whether a plugin is the model's own, its parent or its subclass."""
@@ -149,13 +134,13 @@ class Transfer:
     def carry_over(self, lower: Arrays, upper: Arrays) -> dict[str, str]:
         """Fill in the architecture's arrays and the output layer's. Returns the model's record."""
         arch, layer = self._recipe.parts["arch"], self._recipe.parts["output_layer"]
-        kept, vectors = [EMBEDDINGS], self._old.vectors.matrix
+        kept, vectors, network = [EMBEDDINGS], self._old.vectors.matrix, self._recipe.network
         if self._start.is_like("arch", arch.instance):
             others = {name: array for name, array in lower.items() if name != EMBEDDINGS}
-            kept += self._carried(arch, others, self._has_same_words)
+            kept += self._carried(network.arch_members, others, self._has_same_words)
             lower.update(others)
             is_whole = all(name in kept or a.dtype.kind != "f" for name, a in others.items())
-            if is_whole and members_of(arch.instance).word_vectors:  # the other parts are kept too
+            if is_whole and network.arch_members.word_vectors:  # the other parts are kept too
                 vectors = self._old.arrays[EMBEDDINGS]
         if not self._copy(vectors, lower[EMBEDDINGS], 0):
             raise NnlmError(
@@ -163,25 +148,19 @@ class Transfer:
                 f"those of this run's {arch.plugin.name} have {lower[EMBEDDINGS].shape[1]}, so "
                 "there is nothing to start from."
             )
-        if self._start.is_like("output_layer", layer.instance) and (
-            self._old.is_next_word == self._recipe.network.is_next_word
-        ):
-            own = self._old.network and self._old.network.output_layer
-            is_same = type(own) is type(layer.instance) and option_values(own) == option_values(
-                layer.instance
-            )
-            kept += self._carried(layer, upper, is_same and self._has_same_words)
+        is_alike = self._old.is_next_word == network.is_next_word
+        if is_alike and self._start.is_like("output_layer", new := layer.instance):
+            old = self._old.network and self._old.network.output_layer
+            is_same = type(old) is type(new) and option_values(old) == option_values(new)
+            kept += self._carried(network.layer_members, upper, is_same and self._has_same_words)
         self._report(kept, lower | upper)
         record = {"init": self._start.name, "init_fingerprint": self._start.fingerprint}
         return record | {"init_data": "same" if is_held_out(self._old, self._dataset) else "other"}
 
-    def _carried(self, part: Part, arrays: Arrays, is_unchanged: bool) -> list[str]:
+    def _carried(self, members: Members, arrays: Arrays, is_unchanged: bool) -> list[str]:
         """An array that `word_axes` does not explain, such as a tree and its table, may depend
         on the words in any way. So those are kept together, and only if nothing has changed."""
-        network = self._recipe.network
-        axes = (
-            network.arch_members if part.plugin.kind == "arch" else network.layer_members
-        ).word_axes
+        axes = members.word_axes
         names = [n for n in arrays if n in self._old.arrays and (n in axes or is_unchanged)]
         kept = []
         for name in names:
@@ -207,24 +186,22 @@ class Transfer:
 
     def _report(self, kept: list[str], arrays: Arrays) -> None:
         name, size = self._start.name, len(self._rows)
-        _log.info(
-            f"Kept from {name}, for {len(self._known):,} of {size:,} words: {', '.join(kept)}"
-        )
+        share = f"{len(self._known):,} of {size:,} words"
+        log.info(f"Kept from {name}, for {share}: {', '.join(kept)}")
         new = [array for array in arrays if array not in kept]
         if len(self._known) < size:
             new.append(f"the rows of {size - len(self._known):,} words")
-        _log.info(f"New: {', '.join(new) or 'nothing'}")
+        log.info(f"New: {', '.join(new) or 'nothing'}")
         dropped = [n for n, a in self._old.arrays.items() if n not in kept and a.dtype.kind == "f"]
         if absent := np.setdiff1d(np.arange(len(self._old.vocab)), self._rows).tolist():
             example = self._old.vocab[absent[0]]
             dropped.append(f"{len(absent):,} words that this run lacks, such as {example!r}")
         if dropped:  # a warning, so that it shows in Python too
-            _log.warning(f"Not carried over from {name}: {', '.join(dropped)}")
-        is_scored = len(self._dataset.valid) and self._recipe.network.is_next_word
-        if is_scored and not (
-            self._dataset.repeated_splits or is_held_out(self._old, self._dataset)
-        ):
-            _log.warning(
+            log.warning(f"Not carried over from {name}: {', '.join(dropped)}")
+        dataset = self._dataset
+        is_scored = len(dataset.valid) and self._recipe.network.is_next_word
+        if is_scored and not (dataset.repeated_splits or is_held_out(self._old, dataset)):
+            log.warning(
                 f"{name} may have learned this run's validation and test text, so the run has no "
                 "test, and its cross entropy is marked as not held out."
             )

@@ -1,8 +1,7 @@
 """`nnlm.train`: data and keywords in, a trained model out."""
 
-from __future__ import annotations
+from __future__ import annotations  # so that help() shows the types by their names
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -10,40 +9,30 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnlm.api.keywords import options_among, with_option_help
-from nnlm.api.recipe import Options, Recipe, plan
+from nnlm.api.recipe import Options, Recipe, recipe_for
 from nnlm.api.registry import plugin_objects
 from nnlm.api.resuming import Resumption
 from nnlm.api.starting import Start, Transfer
+from nnlm.data import sources
 from nnlm.data.dataset import Dataset
-from nnlm.data.sources import (
-    DataSource,
-    Source,
-    address_of,
-    located,
-    paths_of,
-    read_dataset,
-    source_at,
-    with_splits,
-)
+from nnlm.data.reading import EDITION
+from nnlm.data.sources import DataSource
 from nnlm.data.text import TextSource
-from nnlm.errors import NnlmError
+from nnlm.errors import NnlmError, log
 from nnlm.files.archive import ARCHIVE
 from nnlm.files.reading import PathLike
 from nnlm.files.writing import check_output
 from nnlm.model.history import History
-from nnlm.model.members import members_of
 from nnlm.model.model import Model
 from nnlm.model.network import Network
 from nnlm.model.protocols import Architecture, OutputLayer
 from nnlm.options import checked, option_values
 from nnlm.rng import fresh_seed
 from nnlm.training.checkpoint import Checkpointer
-from nnlm.training.pace import PaceWarning
 from nnlm.training.progress import ProgressBar
 from nnlm.training.protocol import Trainer
-from nnlm.training.run import Interrupted, Listener, Run
+from nnlm.training.run import Listener, Run
 from nnlm.training.settings import Settings
-from nnlm.training.signals import deferred_signals
 
 CHECKPOINT_SECONDS = 60.0
 
@@ -102,9 +91,9 @@ def train(
         `negatives=10`. The command `nnlm plugins` lists them.
     """
     options |= options_among(locals())
-    if progress:
-        listeners = [*listeners, ProgressBar()]
-    return Training(data, options, resume).train(listeners, checkpoint, checkpoint_every, overwrite)
+    training, bars = Training(data, options, resume), [ProgressBar()] if progress else []
+    checkpointers = training.checkpointers(checkpoint, checkpoint_every, overwrite)
+    return training.start().train([*listeners, *bars, *checkpointers])
 
 
 class OwnCode(NamedTuple):
@@ -115,7 +104,10 @@ class OwnCode(NamedTuple):
 
 
 class Training:
-    """`train` in two steps, so that a caller can check its own plans before any data is read."""
+    """Data and options, resolved to a recipe and a source. No data is read until `start`.
+
+    Unless `strict`, an option that applies to none of the run's plugins is passed over.
+    """
 
     def __init__(
         self,
@@ -123,63 +115,46 @@ class Training:
         options: Options,
         resume: PathLike | None = None,
         code: OwnCode | None = None,
+        strict: bool = True,
     ) -> None:
         options = dict(options)
-        self.init, self.resume, self._code = options.pop("init", None), resume, code
-        valid, test = options.pop("valid", None), options.pop("test", None)
-        self._start = self._resumed = None
-        if resume is None:
-            self._start = None if self.init is None else Start(self.init, plugin_objects(options))
-            self.recipe = self._start.plan(options, data) if self._start else plan(options)
-            data = self._start.source(data) if self._start else data
-        elif self.init is None:
+        init, valid, test = (options.pop(name, None) for name in ("init", "valid", "test"))
+        self.resume, self._code, self.init, self._resumed = resume, code, None, None
+        if resume is not None and init is not None:
+            raise NnlmError("init begins a new run and resume carries one on. Give only one.")
+        if resume is not None:
             self._resumed = Resumption(resume, options, code.name if code else None)
             self.recipe, data = self._resumed.recipe, self._resumed.source(data)
+        elif init is not None:
+            self.init = init if isinstance(init, Start) else Start(init, plugin_objects(options))
+            self.recipe, data = self.init.recipe(options, data, strict), self.init.source(data)
         else:
-            raise NnlmError("init begins a new run and resume carries one on. Give only one.")
-        self.source = located(with_splits(data, valid, test))
-        self.data_path = address_of(self.source)
-        self.inputs = (*paths_of(self.source), self.init)  # which no output may replace
+            self.recipe = recipe_for(options, strict=strict)
+        self.source = sources.located(sources.with_splits(data, valid, test))
+        self.inputs = (*sources.paths_of(self.source), init)  # which no output may replace
+        edition = self.init.edition_for(self.source) if self.init else EDITION
+        self.reading = self.recipe.settings.reading._replace(edition=edition)
+
+    def dataset(self) -> Dataset:
+        return sources.read_dataset(self.source, self.reading, self.recipe.network.is_next_word)
 
     def start(self) -> Run:
-        if self._resumed is None:
-            dataset = dataset_for(self.source, self.recipe, self._start)
-            run = new_run(dataset, self.recipe, self._start, self._code)
+        if self._resumed:
+            network = self._code.wrap(self.recipe.network) if self._code else self.recipe.network
+            run = self._resumed.restored_run(self.source, network)
         else:
-            dataset, network = self._resumed.dataset(self.source), self.recipe.network
-            network = self._code.wrap(network) if self._code else network
-            run = self._resumed.restored_run(dataset, network)
-        run.model.source = source_at(self.data_path)
+            run = new_run(self.dataset(), self.recipe, self.init, self._code)
+        run.data_path = sources.address_of(self.source)
+        run.model.source = sources.source_at(run.data_path)
         return run
 
-    def train(
-        self,
-        listeners: Sequence[Listener] = (),
-        checkpoint: PathLike | None = None,
-        checkpoint_every: float = CHECKPOINT_SECONDS,
-        overwrite: bool = False,
-    ) -> Model:
-        listeners = [*listeners, PaceWarning()]
-        checkpoint = self.resume if checkpoint is None else checkpoint
-        if checkpoint is None:
-            return self.start().train(listeners)
-        interval = checked("checkpoint_every", checkpoint_every, "float", at_least=0)
-        check_output(checkpoint, ARCHIVE, overwrite, *self.inputs)
-        checkpointer = Checkpointer(checkpoint, interval, self.data_path, overwrite)
-        try:
-            return self.start().train([*listeners, checkpointer])
-        except Interrupted as stop:
-            with deferred_signals():
-                if checkpointer.save(stop.run):
-                    stop.checkpoint = checkpoint
-            raise
-
-
-def dataset_for(source: Source, recipe: Recipe, start: Start | None) -> Dataset:
-    reading = recipe.settings.reading
-    if start:
-        reading = reading._replace(edition=start.edition_for(source))
-    return read_dataset(source, reading, recipe.network.is_next_word)
+    def checkpointers(self, path: PathLike | None, every: float, overwrite: bool) -> list[Listener]:
+        """One, or none. A resumed run keeps to its own file unless it is given another."""
+        if (path := self.resume if path is None else path) is None:
+            return []
+        every = checked("checkpoint_every", every, "float", at_least=0)
+        check_output(path, ARCHIVE, overwrite, *self.inputs)
+        return [Checkpointer(path, every, overwrite)]
 
 
 def new_run(
@@ -195,16 +170,13 @@ def new_run(
     if (n := dataset.ngram_size) and network.is_next_word and network.ngram_size > n:
         raise NnlmError(f"{dataset.name} holds {n}-grams, so the context is at most {n - 1} words.")
     if network.is_next_word and dataset.repeated_splits:
-        logging.getLogger("nnlm").warning(
+        log.warning(
             f"The {' and '.join(dataset.repeated_splits)} text mostly repeats the training text in "
             f"{dataset.name}, so the run has no test, and its cross entropy is marked as not "
             "held out."
         )
     elif network.is_next_word and dataset.test_repeats_validation:
-        logging.getLogger("nnlm").warning(
-            "The test text mostly repeats the validation text, so the run has no test."
-        )
-    recipe.advise_on(dataset)
+        log.warning("The test text mostly repeats the validation text, so the run has no test.")
     assert settings.seed is not None
     transfer = Transfer(start, dataset, recipe) if start else None
     lower, upper = network.initialise(
@@ -232,6 +204,6 @@ def _seeded(recipe: Recipe) -> Settings:
     settings = recipe.settings
     if settings.seed is None:
         return replace(settings, seed=fresh_seed())
-    if members_of(recipe.trainer).repeats_on_threads:
+    if recipe.trainer_members.repeats_on_threads:
         return settings
     return replace(settings, threads=settings.threads or 1)

@@ -1,5 +1,7 @@
 """Checking and training functions that were defined in a notebook's cells."""
 
+from __future__ import annotations  # so that help() shows the types by their names
+
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -50,7 +52,7 @@ def train_with(
     if marks.problems:
         raise NnlmError(f"Your network is not right yet, and was not trained. {marks.problems[0]}")
     training = Training(data, options, code=student_network.student_code(exercises))
-    return training.train([ProgressBar()] if progress else [])
+    return training.start().train([ProgressBar()] if progress else [])
 
 
 def with_bar(batches: range) -> Iterable[int]:

@@ -1,10 +1,9 @@
 """`nnlm assignment`."""
 
 import linecache
-import signal
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +17,15 @@ from nnlm.assignment.marks import Marks
 from nnlm.assignment.student_network import student_code
 from nnlm.checks.processes import TIME_LIMIT, NoOctaveError
 from nnlm.checks.solutions.working_copy import working_copy
-from nnlm.cli.common import force_flag, note
+from nnlm.cli.common import flag, force_flag, note, switch
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
-from nnlm.cli.marks import NOT_ALL_CHECKED, print_marks, print_row, show_printed
 from nnlm.cli.shell import command_line
 from nnlm.cli.train import resume_flag, save_flag, train_and_save
-from nnlm.cli.verdicts import timeout_flag
+from nnlm.cli.verdicts import NOT_ALL_CHECKED, print_marks, print_row, show_printed, timeout_flag
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
 from nnlm.files.writing import Output
+from nnlm.training.signals import stops_as_ctrl_c
 
 _folder = click.argument("folder", metavar="DIR")
 
@@ -38,7 +37,7 @@ def assignment() -> None:
 
 @assignment.command()
 @_folder
-@click.option("--notebook", is_flag=True, help="Write a Jupyter notebook of the whole assignment.")
+@switch("--notebook", "Write a Jupyter notebook of the whole assignment.")
 def init(folder: str, notebook: bool) -> None:
     """Write the exercises, with five blanks to fill in, into DIR.
 
@@ -49,18 +48,15 @@ def init(folder: str, notebook: bool) -> None:
     if notebook:
         click.echo(f"Open it with: {command_line(['jupyter', 'lab', str(path)])}")
     else:
-        click.echo(
-            f"Fill in the five blanks, then run: nnlm assignment check {command_line([folder])}"
-        )
+        command = command_line(["nnlm", "assignment", "check", folder])
+        click.echo(f"Fill in the five blanks, then run: {command}")
 
 
 @assignment.command()
 @_folder
 @timeout_flag
-@click.option(
-    "--debug",
-    is_flag=True,
-    help="Run the exercises in this process, with no time limit, so that breakpoint() works.",
+@switch(
+    "--debug", "Run the exercises in this process, with no time limit, so that breakpoint() works."
 )
 def check(folder: str, timeout: float, debug: bool) -> None:
     """Test each blank on its own against Octave's numbers.
@@ -73,7 +69,7 @@ def check(folder: str, timeout: float, debug: bool) -> None:
         with _in_this_process(folder, None) as exercises:
             sys.exit(print_marks(checker.marks_of(exercises)))
     try:
-        with _stops_as_ctrl_c():
+        with stops_as_ctrl_c():
             marks = marking.mark(sole_solution(Path(folder)), timeout, show_printed)
     except (NoOctaveError, NotOneSolutionError) as error:
         marks = Marks.not_checked(str(error))
@@ -82,15 +78,9 @@ def check(folder: str, timeout: float, debug: bool) -> None:
 
 @assignment.command()
 @click.argument("submissions")
-@click.option(
-    "--csv",
-    metavar="FILE",
-    help="Write the marks to this table.  [default: marks.csv, or an unused name]",
-)
+@flag("--csv", "Write the marks to this table.  [default: marks.csv, or an unused name]", "FILE")
 @timeout_flag
-@click.option(
-    "--jobs", type=int, help="How many solutions to mark at a time.  [default: one for each core]"
-)
+@flag("--jobs", "How many solutions to mark at a time.  [default: one for each core]", type=int)
 @force_flag
 def grade(submissions: str, csv: str | None, timeout: float, jobs: int | None, force: bool) -> None:
     """Mark a class: every solution in SUBMISSIONS, a folder or a zip, gets a row.
@@ -102,7 +92,7 @@ def grade(submissions: str, csv: str | None, timeout: float, jobs: int | None, f
     """
     output, students = Output(csv, "marks.csv", grading.TABLE, force), {}
     note("Running the students' code with your own rights. This is no sandbox.")
-    with _stops_as_ctrl_c(), closing(grading.grade(submissions, timeout, jobs)) as rows:
+    with stops_as_ctrl_c(), closing(grading.grade(submissions, timeout, jobs)) as rows:
         for name, row in rows:
             students[name] = row
             print_row(name, row.marks)
@@ -140,14 +130,3 @@ def _in_this_process(folder: str, seconds: float | None) -> Iterator[Exercises]:
         exercises = Exercises.load(copy / solution.run[-1], seconds)
         linecache.getlines(str(exercises.path))  # errors quote it after the copy is gone
         yield exercises
-
-
-@contextmanager
-def _stops_as_ctrl_c() -> Iterator[None]:
-    """So that the copies of the students' work are deleted. Under nohup, SIGHUP stays ignored."""
-    with ExitStack() as undo:
-        for number in {signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}:
-            if signal.getsignal(number) == signal.SIG_DFL:
-                signal.signal(number, signal.default_int_handler)
-                undo.callback(signal.signal, number, signal.SIG_DFL)
-        yield

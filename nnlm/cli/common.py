@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import click
 
@@ -10,13 +11,21 @@ from nnlm.errors import NnlmError
 from nnlm.model.model import Model
 from nnlm.training.console import print_or_drop
 
+Decorator = Callable[[Any], Any]
 _ESCAPE = "\0"  # no real argument can hold it
 
-force_flag = click.option(
-    "--force",
-    is_flag=True,
-    help="Replace an output file whatever it holds, and keep no copy of it.",
-)
+
+def flag(names: str, help: str, metavar: str | None = None, **settings: Any) -> Decorator:
+    """`click.option`, with the spellings in one string. The help shows any default that is set."""
+    return click.option(*names.split(), help=help, metavar=metavar, show_default=True, **settings)
+
+
+def switch(names: str, help: str) -> Decorator:
+    return click.option(*names.split(), help=help, is_flag=True)
+
+
+model_argument = click.argument("path", metavar="MODEL")
+force_flag = switch("--force", "Replace an output file whatever it holds, and keep no copy of it.")
 
 
 def note(text: str) -> None:

@@ -1,60 +1,50 @@
 """`nnlm evaluate`."""
 
 import sys
-from collections.abc import Sequence
+from typing import Any
 
 import click
 
 from nnlm.api.loading import load
+from nnlm.cli.common import flag, model_argument
 from nnlm.cli.flags import data_flag, option_flags
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
-from nnlm.model.model import Model
 from nnlm.queries import evaluation, vector_scores
 
 
 @click.command()
-@click.argument("path", metavar="MODEL")
+@model_argument
 @data_flag
 @option_flags(["encoding", "column"])
-@click.option(
-    "-k",
-    "ks",
+@flag(
+    "-k ks",
+    "Report how often the right word is among this many likeliest. You can repeat it.",
     type=int,
     multiple=True,
     default=(1, 5, 10),
-    show_default=True,
-    help="Report how often the right word is among this many likeliest. You can repeat it.",
 )
-@click.option(
+@flag(
     "--analogies",
-    metavar="FILE",
-    multiple=True,
-    help="Score the vectors on this file's analogies, which are lines such as "
+    "Score the vectors on this file's analogies, which are lines such as "
     "`man woman king queen`. You can repeat it.",
-)
-@click.option(
-    "--pairs",
-    metavar="FILE",
+    "FILE",
     multiple=True,
-    help="Compare the vectors with people's ratings of similarity, which are lines such as "
-    "`cat dog 9.5`. You can repeat it.",
 )
-@click.option(
+@flag(
+    "--pairs",
+    "Compare the vectors with people's ratings of similarity, which are lines such as "
+    "`cat dog 9.5`. You can repeat it.",
+    "FILE",
+    multiple=True,
+)
+@flag(
     "--top",
+    "Analogies and pairs use this many of the commonest words.",
     default=vector_scores.TOP_WORDS,
-    show_default=True,
-    help="Analogies and pairs use this many of the commonest words.",
 )
 def evaluate(
-    path: str,
-    data: DataSource,
-    encoding: str | None,
-    column: str | None,
-    ks: Sequence[int],
-    analogies: Sequence[str],
-    pairs: Sequence[str],
-    top: int,
+    path: str, data: DataSource, analogies: list[str], pairs: list[str], top: int, **how: Any
 ) -> None:
     """Score a model's predictions or its vectors.
 
@@ -71,9 +61,13 @@ def evaluate(
       nnlm evaluate model.h5
       nnlm evaluate vectors.h5 --pairs wordsim353.tsv
     """
-    model = load(path)
-    if data is not None or column is not None or not (analogies or pairs):
-        _predictions(model, data, ks, encoding, column)
+    model, encoding = load(path), how["encoding"]
+    if data is not None or how["column"] is not None or not (analogies or pairs):
+        try:
+            model.next_word_network()
+        except NnlmError as error:
+            raise NnlmError(f"{error} Score its vectors with --analogies or --pairs.") from error
+        click.echo(evaluation.evaluate(model, data, progress=sys.stderr.isatty(), **how))
     for file in analogies:
         score = vector_scores.evaluate_analogies(model, file, top, encoding=encoding)
         click.echo(
@@ -84,23 +78,8 @@ def evaluate(
             if name and asked:
                 click.echo(f"  {name}: {correct / asked:.4f} ({correct} of {asked})")
     for file in pairs:
-        spearman, pearson, asked, skipped = vector_scores.evaluate_pairs(
-            model, file, top, encoding=encoding
-        )
+        fit = vector_scores.evaluate_pairs(model, file, top, encoding=encoding)
         click.echo(
-            f"{file}: Spearman {spearman:.4f}, Pearson {pearson:.4f} by cosine ({asked} pairs; "
-            f"{skipped} skipped for an unknown word)"
+            f"{file}: Spearman {fit.spearman:.4f}, Pearson {fit.pearson:.4f} by cosine "
+            f"({fit.asked} pairs; {fit.skipped} skipped for an unknown word)"
         )
-
-
-def _predictions(
-    model: Model, data: DataSource, ks: Sequence[int], encoding: str | None, column: str | None
-) -> None:
-    try:
-        model.next_word_network()
-    except NnlmError as error:
-        raise NnlmError(f"{error} Score its vectors with --analogies or --pairs.") from error
-    result = evaluation.evaluate(
-        model, data, ks, encoding=encoding, column=column, progress=sys.stderr.isatty()
-    )
-    click.echo(result)

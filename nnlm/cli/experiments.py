@@ -1,22 +1,16 @@
 """`nnlm quiz` and `nnlm sweep`."""
 
 import re
-import signal
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import click
+import joblib
 
-from nnlm.cli.common import force_flag, note
-from nnlm.cli.flags import (
-    assignment,
-    data_flag,
-    given_options,
-    stacked,
-    training_flags,
-)
+from nnlm.cli.common import flag, force_flag, note
+from nnlm.cli.flags import assignment, data_flag, given_options, stacked, training_flags
 from nnlm.data.sources import DataSource, located
 from nnlm.errors import NnlmError
 from nnlm.experiments.questions import describe
@@ -24,46 +18,34 @@ from nnlm.experiments.quiz import run_quiz
 from nnlm.experiments.runs import DEFAULT_FOLDER, Result
 from nnlm.experiments.sweep import TABLE, Sweep, run_sweep
 from nnlm.files.writing import Output, check_output, is_same_file
+from nnlm.training.signals import stops_as_ctrl_c
 
 _GRID_VALUE = re.compile(r"(?:[\[(][^\])]*[\])]|[^,\s])+")  # brackets keep their commas
 
 _running_flags = stacked(
-    click.option(
-        "--jobs", type=int, help="How many runs to train at a time.  [default: one for each core]"
+    flag("--jobs", "How many runs to train at a time.  [default: one for each core]", type=int),
+    flag(
+        "--runs folder", "Finished runs are kept here, and reused.", "DIR", default=DEFAULT_FOLDER
     ),
-    click.option(
-        "--runs",
-        "folder",
-        metavar="DIR",
-        default=DEFAULT_FOLDER,
-        show_default=True,
-        help="Finished runs are kept here, and reused.",
-    ),
-    click.option("--dask", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."),
+    flag("--dask", "Run on the Dask cluster with this scheduler.", "ADDRESS"),
     force_flag,
 )
 
 
 @click.command()
 @data_flag
-@click.option(
-    "-o",
-    "--out",
-    metavar="FILE",
-    help="Write the report to this file.  [default: quiz.html, or an unused name like it]",
+@flag(
+    "-o --out",
+    "Write the report to this file.  [default: quiz.html, or an unused name like it]",
+    "FILE",
 )
-@click.option(
-    "--epochs",
-    "most_epochs",
-    default=10,
-    help="Cut every run to this many epochs, for a quick look.",
-)
-@click.option("--seed", metavar="N", help="The seed of every run. Default: 42.")
-@click.option(
+@flag("--epochs most_epochs", "Cut every run to this many epochs, for a quick look.", default=10)
+@flag("--seed", "The seed of every run. Default: 42.", "N")
+@flag(
     "--dtype",
-    metavar="float64|float32",
-    help="The precision of the weights. Default: float64 for the model with the course's "
+    "The precision of the weights. Default: float64 for the model with the course's "
     "settings, and the faster float32 for the other runs.",
+    "float64|float32",
 )
 @_running_flags
 def quiz(data: DataSource, out: str | None, dask: str | None, force: bool, **flags: Any) -> None:
@@ -82,38 +64,25 @@ def quiz(data: DataSource, out: str | None, dask: str | None, force: bool, **fla
 
 
 @click.command()
-@click.option(
-    "--grid",
-    "axes",
-    metavar="NAME=A,B,...",
+@flag(
+    "--grid axes",
+    "The values to try for an option, a plugin or the seed. Repeat it to vary several. "
+    "A value that is itself a list goes in brackets: cutoffs=[10,100],[20,200].",
+    "NAME=A,B,...",
     multiple=True,
     required=True,
-    help="The values to try for an option, a plugin or the seed. Repeat it to vary several. "
-    "A value that is itself a list goes in brackets: cutoffs=[10,100],[20,200].",
 )
-@click.option(
+@flag(
     "--csv",
-    metavar="FILE",
-    help="Write one row for each run to this table.  [default: sweep.csv, or an unused name]",
+    "Write one row for each run to this table.  [default: sweep.csv, or an unused name]",
+    "FILE",
 )
-@click.option("--plot", metavar="FILE", help="Draw the runs' curves in this .png or .svg file.")
-@click.option(
-    "--pairs",
-    metavar="FILE",
-    help="Rank the runs on this file of rated word pairs, as in `nnlm evaluate`.",
-)
-@click.option("--analogies", metavar="FILE", help="Rank the runs on this file of analogies.")
+@flag("--plot", "Draw the runs' curves in this .png or .svg file.", "FILE")
+@flag("--pairs", "Rank the runs on this file of rated word pairs, as in `nnlm evaluate`.", "FILE")
+@flag("--analogies", "Rank the runs on this file of analogies.", "FILE")
 @_running_flags
 @training_flags
-def sweep(
-    axes: Sequence[str],
-    data: DataSource,
-    csv: str | None,
-    plot: str | None,
-    dask: str | None,
-    force: bool,
-    **flags: Any,
-) -> None:
+def sweep(axes: Sequence[str], data: DataSource, csv: str | None, **flags: Any) -> None:
     """Train a grid of settings and rank them.
 
     One model is trained for each combination of the --grid values. They are ranked by their cross
@@ -126,15 +95,13 @@ def sweep(
       nnlm sweep --grid numhid1=8,32 --grid output_layer=softmax,hs --grid seed=1,2,3
       nnlm sweep --grid output_layer=softmax,hs,ns --epochs 3 --plot compare.png
     """
+    plot, dask, force = (flags.pop(name) for name in ("plot", "dask", "force"))
     grid: dict[str, list[str]] = {}
     for name, values in (assignment(axis, "--grid") for axis in axes):
         grid[name] = list(dict.fromkeys([*grid.get(name, []), *_GRID_VALUE.findall(values)]))
     inits = (flags["init"], *grid.get("init", ()))
-    inputs = (
-        data if any(inits) else located(data),
-        *inits,
-        *(flags[n] for n in ("valid", "test", "pairs", "analogies")),
-    )
+    others = (flags[name] for name in ("valid", "test", "pairs", "analogies"))
+    inputs = (data if any(inits) else located(data), *inits, *others)
     output = Output(csv, "sweep.csv", TABLE, force, inputs)
     if plot is not None:
         from nnlm.plots import figures
@@ -175,28 +142,17 @@ def _progress(options: Mapping[str, Any], result: Result) -> None:
 
 @contextmanager
 def _running(scheduler: str | None) -> Iterator[None]:
-    """SIGTERM acts as Ctrl-C, on which joblib stops its workers."""
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        with _backend(scheduler):
+    """On Ctrl-C, joblib stops its workers."""
+    with stops_as_ctrl_c(), ExitStack() as cluster:
+        if scheduler is not None:
+            try:
+                from distributed import Client
+            except ImportError as error:
+                raise NnlmError("--dask needs Dask: pip install 'dask[distributed]'") from error
+            cluster.enter_context(Client(scheduler))
+            cluster.enter_context(joblib.parallel_config(backend="dask"))
+        try:
             yield
-    except KeyboardInterrupt:
-        note("Finished runs are kept. Repeat the command to carry on.")
-        raise
-    finally:
-        signal.signal(signal.SIGTERM, previous)
-
-
-@contextmanager
-def _backend(scheduler: str | None) -> Iterator[None]:
-    if scheduler is None:
-        yield
-        return
-    import joblib
-
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise NnlmError("--dask needs Dask: pip install 'dask[distributed]'") from error
-    with Client(scheduler), joblib.parallel_config(backend="dask"):
-        yield
+        except KeyboardInterrupt:
+            note("Finished runs are kept. Repeat the command to carry on.")
+            raise

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from nnlm.api.loading import load
-from nnlm.cli.common import force_flag, note
+from nnlm.cli.common import flag, force_flag, note
 from nnlm.cli.flags import option_flags
 from nnlm.data import fetching, preparation
 from nnlm.data.sources import file_of
@@ -20,11 +20,10 @@ from nnlm.model.formats import FORMATS, check_model_output, save_format
 @click.command()
 @click.argument("source", metavar="IN")
 @click.argument("target", metavar="OUT")
-@click.option(
-    "--format",
-    "file_format",
-    metavar="NAME",
-    help=f"Write this format, whatever OUT's extension: {', '.join(FORMATS)}.",
+@flag(
+    "--format file_format",
+    f"Write this format, whatever OUT's extension: {', '.join(FORMATS)}.",
+    "NAME",
 )
 @force_flag
 def convert(source: str, target: str, file_format: str | None, force: bool) -> None:
@@ -60,32 +59,14 @@ def convert(source: str, target: str, file_format: str | None, force: bool) -> N
 @click.command()
 @click.argument("source", metavar="TEXT")
 @click.argument("target", metavar="OUT.mat")
-@click.option(
-    "--vocab-size",
-    default=250,
-    show_default=True,
-    help="How many of the commonest words make up the vocabulary.",
-)
-@click.option(
-    "-n",
-    "--n",
+@flag("--vocab-size", "How many of the commonest words make up the vocabulary.", default=250)
+@flag(
+    "-n --n",
+    "How many words an n-gram has: those of the context, and the one to predict.",
     default=4,
-    show_default=True,
-    help="How many words an n-gram has: those of the context, and the one to predict.",
 )
-@click.option(
-    "--seed",
-    default=0,
-    show_default=True,
-    help="The seed for shuffling the n-grams before they are split.",
-)
-@click.option(
-    "--tokeniser",
-    default="prose",
-    show_default=True,
-    metavar="|".join(TOKENISERS),
-    help="How to cut the text into words.",
-)
+@flag("--seed", "The seed for shuffling the n-grams before they are split.", default=0)
+@flag("--tokeniser", "How to cut the text into words.", "|".join(TOKENISERS), default="prose")
 @option_flags(["encoding", "column"])
 @force_flag
 def prepare(source: str, target: str, n: int, force: bool, **options: Any) -> None:

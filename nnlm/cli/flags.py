@@ -1,53 +1,51 @@
 """Training flags, made from the options' own definitions so that help and checks stay in step."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
 
 from nnlm.api.keywords import OWNERS, meaning
 from nnlm.api.presets import PRESETS
+from nnlm.cli.common import Decorator, flag
+from nnlm.data import reading
 from nnlm.data.sources import DataSource
 from nnlm.data.text import Paths
 from nnlm.errors import NnlmError
 from nnlm.options import option_kind, options_of
 from nnlm.training.settings import Settings
 
-Decorator = Callable[[Any], Any]
-
 _METAVARS: dict[str | None, str] = {"int": "N", "float": "X", "str": "NAME"}
-COURSE = [
-    "epochs",
-    "seed",
-    "numhid1",
-    "numhid2",
-    "batchsize",
-    "learning_rate",
-    "momentum",
-    "init_wt",
-]
+_SIZES_AND_RATES = ["numhid1", "numhid2", "batchsize", "learning_rate", "momentum", "init_wt"]
+COURSE = ["epochs", "seed", *_SIZES_AND_RATES]
+_SECTIONS = {  # of the help; any other flag comes last
+    "Everyday options": "data save epochs seed preset arch output_layer init resume assignments",
+    "The course's settings": " ".join(_SIZES_AND_RATES),
+    "Text": " ".join(["valid", "test", *reading.OPTIONS]),
+    "The network and its training": "context activation dropout embedding_dropout trainer freeze "
+    "dtype shuffle threads",
+    "Validation": "early_stop patience validate_every",
+}
 
-data_flag = click.option(
-    "--data",
-    metavar="PATH|sample",
+
+class SectionedCommand(click.Command):
+    """A command with so many flags that its help has sections."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        records = {p.name: r for p in self.get_params(ctx) if (r := p.get_help_record(ctx))}
+        for title, names in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([records.pop(name) for name in names.split()], col_max=24)
+        with formatter.section("Files and output"):
+            formatter.write_dl(list(records.values()), col_max=24)
+
+
+set_flag = flag(
+    "--set assignments",
+    "Set any option that `nnlm plugins` lists, such as ns.negatives=10. You can repeat it.",
+    "PLUGIN.OPTION=VALUE",
     multiple=True,
-    callback=lambda _context, _option, paths: as_source(paths),
-    help="The data to use: a data.mat in any of Octave's formats, text (a file or a folder; "
-    "repeat --data for more), or `sample`, a small made-up language. Default: the course's data, "
-    "from the variable NNLM_DATA, ./data.mat, ./data/data.mat or `nnlm fetch`. Given a model, "
-    "the default is that model's own data.",
 )
-set_flag = click.option(
-    "--set",
-    "assignments",
-    multiple=True,
-    metavar="PLUGIN.OPTION=VALUE",
-    help="Set any option that `nnlm plugins` lists, such as ns.negatives=10. You can repeat it.",
-)
-
-
-def as_source(paths: Sequence[str]) -> DataSource:
-    return None if not paths else paths[0] if len(paths) == 1 else Paths(paths)
 
 
 def stacked(*decorators: Decorator) -> Decorator:
@@ -65,40 +63,35 @@ def option_flags(names: Sequence[str]) -> Decorator:
 
 def _flag(name: str) -> Decorator:
     owner, text = OWNERS[name], meaning(name)
-    field, flag = options_of(owner)[name], "--" + name.replace("_", "-")
+    field, spelling = options_of(owner)[name], "--" + name.replace("_", "-")
     if isinstance(field.default, bool):
-        return click.option(f"{flag}/--no-{flag[2:]}", name, default=None, help=text)
+        return click.option(f"{spelling}/--no-{spelling[2:]}", name, default=None, help=text)
     metavar = "|".join(field.metadata["choices"]) or _METAVARS[option_kind(owner, name)]
-    return click.option(flag, name, metavar=metavar, help=text)
+    return flag(spelling, text, metavar)
 
 
-def _text_flag(name: str) -> Decorator:
-    return click.option(
-        f"--{name}",
-        metavar="PATH",
-        multiple=True,
-        callback=lambda _context, _option, paths: as_source(paths),
-        help=meaning(name),
-    )
+def _paths_flag(name: str, help: str) -> Decorator:
+    def as_source(_context: Any, _option: Any, paths: Sequence[str]) -> DataSource:
+        return None if not paths else paths[0] if len(paths) == 1 else Paths(paths)
+
+    return flag(f"--{name}", help, "PATH", multiple=True, callback=as_source)
 
 
+data_flag = _paths_flag(
+    "data",
+    "A data.mat, a text, a folder of texts, or `sample`, a small made-up language. Repeat it for "
+    "several texts. Default: a given model's own data, or else the course's, from `nnlm fetch`.",
+)
 training_flags = stacked(
     data_flag,
-    _text_flag("valid"),
-    _text_flag("test"),
+    *(_paths_flag(name, meaning(name)) for name in ("valid", "test")),
     option_flags(COURSE),
-    click.option("--arch", metavar="NAME", help=meaning("arch")),
-    click.option("--output-layer", metavar="NAME", help=meaning("output_layer")),
-    click.option("--trainer", metavar="NAME", help=meaning("trainer")),
-    click.option("--preset", metavar="|".join(PRESETS), help=meaning("preset")),
-    click.option("--init", metavar="MODEL", help=meaning("init")),
-    click.option(
-        "--freeze",
-        metavar="ARRAY",
-        multiple=True,
-        callback=lambda _context, _option, names: list(names) or None,
-        help=f"{meaning('freeze')} Repeat the flag for each.",
-    ),
+    flag("--arch", meaning("arch"), "NAME"),
+    flag("--output-layer", meaning("output_layer"), "NAME"),
+    flag("--trainer", meaning("trainer"), "NAME"),
+    flag("--preset", meaning("preset"), "|".join(PRESETS)),
+    flag("--init", meaning("init"), "MODEL"),
+    flag("--freeze", f"{meaning('freeze')} Repeat the flag for each.", "ARRAY", multiple=True),
     set_flag,
     option_flags(["context", "activation", "dropout", "embedding_dropout"]),
     option_flags([name for name in options_of(Settings) if name not in (*COURSE, "freeze")]),
@@ -107,7 +100,7 @@ training_flags = stacked(
 
 def given_options(flags: Mapping[str, Any]) -> dict[str, Any]:
     """The flags that were typed, with those of --set, as keywords for `nnlm.train`."""
-    options = {name: value for name, value in flags.items() if value is not None}
+    options = {name: value for name, value in flags.items() if value not in (None, ())}
     return options | dict(assignment(text, "--set") for text in options.pop("assignments", ()))
 
 

@@ -15,10 +15,9 @@ from nnlm.checks.dumps import Comparison, Dumps, write_dumps
 from nnlm.checks.own.replay import replay, retrain_and_compare, saved_model
 from nnlm.checks.processes import NoOctaveError
 from nnlm.checks.solutions.verdict import check_solution
-from nnlm.cli.common import force_flag, note, printable
+from nnlm.cli.common import flag, force_flag, note, printable, switch
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
-from nnlm.cli.marks import NOT_ALL_CHECKED, print_marks
-from nnlm.cli.verdicts import print_verdict, timeout_flag
+from nnlm.cli.verdicts import NOT_ALL_CHECKED, print_marks, print_verdict, timeout_flag
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
 from nnlm.training.console import Console
@@ -29,33 +28,19 @@ _ROUNDED = 1e-5  # as by -float-binary, or a low save_precision
 @click.command()
 @click.argument("model", metavar="[SOLUTION|MODEL]", required=False)
 @timeout_flag
-@click.option(
-    "--octave",
-    is_flag=True,
-    help="Have the installed Octave write fresh dumps, and check nnlm against those.",
-)
-@click.option(
-    "--dumps",
-    "folder",
-    metavar="DIR",
-    help="The folder from which dumps are read, and to which --octave writes them. "
+@switch("--octave", "Have the installed Octave write fresh dumps, and check nnlm against those.")
+@flag(
+    "--dumps folder",
+    "The folder from which dumps are read, and to which --octave writes them. "
     "Default: the bundled ones, or a temporary folder.",
+    "DIR",
 )
 @force_flag
-@click.option(
-    "-q", "--quiet", is_flag=True, help="Print only the comparisons that miss, and the total."
-)
+@switch("-q --quiet", "Print only the comparisons that miss, and the total.")
 @data_flag
 @option_flags(COURSE)
 def parity(
-    model: str | None,
-    octave: bool,
-    folder: str | None,
-    force: bool,
-    quiet: bool,
-    timeout: float,
-    data: DataSource,
-    **flags: Any,
+    model: str | None, octave: bool, folder: str | None, data: DataSource, **flags: Any
 ) -> None:
     """Check your own code, or nnlm itself, against real Octave.
 
@@ -77,11 +62,10 @@ def parity(
     With neither, nnlm checks itself against dumps, which are the numbers that Octave recorded at
     each stage of some small runs. The exit status is 1 if any comparison misses.
     """
+    force, quiet, timeout = (flags.pop(name) for name in ("force", "quiet", "timeout"))
     options = given_options(flags)
     if model is None and (options or data is not None):
-        raise NnlmError(
-            "Data and settings describe a MODEL from your own Octave; name that file too."
-        )
+        raise NnlmError("Data and settings describe a MODEL that you trained; name that file too.")
     if model is not None and (Path(model).is_dir() or language_of(Path(model))):
         if options or data is not None or octave or folder:
             raise NnlmError("A solution needs no data and no settings: its own are found.")

@@ -6,19 +6,27 @@ from typing import Any
 import click
 
 from nnlm.api.loading import load
-from nnlm.cli.common import WordsCommand, force_flag, note, typed_context, typed_words
+from nnlm.cli.common import (
+    WordsCommand,
+    flag,
+    force_flag,
+    model_argument,
+    note,
+    switch,
+    typed_context,
+    typed_words,
+)
 from nnlm.cli.flags import stacked
 from nnlm.files.writing import Output
 
-_model = click.argument("path", metavar="MODEL")
-_k = click.option("-k", type=int, help="How many words to show.  [default: 10]")
+_k = flag("-k", "How many words to show.  [default: 10]", type=int)
 _STILL = ".png, .svg or .gif"
 
 
 def _out(endings: str, default: str) -> Callable[..., Any]:
     text = f"The file to write. Its name must end in {endings}."
     text += f"  [default: {default}, or an unused name like it]"
-    return stacked(click.option("-o", "--out", metavar="FILE", help=text), force_flag)
+    return stacked(flag("-o --out", text, "FILE"), force_flag)
 
 
 @click.group()
@@ -43,24 +51,18 @@ def curves(paths: Sequence[str], **output: Any) -> None:
 
 
 @plot.command("map")
-@_model
-@click.option(
+@model_argument
+@flag(
     "--highlight",
-    metavar="WORDS",
+    'Mark these words in red, as in --highlight "day night". You can repeat this option.',
+    "WORDS",
     multiple=True,
-    help='Mark these words in red, as in --highlight "day night". You can repeat this option.',
 )
-@click.option(
-    "--top",
-    default=250,
-    show_default=True,
-    help="Show this many of the most frequent words, up to 1,000.",
-)
-@click.option("--seed", default=0, show_default=True, help="The seed of t-SNE's random numbers.")
-@click.option(
+@flag("--top", "Show this many of the most frequent words, up to 1,000.", default=250)
+@flag("--seed", "The seed of t-SNE's random numbers.", default=0)
+@switch(
     "--animate",
-    is_flag=True,
-    help="Move the words from epoch to epoch. MODEL must come from `nnlm train --snapshots`.",
+    "Move the words from epoch to epoch. MODEL must come from `nnlm train --snapshots`.",
 )
 @_out(f"{_STILL}; with --animate, in .gif", "map.png or map.gif")
 def word_map(
@@ -79,17 +81,14 @@ def word_map(
     words: list[str] = []
     for word in " ".join(highlight).split():  # `day,night` works too, unless that is a word
         words += [word] if word in model.vectors else filter(None, word.split(","))
-    _draw(
-        lambda plots: (plots.word_map_animation if animate else plots.word_map)(
-            model, words, top, seed
-        ),
-        "map.gif" if animate else "map.png",
-        **output,
-    )
+    if animate:
+        _draw(lambda plots: plots.word_map_animation(model, words, top, seed), "map.gif", **output)
+    else:
+        _draw(lambda plots: plots.word_map(model, words, top, seed), "map.png", **output)
 
 
 @plot.command(cls=WordsCommand)
-@_model
+@model_argument
 @click.argument("words", nargs=-1, metavar="WORD")
 @_k
 @_out(".gif", "neighbours.gif")
@@ -107,7 +106,7 @@ def neighbours(path: str, words: Sequence[str], k: int | None, **output: Any) ->
 
 
 @plot.command("next", cls=WordsCommand)
-@_model
+@model_argument
 @click.argument("words", nargs=-1, metavar="WORDS")
 @_k
 @_out(_STILL, "next.png")

@@ -11,6 +11,7 @@ from nnlm.api.registry import KINDS, Plugin, registry
 from nnlm.checks.plugins.conformance import run_checks
 from nnlm.checks.plugins.trial import Outcome
 from nnlm.checks.plugins.twin import compare_with_twin
+from nnlm.cli.common import flag
 from nnlm.cli.flags import given_options, set_flag
 from nnlm.options import options_of
 
@@ -48,21 +49,18 @@ def _describe(plugin: Plugin) -> None:
         if isinstance(default, tuple):
             default = ",".join(map(str, default))  # as --set takes it
         setting = f"{plugin.name}.{name}={default}"
-        click.echo(
-            f"      {setting:<32} {field.metadata.get('help', '')}{choices and f' ({choices})'}"
-        )
+        meaning = field.metadata.get("help", "") + (choices and f" ({choices})")
+        click.echo(f"      {setting:<32} {meaning}")
     if defaults := getattr(plugin.factory, "defaults", None):
-        click.echo(
-            "      brings: " + " ".join(f"{name}={value}" for name, value in defaults.items())
-        )
+        click.echo("      brings: " + " ".join(f"{n}={value}" for n, value in defaults.items()))
 
 
 @plugins.command()
 @click.argument("name")
-@click.option(
+@flag(
     "--octave",
-    metavar="LAYER.m",
-    help="Also compare an output layer with your own Octave function, on the same arrays.",
+    "Also compare an output layer with your own Octave function, on the same arrays.",
+    "LAYER.m",
 )
 @set_flag
 def check(name: str, octave: str | None, **flags: Any) -> None:

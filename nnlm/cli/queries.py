@@ -6,7 +6,15 @@ from typing import Any
 import click
 
 from nnlm.api.loading import load
-from nnlm.cli.common import WordsCommand, force_flag, note, typed_context, typed_words
+from nnlm.cli.common import (
+    WordsCommand,
+    flag,
+    force_flag,
+    model_argument,
+    note,
+    typed_context,
+    typed_words,
+)
 from nnlm.files.tables import table_of, write_csv
 from nnlm.files.writing import check_output
 from nnlm.queries import neighbours, next_word, printing
@@ -14,19 +22,18 @@ from nnlm.queries import neighbours, next_word, printing
 _PREDICTIONS = table_of("predict", "word,probability")
 _NEIGHBOURS = table_of("nearest", f"word,({'|'.join(neighbours.METRIC_NAMES.values())})")
 
-_model = click.argument("path", metavar="MODEL")
-_k = click.option("-k", type=int, help="How many words to list.  [default: 10]")
-_csv = click.option("--csv", metavar="FILE", help="Also write the list to this CSV file.")
-_metric = click.option(
+_k = flag("-k", "How many words to list.  [default: 10]", type=int)
+_csv = flag("--csv", "Also write the list to this CSV file.", "FILE")
+_metric = flag(
     "--metric",
-    metavar="|".join(neighbours.METRIC_NAMES),
-    help="How to compare two vectors. Default: euclidean for ngram models, as in the course, "
+    "How to compare two vectors. Default: euclidean for ngram models, as in the course, "
     "and cosine for word2vec.",
+    "|".join(neighbours.METRIC_NAMES),
 )
 
 
 @click.command(cls=WordsCommand)
-@_model
+@model_argument
 @click.argument("words", nargs=-1, metavar="WORDS")
 @_k
 @_csv
@@ -50,7 +57,7 @@ def predict(path: str, words: Sequence[str], k: int | None, csv: str | None, for
 
 
 @click.command(cls=WordsCommand)
-@_model
+@model_argument
 @click.argument("words", nargs=-1, metavar="WORD")
 @_k
 @_metric
@@ -76,7 +83,7 @@ def nearest(
 
 
 @click.command(cls=WordsCommand)
-@_model
+@model_argument
 @click.argument("words", nargs=-1, metavar="W1 W2")
 @_metric
 def distance(path: str, words: Sequence[str], metric: str | None) -> None:
@@ -88,22 +95,20 @@ def distance(path: str, words: Sequence[str], metric: str | None) -> None:
     model, (a, b) = load(path), typed_words(words, 2)
     metric = neighbours.chosen_metric(model, metric)
     value = neighbours.distance(model, a, b, metric=metric)
-    note(
-        "Cosine distance (1 - cosine similarity):" if metric == "cosine" else "Euclidean distance:"
-    )
+    note("Cosine distance (1 - cosine):" if metric == "cosine" else "Euclidean distance:")
     click.echo(f"{value:.15g}")
 
 
 @click.command(cls=WordsCommand)
-@_model
+@model_argument
 @click.argument("words", nargs=-1, metavar="W1 W2 W3")
-@click.option("-k", type=int, default=1, show_default=True, help="How many answers to list.")
-@click.option(
+@flag("-k", "How many answers to list.", type=int, default=1)
+@flag(
     "--rule",
-    metavar="|".join(neighbours.RULES),
-    help="offset, the default for word2vec, finds the word nearest by cosine to W2 - W1 + W3. "
+    "offset, the default for word2vec, finds the word nearest by cosine to W2 - W1 + W3. "
     "distance, the default for ngram, follows Sandipan Dey's 2018 article on the assignment: it "
     "finds a word that is as far from W3 as W2 is from W1.",
+    "|".join(neighbours.RULES),
 )
 def analogy(path: str, words: Sequence[str], k: int, rule: str | None) -> None:
     """W1 is to W2 as W3 is to what?
@@ -121,35 +126,25 @@ def analogy(path: str, words: Sequence[str], k: int, rule: str | None) -> None:
 
 
 @click.command(cls=WordsCommand)
-@_model
+@model_argument
 @click.argument("words", nargs=-1, metavar="WORDS")
-@click.option(
+@flag(
     "--rule",
-    metavar="|".join(next_word.RULES),
-    help="sample draws each word by its probability, and stops at the end of the sentence. article "
+    "sample draws each word by its probability, and stops at the end of the sentence. article "
     "follows Sandipan Dey's 2018 article on the assignment: it takes one of the k "
     "likeliest words with equal chances. Default: sample for a model of sentences, or else "
     "article.",
+    "|".join(next_word.RULES),
 )
-@click.option(
+@flag(
     "--temperature",
+    "For the rule sample: below 1 favours likely words more, and above 1 less. Default: 1.",
     type=float,
-    help="For the rule sample: below 1 favours likely words more, and above 1 less. Default: 1.",
 )
-@click.option(
-    "-k",
-    type=int,
-    help="Choose only among this many likeliest words. Default: 3, or all for sample.",
-)
-@click.option(
-    "--seed", type=int, help="Makes the text repeatable, as Octave's rand('state', SEED) does."
-)
-@click.option(
-    "--min-words", type=int, help="Go on until the text is this long. Default: 19, or 0 for sample."
-)
-@click.option(
-    "--max-words", default=200, show_default=True, help="Stop at this length in any case."
-)
+@flag("-k", "Choose only among this many likeliest words. Default: 3, or all for sample.", type=int)
+@flag("--seed", "Makes the text repeatable, as Octave's rand('state', SEED) does.", type=int)
+@flag("--min-words", "Go on until the text is this long. Default: 19, or 0 for sample.", type=int)
+@flag("--max-words", "Stop at this length in any case.", default=200)
 def generate(path: str, words: Sequence[str], **options: Any) -> None:
     """Continue some words at random.
 

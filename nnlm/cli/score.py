@@ -1,21 +1,21 @@
 """`nnlm score`."""
 
-import io
 import os
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from typing import cast
+from typing import Any
 
 import click
 
 from nnlm import cores
 from nnlm.api.loading import load
-from nnlm.cli.common import force_flag, note
+from nnlm.cli.common import flag, force_flag, model_argument, note, switch
 from nnlm.cli.flags import option_flags
 from nnlm.data.vocabulary import UNKNOWN
 from nnlm.errors import NnlmError
-from nnlm.files.lines import lines_of_file, lines_of_stream
+from nnlm.files.corpus_files import Paths, lines_of
+from nnlm.files.reading import line_batches
 from nnlm.files.tables import table_of, write_csv
 from nnlm.files.writing import check_output
 from nnlm.queries.line_scores import ScoredLine, Scorer, Tally, line_text
@@ -25,37 +25,26 @@ _WORD_COLUMNS = ("line", "place", "word", "read_as", "surprisal_nats")
 
 
 @click.command()
-@click.argument("path", metavar="MODEL")
+@model_argument
 @click.argument("file", default="-")
-@click.option(
-    "--words",
-    "by_word",
-    is_flag=True,
-    help="Give each word's surprisal in nats: minus the natural logarithm of its probability.",
+@switch(
+    "--words by_word",
+    "Give each word's surprisal in nats: minus the natural logarithm of its probability.",
 )
-@click.option(
+@flag(
     "--csv",
-    metavar="FILE",
-    help="Also write a table to this CSV file, with a row for each line, or for each word.",
+    "Also write a table to this CSV file, with a row for each line, or for each word.",
+    "FILE",
 )
-@click.option(
+@flag(
     "--charge-unknown/--no-charge-unknown",
-    default=True,
-    help="An unknown word gets only its share of the probability of <unk>, which stands for many "
+    "An unknown word gets only its share of the probability of <unk>, which stands for many "
     "words. --no-charge-unknown gives it all of that, as `nnlm evaluate` does.",
+    default=True,
 )
 @option_flags(["encoding", "column"])
 @force_flag
-def score(
-    path: str,
-    file: str,
-    by_word: bool,
-    csv: str | None,
-    charge_unknown: bool,
-    encoding: str | None,
-    column: str | None,
-    force: bool,
-) -> None:
+def score(path: str, file: str, by_word: bool, csv: str | None, force: bool, **how: Any) -> None:
     """Give the probability of each line of a text.
 
     Each line of the answer starts with the natural logarithm of the probability of a line of FILE,
@@ -70,13 +59,15 @@ def score(
     kind = table_of("score", ",".join(columns))
     if csv is not None:
         check_output(csv, kind, force, path, "/dev/stdin" if file == "-" else file)
-    scorer = Scorer(load(path), "standard input" if file == "-" else file, charge_unknown)
+    scorer = Scorer(
+        load(path), "standard input" if file == "-" else file, how.pop("charge_unknown")
+    )
     if scorer.limitation and not by_word:
         raise NnlmError(
             f"{scorer.limitation} --words scores the words that it can. For totals, train on text "
             "with --cases sentences."
         )
-    batches, tally = map(scorer, _batches(file, encoding, column)), Tally()
+    batches, tally = map(scorer, _batches(file, **how)), Tally()
     lines = _printed(batches, by_word, tally, must_finish=csv is not None)
     with cores.working():
         if csv is None:
@@ -92,14 +83,14 @@ def score(
 
 def _batches(file: str, encoding: str | None, column: str | None) -> Iterator[list[str]]:
     if file != "-":
-        return lines_of_file(file, encoding, column)
+        return lines_of(Paths([file]), encoding, column)
     if column is not None:
         raise NnlmError("--column applies to a table in a file, and not to standard input.")
     if sys.stdin is None:
         raise NnlmError("Standard input is closed. Name a file to score.")
     if sys.stdin.isatty():
         note("Type a sentence on each line. End with Ctrl-D, or on Windows with Ctrl-Z.")
-    return lines_of_stream(cast(io.BufferedIOBase, sys.stdin.buffer), encoding)
+    return line_batches(sys.stdin.buffer, encoding)
 
 
 def _printed(

@@ -1,13 +1,13 @@
-"""Printing what a check of the user's own code found. Each function returns the exit status."""
+"""Printing what a check of the user's own code found, and the exit status that goes with it."""
 
 import click
 
+from nnlm.assignment.marks import NOT_CHECKED, Marks
 from nnlm.checks.diagnosis import NOT_REACHED
 from nnlm.checks.processes import TIME_LIMIT
 from nnlm.checks.solutions.judge import Verdict
 from nnlm.checks.solutions.steps import COURSE_SETTINGS
-from nnlm.cli.common import printable
-from nnlm.cli.marks import NOT_ALL_CHECKED
+from nnlm.cli.common import flag, printable
 from nnlm.options import checked
 
 ADAPTER = """\
@@ -30,15 +30,15 @@ def gradients(words, targets, E, W1, W2, b1, b2):
 check_port(fprop, gradients=gradients, index_base=0, cases="columns")
 """
 
-timeout_flag = click.option(
+timeout_flag = flag(
     "--timeout",
-    metavar="SECONDS",
+    "Stop a solution that has not ended after this long.",
+    "SECONDS",
     type=float,
     callback=lambda _context, _option, value: checked("timeout", value, "float", above=0),
     default=TIME_LIMIT,
-    show_default=True,
-    help="Stop a solution that has not ended after this long.",
 )
+NOT_ALL_CHECKED = 3  # the exit status; 1 is for a fault
 
 
 def print_verdict(verdict: Verdict) -> int:
@@ -66,3 +66,29 @@ def print_verdict(verdict: Verdict) -> int:
         return NOT_ALL_CHECKED
     click.echo(f"All {len(verdict.findings)} stages match Octave{unusual and ', but ' + unusual}.")
     return 0
+
+
+def print_marks(marks: Marks) -> int:
+    """Returns the exit status."""
+    click.echo("\n".join(map(printable, marks.lines())))
+    if any(mark.is_fault for mark in marks.parts):
+        return 1
+    return NOT_ALL_CHECKED if any(mark.outcome == NOT_CHECKED for mark in marks.parts) else 0
+
+
+def print_row(student: str, marks: Marks) -> None:
+    line, (*blanks, rest) = f"{student}: {marks.summary()}", marks.parts
+    if marks.right is None:
+        parts = [*(mark for mark in blanks if mark.outcome == NOT_CHECKED), rest]
+        reasons = (m.problem for m in parts if m.problem and not m.problem.endswith(NOT_REACHED))
+        line += f". {next(reasons, '')}"
+    elif rest.is_fault:
+        line += " (a fault outside the blanks)"
+    elif rest.outcome == NOT_CHECKED:
+        line += " (the rest was not all checked)"
+    click.echo(printable(line))
+
+
+def show_printed(text: str) -> None:
+    for line in text.splitlines():
+        click.echo(printable(line))

@@ -16,6 +16,7 @@ from nnlm.display import Displayed, Table
 
 COURSE_FINGERPRINT = "9b0c428e3eec254c5e738195be0e0bb07ab6d8c273d8d0f8b1540560cc4b3318"
 SAMPLE_FINGERPRINT = "bf945edf8af07a5ff6febc72c0a80307dad5772da45b74704c9ede030751bfd3"
+PUBLISHED = (COURSE_FINGERPRINT, SAMPLE_FINGERPRINT)  # everyone has the same splits
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,11 +46,8 @@ class Dataset(Displayed):
 
     def _tables(self) -> list[Table]:
         n, rows = self.ngram_size, []
-        for name, corpus in [
-            ("training", self.train),
-            ("validation", self.valid),
-            ("test", self.test),
-        ]:
+        splits = {"training": self.train, "validation": self.valid, "test": self.test}
+        for name, corpus in splits.items():
             first = " ".join(self.vocabulary.words[token] for token in corpus.tokens[: n or 8])
             rows.append([name, first, f"{len(corpus) // (n or 1):,}"])
         header = ["split", "starts with", f"{n}-grams" if n else "tokens"]

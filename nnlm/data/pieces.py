@@ -1,15 +1,15 @@
 """Files, tables and token lists as blocks of pieces: what lies between white space."""
 
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from nnlm.data.segmentation import Segmentation
 from nnlm.errors import NnlmError
-from nnlm.files.corpus_files import Paths, corpus_files
-from nnlm.files.reading import holds_nul, open_text
-from nnlm.files.records import column_texts
+from nnlm.files.corpus_files import Paths, corpus_files, lines_of
+from nnlm.files.reading import text_blocks
 
 MAX_PIECE_LENGTH = 1_000_000  # characters without white space
+_NO_SENTENCE = (str, bytes, dict, set, frozenset)
 LINE_END = "\0"  # a piece that text cannot hold
 
 
@@ -18,9 +18,9 @@ def pieces_of_files(
 ) -> Iterator[list[str]]:
     for path in corpus_files(paths, encoding, column):
         if column is None:
-            yield from _pieces(path, _plain_blocks(path, encoding, size))
+            yield from _pieces(path, text_blocks(path, encoding, size))
         else:
-            yield from _pieces(path, _column_blocks(path, encoding, column, size))
+            yield from _pieces(path, map("".join, lines_of(Paths([path]), encoding, column)))
 
 
 def pieces_of_lists(sentences: Iterable[Iterable[str]], size: int) -> Iterator[list[str]]:
@@ -28,9 +28,7 @@ def pieces_of_lists(sentences: Iterable[Iterable[str]], size: int) -> Iterator[l
         raise NnlmError("The sentences must be lists of tokens; got a dict. Pass its values.")
     pieces: list[str] = []
     for sentence in sentences:
-        if type(sentence) is not list and (
-            isinstance(sentence, str | bytes | Mapping | Set) or not isinstance(sentence, Iterable)
-        ):
+        if isinstance(sentence, _NO_SENTENCE) or not hasattr(sentence, "__iter__"):
             raise NnlmError(
                 "A sentence must be a list of tokens, like line.split(); "
                 f"got the {type(sentence).__name__} {sentence!r:.60}."
@@ -53,26 +51,3 @@ def _pieces(path: Path, blocks: Iterator[str]) -> Iterator[list[str]]:
             raise NnlmError(f"{path}: over {MAX_PIECE_LENGTH:,} characters have no space.")
         yield pieces
     yield [*unfinished.split(), LINE_END]
-
-
-def _plain_blocks(path: Path, encoding: str | None, size: int) -> Iterator[str]:
-    with open_text(path, encoding) as file:
-        line, block = 1, file.read(size + 1).removeprefix("\ufeff")  # `utf-8` keeps the mark
-        while block:
-            if LINE_END in block:
-                raise holds_nul(path, encoding, line + block.count("\n", 0, block.find("\0")))
-            yield block
-            line += block.count("\n")
-            block = file.read(size)
-
-
-def _column_blocks(path: Path, encoding: str | None, column: str, size: int) -> Iterator[str]:
-    """The column as plain text with a record on each line."""
-    lines = ""
-    for text in column_texts(path, encoding, column):
-        lines += text.replace("\n", " ").replace(LINE_END, " ") + "\n"
-        if len(lines) >= size:
-            yield from (lines[at : at + size] for at in range(0, len(lines), size))
-            lines = ""
-    if lines:
-        yield lines

@@ -11,7 +11,7 @@ from nnlm.files import course_structs
 from nnlm.files.reading import PathLike
 from nnlm.files.writing import check_output
 from nnlm.options import checked, one_of
-from nnlm.rng import MAX_SEED, octave_rand
+from nnlm.rng import checked_seed, octave_rand
 
 
 def prepare(
@@ -29,7 +29,7 @@ def prepare(
     """Write a `data.mat` of the n-grams of the commonest words, shuffled and split 8:1:1."""
     vocab_size = checked("vocab_size", vocab_size, "int", at_least=2)
     n = checked("n", n, "int", at_least=2, at_most=101)
-    seed = checked("seed", seed, "int", at_least=0, at_most=MAX_SEED)
+    seed = checked_seed(seed)
     source, tokeniser = text_source(source), one_of("tokeniser", tokeniser, tuple(TOKENISERS))
     check_output(path, course_structs.DATA, overwrite, source)
     text = Text(source, tokeniser, encoding=encoding, column=column)

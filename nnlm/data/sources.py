@@ -1,6 +1,5 @@
 """From whatever a user names as data to a `Dataset`."""
 
-import logging
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -14,7 +13,7 @@ from nnlm.data.reading import CASES, OPTIONS, SENTENCES, Reading
 from nnlm.data.splitting import Texts
 from nnlm.data.text import Paths, Text, TextSource
 from nnlm.data.vocabulary import END, START
-from nnlm.errors import NnlmError
+from nnlm.errors import NnlmError, log
 from nnlm.files import course_structs
 from nnlm.files.bundled import bundled
 from nnlm.files.corpus_files import holds_table
@@ -219,7 +218,5 @@ def _named_truly(dataset: Dataset) -> Dataset:
     if dataset.fingerprint != SAMPLE_FINGERPRINT:
         return dataset
     if dataset.name not in (SAMPLE, "sample.mat"):
-        logging.getLogger("nnlm").warning(
-            f"{dataset.name} holds the made-up sample, and not the course's data."
-        )
+        log.warning(f"{dataset.name} holds the made-up sample, and not the course's data.")
     return replace(dataset, name=SAMPLE)

@@ -4,8 +4,6 @@ The scan numbers each distinct piece between white space and spools the numbers 
 the distinct pieces go through the tokeniser, so its care costs next to nothing.
 """
 
-from __future__ import annotations
-
 import itertools
 import os
 from collections import defaultdict
@@ -89,9 +87,8 @@ class Text:
         self._spelling, self._ends = np.array(spelling), np.array(ends)
         self._lengths = np.diff(self._ends, prepend=0)
         self._words = list(word_ids)
-        self._counts = np.bincount(self._spelling, np.repeat(piece_counts, self._lengths)).astype(
-            np.int64
-        )
+        counts = np.bincount(self._spelling, np.repeat(piece_counts, self._lengths))
+        self._counts = counts.astype(np.int64)
         self._counts[0] = 0
 
     def vocabulary(self, min_count: int, size: int | None = None) -> Vocabulary:

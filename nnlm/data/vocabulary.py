@@ -96,6 +96,6 @@ class Vocabulary:
 
 def _folded(word: str) -> str:
     word = word.lower()
-    return (
-        word if word.isascii() else unicodedata.normalize("NFC", word).translate(PLAIN_PUNCTUATION)
-    )
+    if word.isascii():
+        return word
+    return unicodedata.normalize("NFC", word).translate(PLAIN_PUNCTUATION)

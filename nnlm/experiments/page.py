@@ -1,11 +1,12 @@
 """A self-contained HTML page. Everything passed in is text, and is escaped here."""
 
 import base64
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from html import escape
 
 from matplotlib.figure import Figure
 
+from nnlm.display import Table
 from nnlm.plots.drawing import rendered
 
 _STYLE = """
@@ -15,9 +16,8 @@ h2 { margin-top: 2.5rem; border-bottom: 1px solid #d5dde3 }
 .table { display: inline-block; max-width: 100%; overflow-x: auto; margin: 0 2.5rem 1rem 0;
          vertical-align: top }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-caption { text-align: left; font-weight: 600; padding: .2rem .7rem }
-th, td { padding: .2rem .7rem; text-align: right; border-bottom: 1px solid #e6ebef }
-th:first-child, td:first-child { text-align: left }
+.table p { margin: .2rem .7rem }
+th, td { padding: .2rem .7rem; border-bottom: 1px solid #e6ebef }
 th { font-weight: 500; color: #5b6b78 }
 a { color: #1f5f99 }
 li { margin-bottom: .6rem }
@@ -29,7 +29,7 @@ img { display: block; max-width: 100% }
 @media (max-width: 40rem) {
   body { padding: 0 .6rem }
   .table { display: block; margin-right: 0; font-size: .8rem }
-  caption, th, td { padding: .2rem .25rem }
+  th, td { padding: .2rem .25rem }
 }
 """
 
@@ -59,15 +59,9 @@ class Page:
     def paragraph(self, text: str) -> None:
         self._parts.append(_tag("p", text))
 
-    def table(
-        self, header: Sequence[str], rows: Iterable[Sequence[object]], caption: str = ""
-    ) -> None:
-        lines = ["".join(_tag("th", cell) for cell in header)]
-        lines += ["".join(_tag("td", cell) for cell in row) for row in rows]
-        body = "".join(f"<tr>{line}</tr>" for line in lines)
-        if len(lines) > 1:
-            title = caption and _tag("caption", caption)
-            self._parts.append(f'<div class="table"><table>{title}{body}</table></div>')
+    def table(self, header: Sequence[str], rows: Sequence[Sequence], caption: str = "") -> None:
+        if rows:
+            self._parts.append(f'<div class="table">{Table(header, rows, 1, caption).html()}</div>')
 
     def figure(self, figure: Figure, description: str) -> None:
         image = base64.b64encode(rendered(figure, "png")).decode()
@@ -78,6 +72,5 @@ class Page:
         return "\n".join([*self._opening, *contents, *self._parts, "</body></html>\n"])
 
 
-def _tag(name: str, content: object, attributes: str = "") -> str:
-    text = f"{content:.3f}" if isinstance(content, float) else str(content)
+def _tag(name: str, text: str, attributes: str = "") -> str:
     return f"<{name}{attributes}>{escape(text)}</{name}>"

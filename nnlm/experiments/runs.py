@@ -11,12 +11,11 @@ from typing import Any, NamedTuple
 import joblib
 
 from nnlm.api.loading import load
-from nnlm.api.recipe import Options, Recipe, plan
-from nnlm.api.registry import plugin_objects
+from nnlm.api.recipe import Options, Recipe
 from nnlm.api.starting import Start
-from nnlm.api.training import dataset_for, new_run
+from nnlm.api.training import Training, new_run
 from nnlm.data.dataset import Dataset
-from nnlm.data.sources import DataSource, Source, address_of, located, with_splits
+from nnlm.data.sources import DataSource, address_of
 from nnlm.errors import NnlmError
 from nnlm.experiments.source_code import source_digest
 from nnlm.files.archive import ARCHIVE
@@ -33,6 +32,7 @@ class Task(NamedTuple):
     dataset: Dataset
     recipe: Recipe
     start: Start | None
+    label: Options  # the options that tell it from the other runs
 
 
 class Result(NamedTuple):
@@ -45,50 +45,32 @@ class Result(NamedTuple):
 Progress = Callable[[Mapping[str, Any], Result], None]  # a run's own options, and how it ended
 
 
-def reporter(runs: Sequence[Options], progress: Progress | None) -> Callable[[int, Result], None]:
-    return lambda index, result: progress(runs[index], result) if progress else None
-
-
-def plan_tasks(data: DataSource, runs: Sequence[Options]) -> list[Task]:
+def plan_tasks(data: DataSource, shared: Options, labels: Sequence[Options]) -> list[Task]:
     """Check every run's options before any data is read. Each must apply to at least one run."""
-    starts: dict[object, Start | None] = {None: None}
-    plans: list[tuple[Source, Recipe, Start | None]] = []
+    starts: dict[object, Start | None] = {}
+    runs, trainings = [{**shared, **label} for label in labels], []
     for run in runs:
-        options = {"seed": DEFAULT_SEED, "threads": 1, **run}
-        valid, test = options.pop("valid", None), options.pop("test", None)
-        if (init := options.pop("init", None)) not in starts:
-            starts[init] = Start(init, plugin_objects(options))
-        start = starts[init]
-        source = located(with_splits(start.source(data) if start else data, valid, test))
-        recipe = start.plan(options, data, False) if start else plan(options, strict=False)
-        plans.append((source, recipe, start))
-    for name in plans[0][1].unused:
-        if all(name in recipe.unused for _, recipe, _ in plans):
-            plans[0][1].refuse_unused(name)
+        init = starts.get(run.get("init"), run.get("init"))
+        options = {"seed": DEFAULT_SEED, "threads": 1, **run, "init": init}
+        trainings.append(Training(data, options, strict=False))
+        starts[run.get("init")] = trainings[-1].init
+    for name in trainings[0].recipe.unused:
+        if all(name in training.recipe.unused for training in trainings):
+            trainings[0].recipe.refuse_unused(name)
 
-    datasets: dict[object, Dataset] = {}
+    datasets: dict[object, Dataset] = {}  # runs share the data where they can
     tasks = []
-    for run, (source, recipe, start) in zip(
-        runs, plans, strict=True
-    ):  # runs share the data where they can
-        reading = (
-            repr(address_of(source)),
-            *(id(run.get(split)) for split in ("valid", "test")),  # tokens have no address
-            recipe.settings.reading,
-            start and start.edition_for(source),
-            recipe.network.is_next_word,
-        )
-        if reading not in datasets:
-            datasets[reading] = dataset_for(source, recipe, start)
-        tasks.append(Task(datasets[reading], recipe.fitted_to(datasets[reading]), start))
+    for run, label, training in zip(runs, labels, trainings, strict=True):
+        held_out = id(run.get("valid")), id(run.get("test"))  # lists of tokens have no address
+        is_next_word = training.recipe.network.is_next_word
+        key = repr(address_of(training.source)), held_out, training.reading, is_next_word
+        datasets[key] = dataset = datasets.get(key) or training.dataset()
+        tasks.append(Task(dataset, training.recipe.fitted_to(dataset), training.init, label))
     return tasks
 
 
 def train_all(
-    tasks: Sequence[Task],
-    folder: PathLike | None,
-    jobs: int | None,
-    progress: Callable[[int, Result], None],
+    tasks: Sequence[Task], folder: PathLike | None, jobs: int | None, progress: Progress | None
 ) -> list[Result]:
     """One result for each task. Workers need no shared disk, so any backend will do."""
     jobs = -1 if jobs is None else checked("jobs", jobs, "int", at_least=1)
@@ -98,7 +80,8 @@ def train_all(
 
     def finish(index: int, result: Result) -> None:
         results[index] = result._replace(path=paths[index] if result.model else None)
-        progress(index, results[index])
+        if progress:
+            progress(tasks[index].label, results[index])
 
     for index, path in enumerate(paths):
         if path and path.exists():
@@ -115,7 +98,7 @@ def train_all(
 
 def _kept_path(folder: PathLike | None, task: Task, digest: Callable[[type], str]) -> Path | None:
     """Named by the data, every option and the source code. A notebook's classes have none."""
-    dataset, recipe, start = task
+    dataset, recipe, start, _ = task
     plugins = [part.plugin for part in recipe.parts.values()]
     if folder is None or any(plugin.package is None for plugin in plugins):
         return None
@@ -129,6 +112,6 @@ def _kept_path(folder: PathLike | None, task: Task, digest: Callable[[type], str
 
 def _train_one(index: int, task: Task) -> tuple[int, Result]:
     try:
-        return index, Result(new_run(*task).train(), None)
+        return index, Result(new_run(task.dataset, task.recipe, task.start).train(), None)
     except Exception as error:  # one run's failure must not stop the others
         return index, Result(None, str(error) or type(error).__name__)

@@ -15,15 +15,7 @@ from nnlm.display import Displayed, Table
 from nnlm.errors import NnlmError
 from nnlm.experiments.measures import Figures, Measure, cases_of
 from nnlm.experiments.questions import describe
-from nnlm.experiments.runs import (
-    DEFAULT_FOLDER,
-    Progress,
-    Result,
-    Task,
-    plan_tasks,
-    reporter,
-    train_all,
-)
+from nnlm.experiments.runs import DEFAULT_FOLDER, Progress, Result, Task, plan_tasks, train_all
 from nnlm.files.reading import PathLike
 from nnlm.files.tables import table_of, write_csv
 from nnlm.model.history import NOT_HELD_OUT
@@ -196,14 +188,13 @@ def run_sweep(
     if twice := [name for name in grid if plain_name(name) in options]:
         raise NnlmError(f"{twice[0]} is both in the grid and fixed. Leave one out.")
     distinct = {}  # points that differ only in an option that they do not have are one run
-    for point, task in zip(points, plan_tasks(data, [options | p for p in points]), strict=True):
-        own = {n: None if plain_name(n) in task.recipe.unused else v for n, v in point.items()}
-        distinct[repr(own)] = own, task
-    points, tasks = (list(part) for part in zip(*distinct.values(), strict=True))
-    tasks = _validated_alike(tasks)
-    results = train_all(tasks, folder, jobs, reporter(points, progress))
+    for task in plan_tasks(data, options, points):
+        own = {n: None if plain_name(n) in task.recipe.unused else v for n, v in task.label.items()}
+        distinct[repr(own)] = task._replace(label=own)
+    tasks = _validated_alike(list(distinct.values()))
+    results = train_all(tasks, folder, jobs, progress)
     figures = [measure.figures(*run) for run in zip(tasks, results, strict=True)]
-    return Sweep(points, results, figures, measure)
+    return Sweep([dict(task.label) for task in tasks], results, figures, measure)
 
 
 def _validated_alike(tasks: list[Task]) -> list[Task]:

@@ -1,14 +1,16 @@
 """From the files and folders that a user names to the files whose text is read."""
 
-import logging
+import itertools
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from nnlm.errors import NnlmError
+from nnlm.errors import NnlmError, log
 from nnlm.files.folders import is_binary, named_like_text, walk
-from nnlm.files.reading import PathLike, first_bytes
-from nnlm.files.records import TABLE_EXTENSIONS, column_needed, is_table
+from nnlm.files.reading import PathLike, first_bytes, line_batches
+from nnlm.files.records import TABLE_EXTENSIONS, column_needed, column_texts, is_table
+
+_BATCH_RECORDS = 256
 
 
 class Paths(tuple[PathLike, ...]):
@@ -32,6 +34,17 @@ def corpus_files(paths: Paths, encoding: str | None, column: str | None) -> list
             _check_file(path, encoding, column)
             files.append(path)
     return files
+
+
+def lines_of(paths: Paths, encoding: str | None, column: str | None) -> Iterator[list[str]]:
+    """In batches. In a table, each record's text is one line."""
+    for file in corpus_files(paths, encoding, column):
+        if column is None:
+            yield from line_batches(file, encoding)
+            continue
+        records = column_texts(file, encoding, column)
+        while batch := list(itertools.islice(records, _BATCH_RECORDS)):
+            yield [record.replace("\n", " ").replace("\0", " ") + "\n" for record in batch]
 
 
 def holds_table(paths: Iterable[PathLike]) -> bool:
@@ -70,17 +83,11 @@ def _files_of_folder(folder: Path, encoding: str | None, column: str | None) -> 
     else:
         raise _no_table(folder)
     skipped["not text"] = others
-    reasons = "; ".join(
-        f"{reason}: {paths[0].relative_to(folder)}"
-        + (f" and {len(paths) - 1:,} more" if paths[1:] else "")
-        for reason, paths in skipped.items()
-        if paths
-    )
-    summary = (
-        f"{folder}: read {len(read):,} file{'' if len(read) == 1 else 's'} and skipped "
-        f"{sum(map(len, skipped.values())):,}{reasons and f' ({reasons})'}."
-    )
-    logging.getLogger("nnlm").info(summary)
+    firsts = [f"{why}: {paths[0].relative_to(folder)}" for why, paths in skipped.items() if paths]
+    such_as = f" (such as {'; '.join(firsts)})" if firsts else ""
+    count, files = sum(map(len, skipped.values())), "file" if len(read) == 1 else "files"
+    summary = f"{folder}: read {len(read):,} {files} and skipped {count:,}{such_as}."
+    log.info(summary)
     return read
 
 

@@ -13,17 +13,8 @@ import numpy as np
 
 from nnlm import matfile
 from nnlm.errors import NnlmError
-from nnlm.files.octave_arrays import (
-    WEIGHTS,
-    as_cell,
-    as_matrix,
-    checked_weights,
-    matched_weights,
-    matches_by_shape,
-    numeric,
-    size_text,
-    zero_based,
-)
+from nnlm.files import octave_arrays
+from nnlm.files.octave_arrays import WEIGHTS, as_cell, as_matrix, checked_weights, size_text
 from nnlm.files.reading import PathLike, first_bytes, split_variable
 from nnlm.files.writing import FileKind, atomic_write
 
@@ -63,9 +54,8 @@ def read_model(path: PathLike) -> SavedModel:
         data = {name: text for name, text in fields if isinstance(text, str)}
         counts = np.ravel(variables.get("nnlm_counts", []))
         has_counts = counts.dtype == np.int64 and len(counts) == len(words)
-        return SavedModel(
-            words, weights, int(seed[0]) if has_seed else None, data, counts if has_counts else None
-        )
+        saved = SavedModel(words, weights, int(seed[0]) if has_seed else None, data)
+        return saved._replace(counts=counts) if has_counts else saved
 
 
 def read_bare_weights(path: PathLike) -> dict[str, np.ndarray]:
@@ -91,9 +81,9 @@ def read_bare_weights(path: PathLike) -> dict[str, np.ndarray]:
 
 def _known_by_shape(arrays: dict[str, np.ndarray]) -> Mapping[str, np.ndarray]:
     """Only where the shapes leave a choice do the course's names, or else its order, decide."""
-    matches = list(itertools.islice(matches_by_shape(arrays), 2))
+    matches = list(itertools.islice(octave_arrays.matches_by_shape(arrays), 2))
     if len(matches) == 1:
-        return matched_weights(arrays, matches[0])
+        return octave_arrays.matched_weights(arrays, matches[0])
     for names in (WEIGHTS, [f"arr_{i}" for i in range(len(WEIGHTS))]):  # np.savez(file, E, W1, ...)
         if arrays.keys() >= set(names):
             return {ours: arrays[theirs] for ours, theirs in zip(WEIGHTS, names, strict=True)}
@@ -117,9 +107,8 @@ def _is_data_alone(path: PathLike) -> bool:
 
 def _is_our_model(path: PathLike) -> bool:
     """One that Octave saved is the user's own work, and may have taken hours."""
-    return b"written by nnlm" in first_bytes(path)[:116] and (
-        matfile.read(path).keys() - {"nnlm_seed", "nnlm_data", "nnlm_counts"} == {"model"}
-    )
+    is_ours = b"written by nnlm" in first_bytes(path)[:116]
+    return is_ours and {name for name in matfile.read(path) if name[:5] != "nnlm_"} == {"model"}
 
 
 DATA = FileKind("a data set alone, other than the course's own", _is_data_alone)
@@ -129,9 +118,7 @@ MODEL = FileKind("a model that nnlm wrote", _is_our_model)
 def write_data(
     path: PathLike, words: Sequence[str], splits: Sequence[np.ndarray], overwrite: bool = False
 ) -> None:
-    matrices = {
-        name: grams.T.astype(np.int32) + 1 for name, grams in zip(SPLITS, splits, strict=True)
-    }
+    matrices = dict(zip(SPLITS, (grams.T.astype(np.int32) + 1 for grams in splits), strict=True))
     with atomic_write(path, DATA, overwrite) as file:
         matfile.write(file, {"data": {**matrices, "vocab": as_cell(words)}})
 
@@ -151,7 +138,7 @@ def write_model(path: PathLike, model: SavedModel, overwrite: bool = False) -> N
 
 def data_from_struct(struct: Mapping[str, Any]) -> tuple[list[str], list[np.ndarray]]:
     words = _words(struct["vocab"])
-    matrices = [numeric(name, struct[name]) for name in SPLITS]
+    matrices = [octave_arrays.numeric(name, struct[name]) for name in SPLITS]
     n = 4 if 4 in matrices[0].shape else min(matrices[0].shape)
     if n < 2 or matrices[0].size == 0:
         raise NnlmError(f"trainData is {size_text(matrices[0])}, so it holds no n-grams.")
@@ -160,7 +147,7 @@ def data_from_struct(struct: Mapping[str, Any]) -> tuple[list[str], list[np.ndar
         if matrix.size and n not in matrix.shape:
             raise NnlmError(f"{name} is {size_text(matrix)}, but trainData holds {n}-grams.")
         grams = matrix.T if len(matrix) == n else matrix  # the course's README says N x 4
-        splits.append(zero_based(name, grams.reshape(-1, n), len(words)))
+        splits.append(octave_arrays.zero_based(name, grams.reshape(-1, n), len(words)))
     return words, splits
 
 
@@ -186,9 +173,7 @@ def _struct_with(
         held = ", ".join(structs) or "none"
         raise NnlmError(f"{file}: there is no struct named {chosen}. Its structs: {held}.")
     places = {chosen: structs[chosen]} if chosen else {**structs, "the file": variables}
-    missing = {
-        name: [field for field in fields if field not in place] for name, place in places.items()
-    }
+    missing = {name: [f for f in fields if f not in place] for name, place in places.items()}
     complete = [name for name in places if not missing[name]]
     if len(complete) > 1:
         raise NnlmError(

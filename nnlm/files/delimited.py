@@ -1,18 +1,17 @@
-"""The header and rows of a CSV or TSV file, as spreadsheets and scripts save them."""
+"""The separator, header and rows of a table, as spreadsheets and scripts save them."""
 
 import csv
 from collections import deque
-from collections.abc import Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Iterator
+from itertools import chain, islice, pairwise
 from pathlib import Path
-from statistics import multimode
 from typing import NamedTuple
 
 from nnlm.errors import NnlmError
 from nnlm.files.folders import extension
 
 MAX_FIELD_LENGTH = 100_000_000  # characters; bounds what a quote that never closes can cost
-_LINES_TO_FIND_HEADER_IN = 200
+TOP_LINES = 200  # these decide the separator and the header
 
 
 def positions(names: list[str], column: str) -> list[int]:
@@ -22,11 +21,30 @@ def positions(names: list[str], column: str) -> list[int]:
     return [i for i in alike if names[i] == column] or alike
 
 
-class _Layout(NamedTuple):
-    merit: tuple[bool, float]  # whether the header names the column; how well the separator fits
+class Header(NamedTuple):
     separator: str
-    header: list[str]
-    header_ends: int  # a line number
+    names: list[str]
+    line: int  # on which it ends
+
+
+def find_header(
+    lines: list[str], separators: str, names_columns: Callable[[list[str]], object]
+) -> Header | None:
+    """The row near the top that names the columns, under the separator that fits most rows.
+
+    Rows above it are titles. So a row just below one of its own width is data, and no header.
+    """
+    best, best_fit = None, (0.0, 0)
+    for separator in separators:
+        reader = csv.reader(lines[:TOP_LINES], delimiter=separator, skipinitialspace=True)
+        rows = [(row, reader.line_num) for row in reader]
+        widths = [len(row) for row, _ in rows if _reach(row)]
+        for (above, _), (row, line) in pairwise([([], 0), *rows]):
+            if _reach(row) and names_columns(row) and not 1 < _reach(row) == _reach(above):
+                share = widths.count(len(row)) / len(widths) if len(row) > 1 else 0.5
+                if (fit := (share, _reach(row))) > best_fit:
+                    best, best_fit = Header(separator, row, line), fit
+    return best
 
 
 class Delimited:
@@ -35,13 +53,14 @@ class Delimited:
     def __init__(self, path: Path, lines: Iterator[str], column: str | None) -> None:
         # The limit is the whole process's, so it is only ever raised.
         csv.field_size_limit(max(csv.field_size_limit(), MAX_FIELD_LENGTH))
-        start = list(islice(lines, _LINES_TO_FIND_HEADER_IN))
+        start = list(islice(lines, TOP_LINES))
         separators = "\t,;|" if extension(path) == ".tsv" else ",;\t|"
         try:
-            layouts = [_layout(start, separator, column) for separator in separators]
+            found = find_header(start, separators, lambda row: column and positions(row, column))
+            found = found or find_header(start, separators, any) or Header(",", [], 0)
         except csv.Error as error:
             raise NnlmError(f"{path}: {error}.") from error
-        _, self._separator, self.header, self._line = max(layouts, key=lambda one: one.merit)
+        self._separator, self.header, self._line = found
         self._path, self._lines = path, chain(start[self._line :], lines)
 
     def rows(self) -> Iterator[list[str]]:
@@ -62,10 +81,7 @@ class Delimited:
         taken: list[str] = []  # the lines of the row being read
 
         def feed() -> Iterator[str]:
-            while True:
-                line = again.popleft() if again else next(self._lines, None)
-                if line is None:
-                    return
+            while line := again.popleft() if again else next(self._lines, ""):
                 taken.append(line)
                 yield line
 
@@ -96,28 +112,6 @@ class Delimited:
             yield self._line + 1, row
             self._line += len(taken)
             taken.clear()
-
-
-def _layout(lines: list[str], separator: str, column: str | None) -> _Layout:
-    """Titles are narrower than the table, so the header is at most its first full row."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows = [(row, reader.line_num) for row in reader if _reach(row)]
-    if not rows:
-        return _Layout((False, 0), separator, [], 0)
-    reaches = [_reach(row) for row, _ in rows]
-    usual = max(multimode(reaches))
-    if usual == 1 and any(len(row) > 1 for row, _ in rows[:1]):
-        usual = min(2, max(reaches))  # a padded title, above a column that is mostly empty
-    top = rows[: next(i for i, reach in enumerate(reaches) if reach >= usual) + 1]
-    naming = [(row, line) for row, line in top if column and positions(row, column)]
-    if not naming and column and rows[len(top) :]:
-        # A title with a comma in it can be as wide as the table, but an empty row sets it apart.
-        row, line = rows[len(top)]
-        if line > top[-1][1] + 1 and not lines[top[-1][1]].strip(separator + " \n"):
-            naming = [(row, line)] if positions(row, column) else []
-    header, line = (naming or top)[-1]
-    fit = sum(len(row) == len(header) for row, _ in rows) / len(rows) if len(header) > 1 else 0
-    return _Layout((bool(naming), fit), separator, header, line)
 
 
 def _reach(row: list[str]) -> int:

@@ -2,90 +2,83 @@
 
 import codecs
 import io
+import itertools
 import os
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import BinaryIO, TextIO, cast
+from typing import Any, cast
 
 from nnlm.errors import NnlmError
-from nnlm.files.folders import belongs_to_corpus as belongs_to_corpus
 from nnlm.packing import DamagedPackingError, unpacked
 
 PathLike = str | os.PathLike[str]
+TextFile = Any  # a path, or the bytes of standard input
 
+_ENCODINGS = "Try utf-8, cp1252, latin-1 or utf-16."
 _MARKING, _MARK = "nnlm-mark", "\ud800"  # half of a surrogate pair, which no sound text holds
 codecs.register_error(_MARKING, lambda error: (_MARK, cast(UnicodeDecodeError, error).end))
 
 
 @contextmanager
-def open_binary(path: PathLike) -> Iterator[BinaryIO]:
+def open_binary(path: PathLike) -> Iterator[Any]:
     """The bytes of a file, unpacked if its content is gzip, bzip2 or xz."""
     if not os.fspath(path):
         raise NnlmError("Cannot read a file whose name is empty.")
     try:
         with open(path, "rb") as file, unpacked(file) as content:
             yield content
-    except UnicodeDecodeError as error:
-        raise not_utf8(path) from error
     except DamagedPackingError as error:
         raise NnlmError(f"{path}: the compressed data is cut short or corrupt.") from error
     except OSError as error:
         raise NnlmError(f"{path}: {error.strerror or error}.") from error
 
 
-@contextmanager
-def open_text(path: PathLike, encoding: str | None = None) -> Iterator[TextIO]:
-    """The text of a file: UTF-8, with or without a byte order mark, unless `encoding` is named."""
-    with open_binary(path) as file:
-        try:
-            text = io.TextIOWrapper(file, "utf-8-sig" if encoding is None else encoding)
-        except (LookupError, TypeError, ValueError) as error:
-            raise NnlmError(
-                f"Unknown --encoding {encoding!r}. Try utf-8, cp1252, latin-1 or utf-16."
-            ) from error
-        try:
-            yield text
-        except UnicodeError as error:
-            raise _wrong_encoding(path, encoding, _undecodable_line(path, text.encoding)) from error
+def text_blocks(source: TextFile, encoding: str | None = None, size: int = 65536) -> Iterator[str]:
+    """Checked text as it arrives, with one kind of line end and no byte order mark."""
+    try:
+        "text".encode(codec := "utf-8" if encoding is None else encoding)
+    except (LookupError, TypeError, ValueError) as error:
+        raise NnlmError(f"Unknown --encoding {encoding!r}. {_ENCODINGS}") from error
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(codec)(_MARKING), True)
+    is_stream, line, is_first, data = isinstance(source, io.IOBase), 1, True, b"..."
+    with nullcontext(source) if is_stream else open_binary(source) as file:
+        while data:
+            try:
+                block = decoder.decode(data := file.read1(size), final=not data)
+            except UnicodeError:  # as from UTF-16 with no byte order mark
+                block = _MARK
+            if _MARK in block or "\0" in block:  # UTF-16 decodes as UTF-8, but is full of NULs
+                line += re.split(f"[\0{_MARK}]", block)[0].count("\n")
+                nul = "" if _MARK in block else ", as it holds a NUL character"
+                raise NnlmError(
+                    f"{'standard input' if is_stream else source}: line {line} is not "
+                    f"{encoding or 'UTF-8'} text{nul}. Save the file again as UTF-8, or name a "
+                    f"corpus's encoding with --encoding. {_ENCODINGS}"
+                )
+            if is_first and block:
+                block, is_first = block.removeprefix("\ufeff"), False
+            if block:
+                line += block.count("\n")
+                yield block
 
 
-def _wrong_encoding(path: PathLike, encoding: str | None, line: int | None) -> NnlmError:
-    return NnlmError(
-        f"{path}: {f'line {line}' if line else 'this'} is not {encoding or 'UTF-8'} text. Save the "
-        "file again as UTF-8, or name a corpus's encoding with --encoding, such as cp1252, "
-        "latin-1 or utf-16."
-    )
+def line_batches(source: TextFile, encoding: str | None = None) -> Iterator[list[str]]:
+    """Each batch is the whole lines that have come so far, so none waits for a later one."""
+    waiting: list[str] = []
+    for block in text_blocks(source, encoding):
+        lines, end, unfinished = block.rpartition("\n")
+        if end:
+            yield io.StringIO("".join([*waiting, lines, end])).readlines()
+            waiting.clear()
+        waiting.append(unfinished)
+    if last := "".join(waiting):
+        yield [last]
 
 
-def holds_nul(path: PathLike, encoding: str | None, line: int) -> NnlmError:
-    """UTF-16 that is read as anything else decodes without an error, but is full of NULs."""
-    return NnlmError(
-        f"{path}: line {line} is not {encoding or 'UTF-8'} text, as it holds a NUL character. "
-        "Remove that or, if the file is UTF-16, say so with --encoding utf-16."
-    )
-
-
-def not_utf8(path: PathLike) -> NnlmError:
-    return NnlmError(
-        f"{path}: this is not UTF-8 text. Save text again as UTF-8, and unpack any archive but "
-        ".gz, .bz2 and .xz."
-    )
-
-
-def _undecodable_line(path: PathLike, encoding: str) -> int | None:
-    """Found by reading again, so that sound files pay nothing. A pipe cannot tell."""
-    if not os.path.isfile(path):
-        return None
-    line = 1
-    with open_binary(path) as file, suppress(UnicodeError):  # as from UTF-16 with no mark
-        text = io.TextIOWrapper(file, encoding, errors=_MARKING)
-        while block := text.read(1 << 14):
-            sound, mark, _ = block.partition(_MARK)
-            line += sound.count("\n")
-            if mark:
-                return line
-    return None
+def text_lines(source: TextFile, encoding: str | None = None) -> Iterator[str]:
+    return itertools.chain.from_iterable(line_batches(source, encoding))
 
 
 def first_bytes(path: PathLike) -> bytes:

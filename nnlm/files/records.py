@@ -8,7 +8,7 @@ from pathlib import Path
 from nnlm.errors import NnlmError
 from nnlm.files.delimited import Delimited, positions
 from nnlm.files.folders import extension
-from nnlm.files.reading import holds_nul, open_text
+from nnlm.files.reading import text_lines
 
 _DELIMITED = (".csv", ".tsv")
 TABLE_EXTENSIONS = (*_DELIMITED, ".jsonl", ".ndjson", ".json")
@@ -22,7 +22,7 @@ def is_table(path: Path) -> bool:
 
 
 def column_needed(path: Path, encoding: str | None) -> NnlmError:
-    lines = _lines(path, encoding)
+    lines = text_lines(path, encoding)
     if extension(path) in _DELIMITED:
         names = Delimited(path, lines, None).header
     else:
@@ -37,7 +37,7 @@ def column_needed(path: Path, encoding: str | None) -> NnlmError:
 
 def column_texts(path: Path, encoding: str | None, column: str) -> Iterator[str]:
     """The text of each record, which is empty if the record has none."""
-    lines = _lines(path, encoding)
+    lines = text_lines(path, encoding)
     if extension(path) not in _DELIMITED:
         return _json_texts(path, lines, column)
     table = Delimited(path, lines, column)
@@ -45,14 +45,6 @@ def column_texts(path: Path, encoding: str | None, column: str) -> Iterator[str]
     if at is None:
         raise _no_such_column(path, table.header, column)
     return (row[at] if at < len(row) else "" for row in table.rows() if row)
-
-
-def _lines(path: Path, encoding: str | None) -> Iterator[str]:
-    with open_text(path, encoding) as file:
-        for number, line in enumerate(file, 1):
-            if "\0" in line:
-                raise holds_nul(path, encoding, number)
-            yield line.removeprefix("\ufeff")
 
 
 def _json_texts(path: Path, lines: Iterator[str], column: str) -> Iterator[str]:

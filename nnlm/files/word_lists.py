@@ -1,26 +1,15 @@
 """The files that word vectors are judged by: analogy questions and scored word pairs."""
 
-import logging
 import math
 import re
 from collections import Counter
 from collections.abc import Iterator
 
-from nnlm.errors import NnlmError
+from nnlm.errors import NnlmError, log
+from nnlm.files import word_tables
+from nnlm.files.delimited import TOP_LINES
 from nnlm.files.reading import PathLike
-from nnlm.files.word_tables import (
-    SEPARATORS,
-    TOP_LINES,
-    Columns,
-    Line,
-    WordTable,
-    column_named,
-    faulty_line,
-    named_table,
-    non_empty,
-    picked,
-    read_lines,
-)
+from nnlm.files.word_tables import SEPARATORS, Columns, Line, WordTable, non_empty, picked
 
 _Pair = tuple[str, str, float]
 
@@ -31,13 +20,14 @@ _QUESTION_NAMES = (*_PAIR_NAMES, f"{_WORD}[3c]", f"{_WORD}[4d]|target|answer|exp
 _SCORE_NAME = r"(?:human|gold|mean|average)?(?:similarity|sim|relatedness|score|rating|mean)+"
 _SECTION_NAME = "type|section|category|relation"
 _ROW_NUMBER_NAME = "|(?:row|pair)?(?:id|index|no|number)|unnamed0"
+_SCORE = r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?"
 _NO_SCORE = r"(?i)|nan|-?inf(inity)?|n/?a|null|none|[-?]+|#.+|[-+.]?\d.*|.*\d[.,]\d.*"
 
 
 def read_pairs(path: PathLike, encoding: str | None = None) -> list[_Pair]:
     """Rows `word word score`, or a table whose header names those columns in any order."""
-    lines = read_lines(path, encoding)
-    table = named_table(lines, _PAIR_NAMES, _pair_columns)
+    lines = word_tables.read_lines(path, encoding)
+    table = word_tables.named_table(lines, _PAIR_NAMES)
     columns = table and _named_pair_columns(table)
     if not (table and columns):
         table, columns = _plain_pair_table(lines)
@@ -49,13 +39,13 @@ def read_pairs(path: PathLike, encoding: str | None = None) -> list[_Pair]:
     has_header = top and not table.names and _is_header(rows[top - 1][1], table, columns, pairs)
     for line, _, pair in rows[top if has_header else 0 :]:
         if not pair:
-            raise faulty_line(path, line, "two words and a score")
+            raise word_tables.faulty_line(path, line, "two words and a score")
     return pairs
 
 
 def _named_pair_columns(table: WordTable) -> Columns | None:
     """The score is the column so named, or else the first one of numbers after the words."""
-    words = [column_named(table.names, name) or 0 for name in _PAIR_NAMES]
+    words = [word_tables.column_named(table.names, name) or 0 for name in _PAIR_NAMES]
     others = [
         at
         for at, name in enumerate(table.names)
@@ -92,9 +82,7 @@ def _count_pairs(table: WordTable, columns: Columns) -> int:
 
 def _pair(cells: list[str], columns: Columns) -> _Pair | None:
     first, second, score = picked(cells, columns)
-    if not (
-        first and second and re.fullmatch(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?", score)
-    ):
+    if not (first and second and re.fullmatch(_SCORE, score)):
         return None
     value = float(score.replace(",", "."))
     return (first, second, value) if math.isfinite(value) else None
@@ -111,20 +99,18 @@ def _is_header(cells: list[str], table: WordTable, columns: Columns, pairs: list
 
 def read_analogies(path: PathLike, encoding: str | None = None) -> dict[str, list[list[str]]]:
     """Questions `a b c d` by section: a `: name` line above them, or a column of a table."""
-    lines = read_lines(path, encoding)
-    table = named_table(
-        lines, _QUESTION_NAMES, lambda row: len(row) == len(" ".join(row).split()) == 4
-    )
+    lines = word_tables.read_lines(path, encoding)
+    table = word_tables.named_table(lines, _QUESTION_NAMES)
     rows = list(_table_questions(table) if table else _listed_questions(lines))
     if not any(len(words) == 4 for *_, words in rows):
         raise NnlmError(f"{path}: there are no questions of four words in it.")
     sections: dict[str, list[list[str]]] = {}
     for line, section, words in rows:
         if len(words) != 4:
-            raise faulty_line(path, line, "a question of four words")
+            raise word_tables.faulty_line(path, line, "a question of four words")
         sections.setdefault(section, []).append(words)
     if "" in sections and len(sections) > 1:
-        logging.getLogger("nnlm").warning(
+        log.warning(
             f"{path}: line {rows[0][0].number} is read as a question, above the first section. If "
             "it is a title, start it with #."
         )
@@ -135,8 +121,8 @@ _Question = tuple[Line, str, list[str]]  # with its section; perhaps not of four
 
 
 def _table_questions(table: WordTable) -> Iterator[_Question]:
-    columns = [column_named(table.names, name) or 0 for name in _QUESTION_NAMES]
-    section_column = column_named(table.names, _SECTION_NAME)
+    columns = [word_tables.column_named(table.names, name) or 0 for name in _QUESTION_NAMES]
+    section_column = word_tables.column_named(table.names, _SECTION_NAME)
     section = ""
     for line, cells in table.rows():
         if (name := _section_name(line, non_empty(cells))) is not None:

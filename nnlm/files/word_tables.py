@@ -2,15 +2,15 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from nnlm.errors import NnlmError
-from nnlm.files.reading import PathLike, open_text
+from nnlm.files.delimited import TOP_LINES, find_header
+from nnlm.files.reading import PathLike, text_lines
 
 Columns = Sequence[int]
 SEPARATORS = "\t;,| "
-TOP_LINES = 50  # these decide the separator and the columns
 _MAX_LINE = 10_000
 
 
@@ -43,27 +43,25 @@ class WordTable(NamedTuple):
                 yield line, filled if len(filled) >= self.width else cells
 
 
-def named_table(
-    lines: list[Line], wanted: Sequence[str], is_data: Callable[[list[str]], object]
-) -> WordTable | None:
-    """A header may have titles above it, but no row that `is_data`."""
-    for at, line in enumerate(lines[:TOP_LINES]):
-        for separator in SEPARATORS:
-            names = [re.sub(r"[\W_]", "", cell.lower()) for cell in line.cells(separator)]
-            if all(column_named(names, name) is not None for name in wanted):
-                if any(is_data(non_empty(above.cells(separator))) for above in lines[:at]):
-                    return None
-                below = lines[at + 1 :]
-                if _has_unnamed_row_numbers(below, separator, len(names)):
-                    names.insert(0, "")
-                return WordTable(below, separator, len(names), names)
-    return None
+def named_table(lines: list[Line], wanted: Sequence[str]) -> WordTable | None:
+    """The table below a header that has a column for each of these patterns."""
+
+    def names_all(row: list[str]) -> bool:
+        return all(column_named(_plain(row), name) is not None for name in wanted)
+
+    top = {line.number: line.text for line in lines[:TOP_LINES]}
+    spaced = [top.get(number, "") for number in range(1, TOP_LINES)]
+    if not (header := find_header(spaced, SEPARATORS, names_all)):
+        return None
+    below, names = [line for line in lines if line.number > header.line], _plain(header.names)
+    rows = (non_empty(line.cells(header.separator)) for line in below[:TOP_LINES])
+    if all(len(row) == len(names) + 1 and row[0].isdecimal() for row in rows):
+        names.insert(0, "")  # R's write.table gives its row numbers no cell in the header
+    return WordTable(below, header.separator, len(names), names)
 
 
-def _has_unnamed_row_numbers(lines: list[Line], separator: str, width: int) -> bool:
-    """R's write.table gives them no cell in the header."""
-    rows = (non_empty(line.cells(separator)) for line in lines[:TOP_LINES])
-    return all(len(row) == width + 1 and row[0].isdecimal() for row in rows)
+def _plain(names: list[str]) -> list[str]:
+    return [re.sub(r"[\W_]", "", name.lower()) for name in names]
 
 
 def column_named(names: Sequence[str], pattern: str) -> int | None:
@@ -88,10 +86,9 @@ def faulty_line(path: PathLike, line: Line, expected: str) -> NnlmError:
 def read_lines(path: PathLike, encoding: str | None) -> list[Line]:
     """Those that are neither blank nor a comment."""
     lines = []
-    with open_text(path, encoding) as file:
-        for number, text in enumerate(iter(lambda: file.readline(_MAX_LINE + 1), ""), 1):
-            if len(text := text.rstrip("\n")) > _MAX_LINE:
-                raise NnlmError(f"{path}: line {number} has over {_MAX_LINE:,} characters.")
-            if text.strip() and not text.lstrip().startswith("#"):
-                lines.append(Line(number, text))
+    for number, text in enumerate(text_lines(path, encoding), 1):
+        if len(text := text.rstrip("\n")) > _MAX_LINE:
+            raise NnlmError(f"{path}: line {number} has over {_MAX_LINE:,} characters.")
+        if text.strip() and not text.lstrip().startswith("#"):
+            lines.append(Line(number, text))
     return lines

@@ -17,7 +17,8 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from nnlm.errors import NnlmError
-from nnlm.files.reading import PathLike, belongs_to_corpus, split_variable
+from nnlm.files.folders import belongs_to_corpus
+from nnlm.files.reading import PathLike, split_variable
 
 
 def same_bytes(new: Path, old: Path) -> bool:
@@ -156,8 +157,7 @@ def _set_aside(target: Path, path: PathLike, kind: FileKind) -> Path | None:
         shutil.copy2(companion, copy)
     warnings.warn(
         f"What {path} held is now in {moved}. To replace a file and keep no copy, use --force "
-        "(overwrite=True in Python).",
-        stacklevel=1,
+        "(overwrite=True in Python)."
     )
     return moved
 

@@ -2,6 +2,9 @@
 
 After the header come elements: a type, a size, the data, and padding to 8 bytes. An array is an
 element of elements: flags, dimensions, name, then contents that depend on its class.
+
+SciPy is not used: `loadmat` crashes on an unknown element type, allocates what a damaged file
+declares, and raises on an emoji from Octave. The tests use it as an independent check.
 """
 
 import math

@@ -76,4 +76,4 @@ class History(Displayed):
             name: [Point(int(e), int(b), float(t), float(v)) for e, b, t, v in values[name]]
             for name in ("training", "epochs", "validation")
         }
-        return cls(**{"training_seconds": values.get("seconds", 0.0)} | values | curves)
+        return cls(**values | curves)

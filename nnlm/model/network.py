@@ -1,7 +1,6 @@
 """An architecture with an output layer on top."""
 
-from __future__ import annotations
-
+import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,14 +13,7 @@ from nnlm.errors import NnlmError
 from nnlm.model.gradients import Gradients, summed
 from nnlm.model.members import Members, members_of
 from nnlm.model.ngram import NGram
-from nnlm.model.protocols import (
-    EMBEDDINGS,
-    Architecture,
-    ArchitectureBackward,
-    Arrays,
-    OutputLayer,
-    OutputSpec,
-)
+from nnlm.model.protocols import EMBEDDINGS, Architecture, Arrays, OutputLayer, OutputSpec
 from nnlm.model.softmax import Softmax
 from nnlm.model.tying import Tieable, Tied
 from nnlm.rng import OctaveRandn
@@ -47,7 +39,9 @@ class Network:
     def top(self) -> OutputLayer:
         """The output layer as it runs, which is on the embeddings if it is tied."""
         layer = self.output_layer
-        return Tied(layer) if isinstance(layer, Tieable) and layer.tied else layer
+        return (
+            Tied(layer, members_of(layer)) if isinstance(layer, Tieable) and layer.tied else layer
+        )
 
     @cached_property
     def layer_members(self) -> Members:
@@ -102,16 +96,14 @@ class Network:
 
         def randn(rows: int, columns: int) -> np.ndarray:
             if rows * columns > MAX_WEIGHTS:
-                raise NnlmError(
-                    f"{rows:,} x {columns:,} weights pass the limit of {MAX_WEIGHTS:,}."
-                )
+                raise NnlmError(f"{rows:,} x {columns:,} weights pass the limit, {MAX_WEIGHTS:,}.")
             return stream(rows, columns)
 
         def draw(rows: int, columns: int) -> np.ndarray:
             return scale * randn(rows, columns) if scale else np.zeros((rows, columns), dtype)
 
         arch: Any = self.architecture
-        asked = {"words": words} if self.arch_members.wants_words else {}
+        asked = {"words": words} if "words" in inspect.signature(arch.initialise).parameters else {}
         lower = arch.initialise(len(words), randn, np.random.default_rng(seed), **asked)
         if np.ndim(lower.get(EMBEDDINGS)) != 2 or len(lower[EMBEDDINGS]) != len(words):
             raise NnlmError(
@@ -150,7 +142,7 @@ class Network:
 
     def training_forward(
         self, arrays: Arrays, contexts: np.ndarray, rng: np.random.Generator
-    ) -> tuple[np.ndarray, ArchitectureBackward]:
+    ) -> tuple[np.ndarray, Callable[[np.ndarray], Gradients]]:
         if forward := self.arch_members.training_forward:
             return forward(arrays, contexts, rng)
         return self.architecture.forward(arrays, contexts)
@@ -174,9 +166,7 @@ class Network:
         if not (own := self.arch_members.word_vectors):
             return arrays[EMBEDDINGS]
         if np.ndim(vectors := own(arrays)) != 2 or len(vectors) != len(arrays[EMBEDDINGS]):
-            raise NnlmError(
-                f"word_vectors must give one row for each word; got {np.shape(vectors)}."
-            )
+            raise NnlmError(f"word_vectors must give a row for each word; got {np.shape(vectors)}.")
         return vectors
 
 

@@ -1,8 +1,7 @@
 """The course's architecture: embed the last few words, then one hidden layer."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -10,13 +9,14 @@ import numpy as np
 
 from nnlm.data.corpus import MOST_CONTEXT, Corpus, Examples
 from nnlm.model import maths
-from nnlm.model.dropout import dropout, unchanged
+from nnlm.model.dropout import Dropout, dropout, unchanged
 from nnlm.model.gradients import Gradients
 from nnlm.model.primitives import by_rows
 from nnlm.model.protocols import EMBEDDINGS, ArchitectureBackward, Arrays, Draw
-from nnlm.options import option
+from nnlm.options import option, share_option
 
-_DROPOUT = "embedding dropout"  # it goes with the arrays, and so through a subclass's `forward` too
+# The embeddings' dropout while training. It is no argument, as a subclass may override `forward`.
+_embedding_dropout: ContextVar[Dropout] = ContextVar("embedding dropout", default=unchanged)
 
 
 @dataclass(frozen=True)
@@ -47,20 +47,11 @@ class NGram:
         "the function that each hidden unit applies to its input",
         choices=tuple(maths.ACTIVATIONS),
     )
-    dropout: float = option(
-        0.0,
-        "the share of hidden units that each training case switches off",
-        at_least=0,
-        below=1,
-        role="training",
+    dropout: float = share_option(
+        0.0, "the share of hidden units that each training case switches off", role="training"
     )
-    embedding_dropout: float = option(
-        0.0,
-        "the same for the units of the embedding layer",
-        at_least=0,
-        below=1,
-        role="training",
-        kw_only=True,
+    embedding_dropout: float = share_option(
+        0.0, "the same for the units of the embedding layer", role="training", kw_only=True
     )
 
     defaults: ClassVar[Mapping[str, Any]] = {}
@@ -92,7 +83,7 @@ class NGram:
         self, arrays: Arrays, contexts: np.ndarray
     ) -> tuple[np.ndarray, ArchitectureBackward]:
         weights, activation = arrays["embed_to_hid_weights"], maths.ACTIVATIONS[self.activation]
-        drop: Any = arrays.get(_DROPOUT, unchanged)
+        drop = _embedding_dropout.get()
         embedded = drop(maths.embed(arrays[EMBEDDINGS], contexts))  # (B, n d)
         inputs = maths.affine(embedded, weights, arrays["hid_bias"])  # (B, H)
         hidden = by_rows(activation.forward, inputs)  # (B, H)
@@ -113,9 +104,8 @@ class NGram:
     ) -> tuple[np.ndarray, ArchitectureBackward]:
         """`forward` with dropout."""
         shape = len(contexts), contexts.shape[1] * arrays[EMBEDDINGS].shape[1]
-        extra: Any = {_DROPOUT: dropout(shape, self.embedding_dropout, rng)}
-        hidden, backward = self.forward(
-            arrays | extra if self.embedding_dropout else arrays, contexts
-        )
+        training = copy_context()
+        training.run(_embedding_dropout.set, dropout(shape, self.embedding_dropout, rng))
+        hidden, backward = training.run(self.forward, arrays, contexts)
         drop = dropout(hidden.shape, self.dropout, rng)
         return drop(hidden), lambda d_hidden: backward(drop(d_hidden))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from nnlm.data.dataset import COURSE_FINGERPRINT, SAMPLE_FINGERPRINT, Dataset
+from nnlm.data.dataset import COURSE_FINGERPRINT, PUBLISHED, SAMPLE_FINGERPRINT, Dataset
 from nnlm.data.fetching import course_data_paths, find_course_data
 from nnlm.data.reading import NGRAMS, OPTIONS, SENTENCES, Reading
 from nnlm.data.sources import SAMPLE, TOKEN_LISTS, Source, Splits, is_text, read_dataset
@@ -15,8 +15,6 @@ from nnlm.data.text import Paths, TextSource
 from nnlm.data.tokenisers import FIRST_EDITIONS
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
-
-_PUBLISHED = (COURSE_FINGERPRINT, SAMPLE_FINGERPRINT)  # everyone has the same split of these
 
 
 def is_its_data(model: Model, dataset: Dataset) -> bool:
@@ -35,29 +33,14 @@ def is_held_out(model: Model, dataset: Dataset) -> bool:
     if not is_its_data(model, dataset) or dataset.repeated_splits:
         return False
     if "fingerprint" not in model.data:  # the same words may have been split in another way
-        return dataset.fingerprint in _PUBLISHED
-    return kept_its_split(model)
-
-
-def kept_its_split(model: Model) -> bool:
-    """Whether its own validation and test cases were held out from its start too."""
-    record = model.data
-    if "init" not in record or "init_data" in record:
-        return record.get("init_data", "same") == "same"
-    # Format 2 did not tell a start of the same data from one whose data was unknown.
-    was_a_network = Path(record["init"]).suffix.lower() in ("", ".h5", ".hdf5", ".mat")
-    return was_a_network and record.get("fingerprint") in _PUBLISHED
+        return dataset.fingerprint in PUBLISHED
+    return model.data.get("init_data", "same") == "same"  # and so held out from its start too
 
 
 def reading_of(model: Model) -> Reading:
     """How the model's text was read. The options are None where it had no text."""
-    record = model.data
-    options: dict[str, Any] = {
-        name: record.get(name) or model.settings.get(name) for name in OPTIONS
-    }
-    if options["tokeniser"] is None and model.vocabulary.tokeniser != "lower":  # format 1
-        options["tokeniser"] = model.vocabulary.tokeniser
-    edition = int(record.get("edition", 3 if "markers" in record else 2))
+    options: dict[str, Any] = {n: model.data.get(n) or model.settings.get(n) for n in OPTIONS}
+    edition = int(model.data.get("edition", 2))
     if edition == 2:
         options["tokeniser"] = FIRST_EDITIONS.get(options["tokeniser"], options["tokeniser"])
     if model.is_next_word:
@@ -109,9 +92,8 @@ def _candidates(model: Model) -> Iterator[Source]:
     if fingerprint == SAMPLE_FINGERPRINT:
         yield SAMPLE
     splits = given_splits(model)
-    for train, *held_out in itertools.product(
-        *(_here(model.data.get(key, "")) for key in ("name", *splits))
-    ):
+    places = (_here(model.data.get(key, "")) for key in ("name", *splits))
+    for train, *held_out in itertools.product(*places):
         yield Splits(train, dict(zip(splits, held_out, strict=True))) if splits else train
     for path in course_data_paths():  # $NNLM_DATA may name other data than the course's
         if fingerprint in (None, COURSE_FINGERPRINT) or Path(path).name == model.data.get("name"):

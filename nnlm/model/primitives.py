@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from nnlm.compiling import compiled_form
+from nnlm.compiling import compiled_twins
 from nnlm.cores import even_slices, spread
 
 _LARGE_PRODUCT, _PRODUCT_BLOCK = 1 << 28, 1 << 25  # multiplications
@@ -36,7 +36,7 @@ def matmul(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def by_rows(function: Callable[..., np.ndarray], matrix: np.ndarray, *others: Any) -> np.ndarray:
     """`function(matrix, *others)`, where a row of the result needs only that row of each array."""
-    function = compiled_form(function)
+    function = (compiled_twins.get() or {}).get(function, function)
     given = [np.ascontiguousarray(x) if np.ndim(x) else x for x in (matrix, *others)]
     if matrix.size < _LARGE_MATRIX:
         return function(*given)

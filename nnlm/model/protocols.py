@@ -5,8 +5,6 @@ An array that gets no gradient, such as a Huffman tree, is simply saved with the
 `members.py` lists the optional members, and docs/plugins.md explains every one.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Protocol

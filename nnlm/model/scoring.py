@@ -1,7 +1,7 @@
 """Scoring a split. Each distinct context is evaluated once, and in chunks that fit the cache."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -29,10 +29,12 @@ def context_keys(contexts: np.ndarray) -> np.ndarray:
 class Split:
     """A corpus's next-word cases, sorted by context."""
 
-    def __init__(self, network: Network, corpus: Corpus) -> None:
+    def __init__(self, network: Network, cases: Corpus | np.ndarray) -> None:
+        """`cases` may be its (N, n) n-grams."""
         self._network = network
-        ngrams = corpus.ngrams(network.ngram_size)
-        ngrams = ngrams[np.lexsort(ngrams.T[::-1])]
+        ngrams = cases.ngrams(network.ngram_size) if isinstance(cases, Corpus) else cases
+        self.order = np.lexsort(ngrams.T[::-1])  # (N,): where each sorted case came from
+        ngrams = ngrams[self.order]
         is_new = np.diff(ngrams[:, :-1], axis=0, prepend=-1).any(axis=1)
         self.contexts = ngrams[is_new, :-1]  # (distinct, n)
         self.context_of = np.cumsum(is_new) - 1  # (N,)
@@ -55,31 +57,26 @@ class Split:
         cases = slice(*np.searchsorted(self.context_of, [chunk.start, chunk.stop]))
         return self.context_of[cases] - chunk.start, self.targets[cases]
 
-    def cross_entropy(
-        self, arrays: Arrays, between_chunks: Callable[[], None] = lambda: None
-    ) -> float:
-        scorer = target_scorer_for(self._network, arrays)
+    def losses(self, arrays: Arrays, between_chunks: Callable[[], Any] = tuple) -> np.ndarray:
+        """(N,), in sorted order. On many words, a layer may score the targets alone."""
+        scorer = self._network.target_scorer if len(arrays[EMBEDDINGS]) >= MANY_WORDS else None
 
         @np.errstate(all="ignore")  # the caller checks that the result is finite
-        def loss(chunk: slice) -> float:
+        def of_chunk(chunk: slice) -> np.ndarray:
             between_chunks()
             if scorer is None:
                 log_probs, rows, targets = self.score(arrays, chunk)
-                return float(case_losses(log_probs[rows, targets]).sum())
+                return case_losses(log_probs[rows, targets])
             hidden, _ = self._network.architecture.forward(arrays, self.contexts[chunk])
             rows, targets = self._cases(chunk)
-            return float(case_losses(scorer(arrays, hidden[rows], targets)).sum())
+            return case_losses(scorer(arrays, hidden[rows], targets))
 
-        return sum(on_the_cores(loss, self.chunks(arrays, scorer is not None))) / len(self)
-
-
-def target_scorer_for(network: Network, arrays: Arrays) -> Callable[..., np.ndarray] | None:
-    """The layer's way to score the targets alone, if the vocabulary is large enough to repay it."""
-    return network.target_scorer if len(arrays[EMBEDDINGS]) >= MANY_WORDS else None
+        chunks = self.chunks(arrays, targets_only=scorer is not None)
+        return np.concatenate([np.zeros(0), *on_the_cores(of_chunk, chunks)])
 
 
 def on_the_cores(score: Callable[[slice], T], chunks: list[slice]) -> list[T]:
-    with cores.at_most(_MOST_THREADS):
+    with cores.working(_MOST_THREADS):
         return cores.spread(score, chunks)
 
 

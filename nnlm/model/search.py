@@ -41,9 +41,8 @@ class Search:
         if not self._is_small:
             self._starts = np.arange(0, len(matrix), _CHECKED_ROWS)
             tilts = np.random.default_rng(0).standard_normal((64, matrix.shape[1]))
-            self._tilts = itertools.cycle(
-                (_TILT * tilts / lengths_of(tilts)[:, None]).astype(matrix.dtype)
-            )
+            tilts *= _TILT / lengths_of(tilts)[:, None]
+            self._tilts = itertools.cycle(tilts.astype(matrix.dtype))
             self._rounding = 8 * float(np.finfo(matrix.dtype).eps) * _CHECKED_ROWS**0.5
             self._measure()
 
@@ -69,10 +68,11 @@ class Search:
 
     def by_cosine(self, unit: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """The k rows with the largest cosines, and those."""
-        near, rows = np.arange(len(self._matrix) * self._takes_all(k)), self._matrix
-        if not self._takes_all(k):
-            rough = self._products(unit) * self._inverse
-            near = _among_largest(rough, k, 2.1 * _TILT)
+        if self._is_small or k >= len(self._matrix):
+            near, rows = np.arange(len(self._matrix)), self._matrix
+        else:
+            rough = -self._products(unit) * self._inverse  # NaN is never among the near ones
+            near = np.flatnonzero(rough <= np.partition(rough, k - 1)[k - 1] + 2.1 * _TILT)
             rows = self._matrix[near]
         costs = np.vecdot(rows, -unit) / lengths_of(rows)
         best = smallest(costs, k)
@@ -80,8 +80,9 @@ class Search:
 
     def by_distance(self, vector: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """The k rows at the smallest Euclidean distances, and those."""
-        near = np.arange(len(self._matrix) * self._takes_all(k))
-        if not self._takes_all(k):
+        if self._is_small or k >= len(self._matrix):
+            near = np.arange(len(self._matrix))
+        else:
             length = float(np.linalg.norm(vector))
             # |a - b|^2 = |a|^2 - 2 a.b + |b|^2
             rough = -2 * length * self._products(vector / (length or 1)) + self._squares
@@ -90,15 +91,6 @@ class Search:
         distances = distances_from(vector, self._matrix[near])
         best = smallest(distances, k)
         return near[best], distances[best]
-
-    def _takes_all(self, k: int) -> bool:
-        return self._is_small or k >= len(self._matrix)
-
-
-def _among_largest(values: np.ndarray, k: int, slack: float) -> np.ndarray:
-    """The indices of all that are within `slack` of the k largest. NaN is not among them."""
-    costs = -values
-    return (costs <= np.partition(costs, k - 1)[k - 1] + slack).nonzero()[0]
 
 
 def distances_from(vector: np.ndarray, matrix: np.ndarray) -> np.ndarray:
@@ -135,8 +127,6 @@ def _some_by_cosine(matrix: np.ndarray, units: np.ndarray, k: int) -> tuple[np.n
             order = np.lexsort((-values, queries))  # stable, so ties stay in index order
             firsts = np.searchsorted(queries[order], np.arange(count))
             best = order[firsts[:, None] + np.arange(k)]  # (Q, k)
-            found, floor = (
-                [(queries[best].ravel(), rows[best].ravel(), values[best].ravel())],
-                values[best[:, -1]],
-            )
+            found = [(queries[best].ravel(), rows[best].ravel(), values[best].ravel())]
+            floor = values[best[:, -1]]
     return rows[best], values[best]

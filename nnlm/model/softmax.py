@@ -1,7 +1,5 @@
 """The course's output layer."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar
@@ -34,12 +32,9 @@ class Softmax(Tieable):
 
     def initialise(self, spec: OutputSpec) -> Arrays:
         shares = spec.counts / spec.counts.sum()
-        return {
-            "hid_to_output_weights": spec.draw(spec.hidden_size, len(spec.counts)),
-            "output_bias": np.zeros(len(shares))
-            if self.first_guess == "uniform"
-            else np.log(shares),
-        }
+        weights = spec.draw(spec.hidden_size, len(shares))  # (H, V)
+        bias = np.zeros(len(shares)) if self.first_guess == "uniform" else np.log(shares)  # (V,)
+        return {"hid_to_output_weights": weights, "output_bias": bias}
 
     def forward(
         self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray, rng: np.random.Generator

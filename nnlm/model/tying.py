@@ -3,15 +3,13 @@
 The hidden vector is first projected to the embeddings' size. The layer itself knows nothing of it.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
 from nnlm.model.gradients import Gradients, dense, summed
-from nnlm.model.members import members_of
+from nnlm.model.members import Members
 from nnlm.model.primitives import matmul
 from nnlm.model.protocols import EMBEDDINGS, Arrays, OutputBackward, OutputSpec
 from nnlm.options import option
@@ -36,8 +34,8 @@ class Tieable:
 class Tied:
     """A `Tieable` layer as it runs when tied. It is an output layer itself."""
 
-    def __init__(self, layer: Any) -> None:
-        own, self._layer, self._table = members_of(layer), layer, layer.word_table
+    def __init__(self, layer: Any, own: Members) -> None:
+        self._layer, self._table = layer, layer.word_table
         self._has_columns = own.word_axes.get(self._table) == 1
         self.word_axes = {n: axis for n, axis in own.word_axes.items() if n != self._table}
         self.word_axes[PROJECTION] = None
@@ -61,12 +59,9 @@ class Tied:
         def backward() -> tuple[np.ndarray, Gradients]:
             d_projected, gradients = layers_backward()  # (B, d)
             ours: Gradients = {PROJECTION: matmul(hidden.T, d_projected)}
-            if self._table in gradients:
-                d_table = gradients[self._table]
-                ours[EMBEDDINGS] = (
-                    dense(d_table, seen[self._table]).T if self._has_columns else d_table
-                )
-            others = {name: g for name, g in gradients.items() if name != self._table}
+            others, table = dict(gradients), seen[self._table]
+            if (d_table := others.pop(self._table, None)) is not None:
+                ours[EMBEDDINGS] = dense(d_table, table).T if self._has_columns else d_table
             return matmul(d_projected, arrays[PROJECTION].T), summed(others, ours)
 
         return loss, backward

@@ -109,9 +109,7 @@ class Vectors:
         if not (known := [word for word in words if word in self]):
             raise NnlmError("doesnt_match needs at least one word that the model knows.")
         if unknown := [word for word in words if word not in self]:
-            warnings.warn(
-                f"Left out, as they are unknown: {', '.join(map(str, unknown))}", stacklevel=2
-            )
+            warnings.warn(f"Left out, as they are unknown: {', '.join(map(str, unknown))}")
         units = np.array([self.get_vector(word, norm=True) for word in known])
         likeness = units @ units.mean(axis=0)
         return known[min(range(len(known)), key=lambda at: (likeness[at], str(known[at])))]
@@ -193,9 +191,8 @@ class Vectors:
         matrix, queries = self.matrix[:restrict_vocab], self.matrix[rows]
         if not rows:
             return []
-        found = all_by_cosine(
-            matrix, queries / lengths_of(queries)[:, None], min(topn + 1, len(matrix))
-        )
+        units = queries / lengths_of(queries)[:, None]
+        found = all_by_cosine(matrix, units, min(topn + 1, len(matrix)))
         return [
             self.ranking(best, cosines, {row}, topn)
             for row, best, cosines in zip(rows, *found, strict=True)

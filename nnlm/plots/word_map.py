@@ -17,7 +17,7 @@ from nnlm.plots.animation import Frame, Paint, animation_of, snapshot_models
 from nnlm.plots.drawing import ACCENT, AS_TYPED, DPI, INK, PALE
 from nnlm.plots.labels import spread_out
 from nnlm.queries.neighbours import chosen_metric
-from nnlm.rng import MAX_SEED
+from nnlm.rng import checked_seed
 
 MOST_WORDS = 1000
 _MARGIN, _TITLE = 45, 36  # pixels
@@ -125,7 +125,7 @@ def _tsne(
     from scipy.linalg import orthogonal_procrustes
     from sklearn.manifold import TSNE
 
-    seed = checked("seed", seed, "int", at_least=0, at_most=MAX_SEED)
+    seed = checked_seed(seed)
     # Rounded as snapshots are, so that the last bits of a weight do not reshape the map.
     vectors = model.vectors.matrix[ids].astype(np.float32).astype(np.float64)
     if not np.ptp(vectors, axis=0).any():  # all alike, as after init_wt = 0
@@ -159,9 +159,8 @@ def _draw(
     axes.set_axis_off()
     figure.heading = figure.suptitle(title, color=INK)
 
-    points = _MARGIN + (layout - layout.min(axis=0)) / np.ptp(layout, axis=0).clip(1e-9) * (
-        canvas - 2 * _MARGIN
-    )
+    shares = (layout - layout.min(axis=0)) / np.ptp(layout, axis=0).clip(1e-9)  # from 0 to 1
+    points = _MARGIN + shares * (canvas - 2 * _MARGIN)
     figure.labels = labels = [
         axes.text(0, 0, word, ha="center", va="center", **AS_TYPED, **_style(i < marked))
         for i, word in enumerate(words)
@@ -170,9 +169,8 @@ def _draw(
     for label, point, centre in zip(labels, points, spread_out(points, sizes, canvas), strict=True):
         label.set_position(centre)
         if np.hypot(*(centre - point)) > 25:  # show where a label that moved far belongs
-            axes.plot(
-                *zip(point, centre, strict=True), color=PALE, linewidth=0.5, alpha=0.6, zorder=1
-            )
+            xs, ys = zip(point, centre, strict=True)
+            axes.plot(xs, ys, color=PALE, linewidth=0.5, alpha=0.6, zorder=1)
     return figure
 
 

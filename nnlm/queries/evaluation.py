@@ -16,7 +16,7 @@ from nnlm.errors import NnlmError
 from nnlm.model.model import Model
 from nnlm.model.scoring import Split, case_losses, context_keys, on_the_cores
 from nnlm.options import checked
-from nnlm.queries.held_out import Part, scoring_material
+from nnlm.queries.held_out import Cases, data_to_score
 from nnlm.training.progress import new_bar
 
 
@@ -40,7 +40,7 @@ class Evaluation(Displayed, dict[str, dict[str, Score]]):
     def __repr__(self) -> str:
         return self._as_text()
 
-    def account_for(self, name: str, part: Part, model: Model, is_text: bool) -> None:
+    def account_for(self, name: str, part: Cases, model: Model, is_text: bool) -> None:
         """Say what became of each word of a split."""
         n, (corpus, written) = model.next_word_network().ngram_size, part
         cases, self.skipped[name], self.unknown[name] = corpus.count_ngrams(n), 0, 0
@@ -101,18 +101,18 @@ def evaluate(
     """
     network = model.next_word_network()
     ks = [checked("k", k, "int", at_least=1) for k in ks]
-    material = scoring_material(model, data, encoding, column)
-    result = Evaluation(material.name, material.held_out)
-    for name, part in material.parts.items():
+    found = data_to_score(model, data, encoding, column)
+    result = Evaluation(found.name, found.held_out)
+    for name, part in found.parts.items():
         split = Split(network, part.corpus)
         if part.written or split:
-            result.account_for(name, part, model, material.is_text)
+            result.account_for(name, part, model, found.is_text)
         if not split:
             continue
         losses, ranks = _losses_and_ranks(model, split, name if progress else None)
         groups = {"all": np.ones(len(split), bool)}
-        if material.train:
-            seen = _seen_in(material.train, split, model)
+        if found.train:
+            seen = _seen_in(found.train, split, model)
             groups |= {"seen": seen, "unseen": ~seen}
         result[name] = {
             group: _score(losses[cases], ranks[cases], ks)
@@ -121,7 +121,7 @@ def evaluate(
         }
     if not result:
         raise NnlmError(
-            f"{material.name}: there is no n-gram to score; {sum(result.skipped.values()):,} were "
+            f"{found.name}: there is no n-gram to score; {sum(result.skipped.values()):,} were "
             "skipped for a word that the model lacks."
         )
     return result

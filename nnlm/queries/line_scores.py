@@ -3,7 +3,6 @@
 import functools
 import io
 import itertools
-import logging
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -16,12 +15,13 @@ from nnlm.data.corpus import Corpus
 from nnlm.data.segmentation import Segmentation
 from nnlm.data.vocabulary import END, UNKNOWN
 from nnlm.display import cell_text
+from nnlm.errors import log
 from nnlm.model.model import Model
-from nnlm.model.scoring import case_losses, on_the_cores, target_scorer_for
+from nnlm.model.scoring import Split
 from nnlm.queries.shading import shaded_lines
 from nnlm.queries.typed_text import Line, check_ordered, tokeniser_of, words_of
 
-_BATCH_LINES, _CHUNK_CASES, _REMEMBERED_PIECES = 1024, 256, 1 << 16
+_BATCH_LINES, _REMEMBERED_PIECES = 1024, 1 << 16
 _ABSENT = -1
 
 
@@ -131,7 +131,7 @@ class Scorer:
             tokens = model.vocabulary.counts[model.vocabulary.indices[UNKNOWN]]
             self._charge = math.log(max(tokens, 1))
             if not model.vocabulary.counts.any():
-                logging.getLogger("nnlm").warning(
+                log.warning(
                     "This .mat file has no counts, so unknown words get all of <unk>'s probability "
                     "and score too well. Score with the model's .h5 file, or convert that again."
                 )
@@ -158,8 +158,9 @@ class Scorer:
         else:
             ngrams = Corpus(ids, np.unique(offsets), _ABSENT).ngrams(n)
         can_score = (ngrams != _ABSENT).all(axis=1)
-        losses = np.full(len(ids), None)
-        losses[can_score] = self._losses(ngrams[can_score]) + charges[can_score]
+        losses, cases = np.full(len(ids), None), Split(self._network, ngrams[can_score])
+        places = np.flatnonzero(can_score)[cases.order]
+        losses[places] = cases.losses(model.arrays) + charges[places]
         read_as = [None if i == _ABSENT else model.vocab[i] for i in ids.tolist()]
         scored = []
         for words, (start, stop) in zip(cut, itertools.pairwise(offsets), strict=True):
@@ -167,22 +168,6 @@ class Scorer:
             total = None if self.limitation else math.fsum(-loss for loss in surprisals)
             scored.append(ScoredLine(total, words, read_as[start:stop], surprisals))
         return scored
-
-    def _losses(self, ngrams: np.ndarray) -> np.ndarray:
-        network, arrays = self._network, self._model.arrays
-        of_targets = target_scorer_for(network, arrays)
-
-        @np.errstate(over="ignore")  # a layer recovers from that for a very unlikely word
-        def losses(chunk: slice) -> np.ndarray:
-            contexts, targets = np.ascontiguousarray(ngrams[chunk, :-1]), ngrams[chunk, -1]
-            if of_targets is None:
-                log_probs = network.log_probs(arrays, contexts)
-                return case_losses(log_probs[np.arange(len(targets)), targets])
-            hidden, _ = network.architecture.forward(arrays, contexts)
-            return case_losses(of_targets(arrays, hidden, targets))
-
-        chunks = [slice(at, at + _CHUNK_CASES) for at in range(0, len(ngrams), _CHUNK_CASES)]
-        return np.concatenate([np.zeros(0), *on_the_cores(losses, chunks)])
 
 
 def _with_ends(words: list[str]) -> list[str]:

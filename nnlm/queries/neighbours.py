@@ -32,7 +32,7 @@ def nearest(
     """The k nearest other words (10 by default), with Euclidean distance or cosine similarity."""
     model = Model.of(model)
     others = len(model.vocab) - 1
-    k = checked("k", min(10, others) if k is None else k, "int", at_least=1, at_most=others)
+    k = checked("k", k, "int", min(10, others), at_least=1, at_most=others)
     if chosen_metric(model, metric) == "cosine":
         return model.vectors.most_similar(word, topn=k)
     vectors, row = model.vectors, model.vocabulary.index(word)

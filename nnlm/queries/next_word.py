@@ -1,6 +1,5 @@
 """What comes next: prediction, and text made by predicting again and again."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from nnlm.data.vocabulary import END, UNKNOWN
-from nnlm.errors import NnlmError
+from nnlm.errors import NnlmError, log
 from nnlm.model.model import Model
 from nnlm.model.search import smallest
 from nnlm.options import checked, one_of
 from nnlm.queries.typed_text import tokeniser_of, words_of
-from nnlm.rng import MAX_SEED, fresh_seed, octave_rand
+from nnlm.rng import checked_seed, fresh_seed, octave_rand
 
 RULES = ("article", "sample")
 _SENTENCE_ENDS = {".", "?", "!"}
@@ -38,7 +37,7 @@ def predict(
 
 def likeliest_after(model: Model, ids: Sequence[int], k: int | None) -> list[tuple[str, float]]:
     size = len(model.vocab)
-    k = checked("k", min(10, size) if k is None else k, "int", at_least=1, at_most=size)
+    k = checked("k", k, "int", min(10, size), at_least=1, at_most=size)
     p = _probabilities(model, ids)
     return [(model.vocab[i], float(p[i])) for i in smallest(-p, k)]
 
@@ -75,18 +74,12 @@ def generate(
     is_sample = one_of("rule", rule, RULES) == "sample"
     if temperature is not None and not is_sample:
         raise NnlmError("temperature belongs to the rule `sample`, so choose that rule too.")
-    temperature = checked(
-        "temperature", 1 if temperature is None else temperature, "float", above=0
-    )
     usual_k, usual_length, ends = (size, 0, _SENTENCE_ENDS) if is_sample else (3, 19, {"."})
-    k = checked("k", usual_k if k is None else k, "int", at_least=1, at_most=size)
-    min_words = checked(
-        "min_words", usual_length if min_words is None else min_words, "int", at_least=0
-    )
+    temperature = checked("temperature", temperature, "float", 1, above=0)
+    k = checked("k", k, "int", usual_k, at_least=1, at_most=size)
+    min_words = checked("min_words", min_words, "int", usual_length, at_least=0)
     max_words = checked("max_words", max_words, "int", above=given, at_most=1_000_000)
-    seed = checked(
-        "seed", fresh_seed() if seed is None else seed, "int", at_least=0, at_most=MAX_SEED
-    )
+    seed = checked_seed(fresh_seed() if seed is None else seed)
     rand, shortest = octave_rand(seed), max(min_words, given + (is_sample or model.knows_sentences))
     end = None
     if model.knows_sentences:  # it has a word for the end, so a full stop is like any other
@@ -133,9 +126,7 @@ def as_in_the_course(model: Model) -> Model:
 def _known_or_unknown(model: Model, words: list[str]) -> list[int]:
     found = {word: model.vocabulary.find(word) for word in words}
     if unknown := [word for word, index in found.items() if index is None]:
-        logging.getLogger("nnlm").warning(
-            f"Not in the vocabulary, and so read as {UNKNOWN}: {' '.join(unknown)}"
-        )
+        log.warning(f"Not in the vocabulary, and so read as {UNKNOWN}: {' '.join(unknown)}")
     absent = model.vocabulary.indices[UNKNOWN]
     return [absent if (index := found[word]) is None else index for word in words]
 

@@ -27,9 +27,8 @@ def analogy_text(model: Model, result: Analogy) -> str:
     for d, value in result.answers:
         lines.append(f"{a}:{b}::{c}:{d}")
         if result.rule == "distance":
-            lines.append(
-                f"dist_E('{a}', '{b}')={distance(model, a, b):f}, dist_E('{c}', '{d}')={value:f}"
-            )
+            wanted = distance(model, a, b)
+            lines.append(f"dist_E('{a}', '{b}')={wanted:f}, dist_E('{c}', '{d}')={value:f}")
         else:
             lines.append(f"cos('{b}' - '{a}' + '{c}', '{d}')={value:f}")
     return "\n".join(lines)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Set
 
-from nnlm.data.sentences import boundaries_of
+from nnlm.data.splitting import boundaries_of
 from nnlm.data.tokenisers import TOKENISERS, Tokeniser
 from nnlm.data.vocabulary import END
 from nnlm.errors import NnlmError

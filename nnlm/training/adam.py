@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from nnlm.model.protocols import Arrays
-from nnlm.options import option
+from nnlm.options import option, share_option
 from nnlm.training.batch_trainer import RuleTrainer
 from nnlm.training.rules import AdamRule, Memory
 
@@ -26,11 +26,9 @@ class Adam(RuleTrainer):
     weight_decay: float = option(
         0.0, "each step shrinks the weights by the learning rate times this", at_least=0
     )
-    beta1: float = option(
-        0.9, "the share of the mean gradient that each step keeps", at_least=0, below=1
-    )
-    beta2: float = option(
-        0.999, "the share of the mean squared gradient that each step keeps", at_least=0, below=1
+    beta1: float = share_option(0.9, "the share of the mean gradient that each step keeps")
+    beta2: float = share_option(
+        0.999, "the share of the mean squared gradient that each step keeps"
     )
     epsilon: float = option(
         1e-8, "a small number that keeps each step's divisor above zero", above=0

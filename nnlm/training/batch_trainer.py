@@ -1,8 +1,8 @@
 """Mini-batch training, short of the update rule."""
 
-import logging
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -13,10 +13,10 @@ from nnlm.model.members import members_of
 from nnlm.model.network import Network
 from nnlm.model.protocols import Arrays
 from nnlm.training.batches import batches, example_blocks, stretches
-from nnlm.training.planning import Plan, choose_plan
-from nnlm.training.protocol import Job, Step
-from nnlm.training.rules import Memory, Rule, apply_rule
-from nnlm.training.stepping import stepper_for
+from nnlm.training.planning import choose_plan
+from nnlm.training.protocol import Job, Plan, Step
+from nnlm.training.rules import STEPS, Memory, Rule
+from nnlm.training.stepping import Stepper
 from nnlm.training.thread_choice import ThreadChoice
 
 # Limits on a stretch, so that Ctrl-C never waits long.
@@ -39,33 +39,38 @@ class BatchTrainer:
 
     def plan(self, job: Job) -> Plan:
         """How this job's steps are taken. Print it to see why."""
-        return choose_plan(job, members_of(self))
+        return job.plan or choose_plan(job, members_of(self))
 
     def prepare(self, job: Job) -> None:
         if (batch := next(batches(job, 1, self.batchsize), None)) is None:
             count = sum(len(examples.targets) for examples, _ in example_blocks(job, epoch=1))
             if count == 0:
                 raise NnlmError("The data gives no training examples: its sentences are too short.")
-            raise NnlmError(
-                f"batchsize {self.batchsize} is larger than the {count} training cases."
-            )
-        plan = BatchTrainer.plan(self, job)  # a subclass may have a `plan` of its own
-        if plan.advice and job.threads > 1:
-            logging.getLogger("nnlm").info(plan.advice)
-        if plan.is_compiled:
-            stepper_for(job, self, plan).compile(batch)
+            problem = f"batchsize {self.batchsize} is larger than the {count} training cases."
+            raise NnlmError(f"{problem} Lower it with --batchsize (batchsize= in Python).")
+        if job.plan and job.plan.is_compiled:
+            _stepper(job, self).compile(batch)
 
     def epoch(self, job: Job, epoch: int, cursor: int) -> Iterator[Step]:
-        plan, size = BatchTrainer.plan(self, job), self.batchsize
-        stepper, choice = stepper_for(job, self, plan), ThreadChoice(cores.threads_at_hand())
-        most = min(_STRETCH_WORK // (1 + plan.work), _STRETCH_CASES // size)
-        for stretch in stretches(job, epoch, cursor, size, most if stepper.settles_slowly else 1):
+        stepper, size = _stepper(job, self), self.batchsize
+        choice, longest = ThreadChoice(cores.threads_at_hand()), 1
+        if job.plan and stepper.prefers_long_stretches:
+            longest = max(1, min(_STRETCH_WORK // (1 + job.plan.work), _STRETCH_CASES // size))
+        for stretch in stretches(job, epoch, cursor, size, longest):
             began = time.perf_counter()
-            with cores.at_most(choice.threads):
+            with cores.working(choice.threads):
                 losses = stepper.take(epoch, stretch)
             choice.record(time.perf_counter() - began, len(losses))
             for loss, batch in zip(losses, stretch, strict=False):
                 yield Step(loss, size, batch.fraction, batch.number, settled=batch is stretch[-1])
+
+
+def _stepper(job: Job, trainer: BatchTrainer) -> Any:
+    if not (job.plan and job.plan.is_fused):
+        return Stepper(job, trainer, job.plan or Plan())
+    from nnlm.training.compiled.fused import FusedStepper
+
+    return FusedStepper(job, trainer)
 
 
 class RuleTrainer(BatchTrainer):
@@ -93,4 +98,7 @@ class RuleTrainer(BatchTrainer):
         for name, gradient in gradients.items():
             weights = arrays[name]
             memory = self.rule_memory(state, name, weights)
-            apply_rule(weights, memory, dense(gradient, weights), self.rule_for(weights, rule))
+            step, own_rule = STEPS[type(rule)], self.rule_for(weights, rule)
+            weights[...], remembered = step(weights, memory, dense(gradient, weights), own_rule)
+            for old, new in zip(memory, remembered, strict=True):
+                old[...] = new

@@ -15,13 +15,14 @@ class Batch(NamedTuple):
     number: int  # from 1
 
 
-def stretches(job: Job, epoch: int, cursor: int, size: int, most: int) -> Iterator[list[Batch]]:
+def stretches(job: Job, epoch: int, cursor: int, size: int, longest: int) -> Iterator[list[Batch]]:
     """The batches after `cursor`, in runs during which nobody needs to see the weights."""
     stretch = []
     for batch in batches(job, epoch, size):
         if batch.number > cursor:
             stretch.append(batch)
-            if batch.number % job.pause_every % max(1, most) == 0:
+            since_pause = batch.number % job.pause_every  # so a resumed run has the same stretches
+            if since_pause % longest == 0:
                 yield stretch
                 stretch = []
     if stretch:
@@ -37,9 +38,8 @@ def batches(job: Job, epoch: int, size: int) -> Iterator[Batch]:
         whole = len(examples.targets) // size * size
         for stop in range(size, whole + 1, size):
             number += 1
-            yield Batch(
-                examples.take(slice(stop - size, stop)), done + share * stop / whole, number
-            )
+            fraction = done + share * stop / whole
+            yield Batch(examples.take(slice(stop - size, stop)), fraction, number)
         spare, done = examples.take(slice(whole, None)), done + share
 
 

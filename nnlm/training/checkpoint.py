@@ -1,5 +1,6 @@
 """Checkpoints: a model file that also holds everything needed to carry on."""
 
+import sys
 import time
 import warnings
 from contextlib import suppress
@@ -10,12 +11,10 @@ from nnlm.data.sources import Address
 from nnlm.errors import DivergedError, NnlmError
 from nnlm.files.archive import is_same_model, read_archive, well_formed, write_archive
 from nnlm.files.reading import PathLike, first_bytes
-from nnlm.training.run import Listener, Position, Run
+from nnlm.training.run import Interrupted, Listener, Position, Run
 
 
-def save_checkpoint(
-    run: Run, path: PathLike, data_path: Address = None, overwrite: bool = False
-) -> Path | None:
+def save_checkpoint(run: Run, path: PathLike, overwrite: bool = False) -> Path | None:
     """Returns where the old file went, if it had to move."""
     run.check_finite()
     twister = run.job.rng.bit_generator.state["state"]
@@ -23,7 +22,7 @@ def save_checkpoint(
     archive.header["checkpoint"] = {
         "position": asdict(run.position),
         "rand_position": twister["pos"],
-        "data_path": data_path,
+        "data_path": run.data_path,
     }
     archive.arrays["checkpoint/rand_key"] = twister["key"]
     archive.add_group("checkpoint/trainer", run.job.state)
@@ -60,15 +59,12 @@ class SavedRun:
 
 
 class Checkpointer(Listener):
-    """Saves after each epoch, and whenever `interval` seconds have passed."""
+    """Saves after each epoch, whenever `interval` seconds have passed, and on Ctrl-C."""
 
     each_step = False
 
-    def __init__(
-        self, path: PathLike, interval: float, data_path: Address, overwrite: bool
-    ) -> None:
-        self._path, self._interval, self._data_path = path, interval, data_path
-        self._overwrite = overwrite
+    def __init__(self, path: PathLike, interval: float, overwrite: bool) -> None:
+        self._path, self._interval, self._overwrite = path, interval, overwrite
         self._due = time.monotonic() + interval
         self._moved: Path | None = None  # what the file held before this run
 
@@ -84,19 +80,20 @@ class Checkpointer(Listener):
         with suppress(NnlmError, OSError):  # when in doubt, the copy stays
             if self._moved and is_same_model(self._path, self._moved):
                 self._moved.unlink()
-                warnings.warn(
-                    f"{self._path} holds the same again, so {self._moved} was removed.",
-                    stacklevel=1,
-                )
+                warnings.warn(f"{self._path} holds the same again, so {self._moved} was removed.")
+
+    def closed(self, run: Run) -> None:
+        if isinstance(stop := sys.exception(), Interrupted) and self.save(run):
+            stop.checkpoint = self._path
 
     def save(self, run: Run) -> bool:
         """A full disk is no reason to lose the run as well, so it only warns."""
         try:
-            moved = save_checkpoint(run, self._path, self._data_path, self._overwrite)
+            moved = save_checkpoint(run, self._path, self._overwrite)
         except DivergedError:
             raise
         except NnlmError as error:
-            warnings.warn(f"{error} Any earlier checkpoint stands.", stacklevel=1)
+            warnings.warn(f"{error} Any earlier checkpoint stands.")
             return False
         finally:
             self._due = time.monotonic() + self._interval

@@ -6,6 +6,7 @@ import sys
 from contextlib import nullcontext
 from typing import TextIO
 
+from nnlm.model.history import NOT_HELD_OUT
 from nnlm.training.progress import ProgressBar
 from nnlm.training.run import RECORD_EVERY, Listener, Run
 
@@ -40,9 +41,7 @@ class Console(Listener):
 
     def validated(self, run: Run) -> None:
         history = run.model.history
-        label = (
-            "Running validation ... Validation CE" if history.held_out else history.validation_name
-        )
+        label = "Running validation ... Validation CE" if history.held_out else NOT_HELD_OUT
         self._say(f"{label} {history.validation[-1].value:.3f}")
 
     def epoch_ended(self, run: Run) -> None:
@@ -54,9 +53,8 @@ class Console(Listener):
         history = run.model.history
         if history.stopped_early:
             best = min(history.validation, key=lambda point: point.value)
-            self._say(
-                f"Stopped early; keeping the weights of epoch {best.epoch}, batch {best.batch}."
-            )
+            kept = f"epoch {best.epoch}, batch {best.batch}"
+            self._say(f"Stopped early; keeping the weights of {kept}.")
         self._say("Finished Training.")
         self._say(f"Final Training {history.loss_name} {history.train_loss:.3f}")
         for name, value in [("Validation", history.valid_ce), ("Test", history.test_ce)]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnlm.model.protocols import Arrays
-from nnlm.options import option
+from nnlm.options import option, share_option
 from nnlm.training.batch_trainer import RuleTrainer
 from nnlm.training.rules import Memory, MomentumRule
 
@@ -16,10 +16,9 @@ class Momentum(RuleTrainer):
 
     batchsize: int = option(100, "how many cases go into each step", at_least=1)
     learning_rate: float = option(0.1, "how far each step moves the weights", above=0)
-    momentum: float = option(
-        0.9, "the share of each step that carries on into the next", at_least=0, below=1
-    )
+    momentum: float = share_option(0.9, "the share of each step that carries on into the next")
 
+    follows_schedule = False
     rows_can_wait = True  # every step has the same rule, so a row can catch up in one go
 
     def weight_rule(self, state: Arrays, progress: float) -> MomentumRule:

@@ -4,12 +4,13 @@ Only sizes and plugins decide, never the machine or the number of epochs, so tha
 bits. Work is counted in the multiplications of a forward pass.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from nnlm.compiling import can_compile
 from nnlm.data.corpus import Examples
+from nnlm.errors import log
 from nnlm.model.gradients import Gradients, Rows, size_of
 from nnlm.model.members import Members
 from nnlm.model.network import Network
@@ -18,7 +19,7 @@ from nnlm.model.protocols import EMBEDDINGS
 from nnlm.model.scoring import MANY_WORDS
 from nnlm.model.softmax import Softmax
 from nnlm.training.batches import batches
-from nnlm.training.protocol import Job
+from nnlm.training.protocol import Job, Plan
 
 _WORTH_LOADING = 2e10  # in an epoch; Numba takes most of a second to load
 _BATCH_OVERHEAD = 1.5e6  # what NumPy's calls for one batch cost
@@ -28,35 +29,18 @@ _MOST_IN_PARTS = 1 << 22  # weights of the softmax; each part would need a gradi
 _FEWEST_CASES, _AMPLE_CASES, _MOST_PARTS = 32, 250, 8  # of a part; products are slow on few cases
 
 
-class Plan(NamedTuple):
-    """How a run steps. `str(plan)` says so in words, with the reasons."""
-
-    work: int = 0  # of one step
-    is_compiled: bool = False  # whether the small steps between matrix products are
-    is_fused: bool = False  # whether the whole network is one compiled loop
-    parts: int = 1  # that each batch is cut into
-    tables: tuple[str, ...] = ()  # the arrays of which a step moves only the rows in use
-    reasons: tuple[str, ...] = ()
-    advice: str | None = None  # what would make it much faster
-
-    def __str__(self) -> str:
-        return " ".join(self.reasons)
-
-
-def choose_plan(job: Job, trainer: Members) -> Plan:
+def choose_plan(job: Job, trainer: Members, always_compile: bool = False) -> Plan:
+    """`always_compile` is for the checks, which try the fast ways on tiny jobs."""
     network, size = job.network, trainer.batchsize
-    has_many_words = len(job.arrays[EMBEDDINGS]) >= MANY_WORDS
+    is_large = always_compile or len(job.arrays[EMBEDDINGS]) >= MANY_WORDS
     cases = job.corpus.count_ngrams(network.ngram_size) if network.is_next_word else len(job.corpus)
 
     def repays_loading(work: int) -> bool:
-        if job.shortcuts is not None:
-            return job.shortcuts
-        return has_many_words or cases // size * (work + _BATCH_OVERHEAD) >= _WORTH_LOADING
+        return is_large or cases // size * (work + _BATCH_OVERHEAD) >= _WORTH_LOADING
 
     most = size * sum(array.size for array in job.arrays.values())
     is_small = most < _WORTH_CUTTING and not repays_loading(most)
-    batch = None if is_small else next(batches(job, 1, size), None)
-    if batch is None:
+    if is_small or (batch := next(batches(job, 1, size), None)) is None:
         return Plan(most, reasons=("The job is small, so it runs in NumPy on one core.",))
 
     loss, gradients = _trial_step(job, batch.examples, {})
@@ -68,24 +52,19 @@ def choose_plan(job: Job, trainer: Members) -> Plan:
         reason = "The course's network is one compiled loop, on two halves of its hidden units."
         return Plan(work, is_compiled=True, is_fused=True, reasons=(reason,))
 
-    parts, reason, advice = _parts(job, size, work)
-    reasons = [
-        reason,
-        f"The steps between products run {'compiled' if is_compiled else 'in NumPy'}.",
-    ]
-    tables: tuple[str, ...] = ()
-    if has_rule and trainer.rows_can_wait and (has_many_words or job.shortcuts):
-        tables = _tables(job, trainer, batch.examples, loss, gradients)
-    if tables:
-        reasons.append(f"A step moves only the rows in use of {', '.join(tables)}.")
-    return Plan(work, is_compiled, False, parts, tables, tuple(reasons), advice)
+    parts, reason = _parts(job, size, work)
+    way = f"The steps between products run {'compiled' if is_compiled else 'in NumPy'}."
+    plan = Plan(work, is_compiled, has_rule, parts=parts, reasons=(reason, way))
+    rows_can_wait = has_rule and trainer.rows_can_wait and is_large
+    if rows_can_wait and (tables := _tables(job, trainer, batch.examples, loss, gradients)):
+        reason = f"A step moves only the rows in use of {', '.join(tables)}."
+        return plan._replace(tables=tables, reasons=(*plan.reasons, reason))
+    return plan
 
 
+@np.errstate(all="ignore")
 def _trial_step(job: Job, batch: Examples, stand_ins: dict[str, Any]) -> tuple[float, Gradients]:
-    with np.errstate(all="ignore"):
-        return job.network.loss_and_gradients(
-            job.arrays | stand_ins, batch, np.random.default_rng(0)
-        )
+    return job.network.loss_and_gradients(job.arrays | stand_ins, batch, np.random.default_rng(0))
 
 
 def _is_fusable(network: Network) -> bool:
@@ -95,28 +74,24 @@ def _is_fusable(network: Network) -> bool:
     return is_ours and type(arch) is NGram and not (arch.dropout or arch.embedding_dropout)
 
 
-def _parts(job: Job, size: int, work: int) -> tuple[int, str, str | None]:
-    """How many, why, and any advice."""
+def _parts(job: Job, size: int, work: int) -> tuple[int, str]:
+    """How many, and why."""
     network = job.network
-    if job.shortcuts is False or work < _WORTH_CUTTING or size < 2 * _FEWEST_CASES:
-        return 1, "A batch is too small to cut into parts.", None
+    if work < _WORTH_CUTTING or size < 2 * _FEWEST_CASES:
+        return 1, "A batch is too small to cut into parts."
     softmax = job.arrays.get("hid_to_output_weights", np.empty(0))
     if type(network.output_layer) is Softmax and softmax.size > _MOST_IN_PARTS:
-        return 1, "The softmax is shared among the cores in blocks of words.", None
+        return 1, "The softmax is shared among the cores in blocks of words."
     if type(network) is not Network:
-        return 1, "Your own code takes each batch whole.", None
-    for plugin, members in [
-        (network.architecture, network.arch_members),
-        (network.output_layer, network.layer_members),
-    ]:
-        if not members.independent_cases:
-            reason = (
-                f"Each batch stays whole, as {type(plugin).__name__} does not declare "
-                "independent_cases = True."
-            )
-            return 1, reason, f"{reason} If that is true of it, it lets the run use more cores."
+        return 1, "Your own code takes each batch whole."
+    is_arch_free = network.arch_members.independent_cases
+    if not (is_arch_free and network.layer_members.independent_cases):
+        plugin = network.output_layer if is_arch_free else network.architecture
+        reason = f"{type(plugin).__name__} does not declare independent_cases = True."
+        log.info(f"{reason} If that is true of it, it allows more cores.")
+        return 1, f"Each batch stays whole, as {reason}"
     parts = max(2, min(2 ** int(np.log2(size / _AMPLE_CASES)), _MOST_PARTS))
-    return int(parts), f"Each batch is cut into {parts} parts, which share the cores.", None
+    return int(parts), f"Each batch is cut into {parts} parts, which share the cores."
 
 
 def _tables(

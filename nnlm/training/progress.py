@@ -15,9 +15,8 @@ class _NotebookLine:
     encoding = "utf-8"
 
     def __init__(self) -> None:
-        self._line = sys.modules["IPython.display"].display(
-            {"text/plain": ""}, raw=True, display_id=True
-        )
+        display = sys.modules["IPython.display"].display
+        self._line = display({"text/plain": ""}, raw=True, display_id=True)
 
     def write(self, text: str) -> None:
         if text.strip():

@@ -1,7 +1,5 @@
 """What a trainer must do. Most subclass `BatchTrainer`, and write only the update rule."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -13,6 +11,21 @@ from nnlm.data.corpus import Corpus
 from nnlm.model.network import Network
 from nnlm.model.protocols import Arrays
 from nnlm.training.settings import Settings
+
+
+class Plan(NamedTuple):
+    """How a run steps. `str(plan)` says so in words, with the reasons."""
+
+    work: int = 0  # of one step
+    is_compiled: bool = False  # whether the small steps between matrix products are
+    has_compiled_update: bool = False  # whether the trainer's rule is too
+    is_fused: bool = False  # whether the whole network is one compiled loop
+    parts: int = 1  # that each batch is cut into
+    tables: tuple[str, ...] = ()  # the arrays of which a step moves only the rows in use
+    reasons: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return " ".join(self.reasons)
 
 
 @dataclass(frozen=True)
@@ -27,12 +40,12 @@ class Job:
     counts: np.ndarray  # (V,) of the words
     settings: Settings
     pause_every: int = 1  # every step whose number this divides must be settled
-    shortcuts: bool | None = None  # True or False overrides whether compiled code repays loading
+    plan: Plan | None = None  # of a `BatchTrainer`; the run chooses one unless it is given
 
     @property
     def threads(self) -> int:
         """How many a parallel trainer should start."""
-        return self.settings.threads or usable_cores()
+        return min(self.settings.threads or usable_cores(), usable_cores())
 
     @property
     def frozen(self) -> list[str]:

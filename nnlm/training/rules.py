@@ -52,10 +52,3 @@ def adam_direction(mean: Any, square: Any, rule: AdamRule) -> Any:
 
 Rule = MomentumRule | AdamRule
 STEPS: dict[type, Callable[..., Any]] = {MomentumRule: momentum_step, AdamRule: adam_step}
-
-
-def apply_rule(weights: np.ndarray, memory: Memory, gradient: np.ndarray, rule: Rule) -> None:
-    """Take a step in place."""
-    weights[...], remembered = STEPS[type(rule)](weights, memory, gradient, rule)
-    for old, new in zip(memory, remembered, strict=True):
-        old[...] = new

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from nnlm import cores
-from nnlm.compiling import compiled_forms
 from nnlm.data.dataset import Dataset
+from nnlm.data.sources import Address
 from nnlm.errors import DivergedError, NnlmError
 from nnlm.files.reading import PathLike
 from nnlm.model.history import Point
@@ -27,7 +27,7 @@ from nnlm.training.planning import choose_plan
 from nnlm.training.protocol import Job, Step, Trainer
 from nnlm.training.settings import Settings
 from nnlm.training.signals import deferred_signals, insistent_ctrl_c
-from nnlm.training.stepping import forms_for
+from nnlm.training.stepping import as_planned
 
 RECORD_EVERY = 100  # batches, as in the course's log
 
@@ -101,25 +101,18 @@ class Run:
     def __init__(
         self, model: Model, dataset: Dataset, trainer: Trainer, settings: Settings
     ) -> None:
-        assert model.network is not None and settings.seed is not None
+        network = model.network
+        assert network is not None and settings.seed is not None
         self.model, self.dataset, self.trainer, self.settings = model, dataset, trainer, settings
-        self.trainer_members = members_of(trainer)
-        self.job = Job(
-            model.network,
-            model.arrays,
-            {},
-            octave_rand(settings.seed),
-            dataset.train,
-            dataset.vocabulary.counts,
-            settings,
-        )
+        self.trainer_members, rng = members_of(trainer), octave_rand(settings.seed)
+        counts = dataset.vocabulary.counts
+        self.job = Job(network, model.arrays, {}, rng, dataset.train, counts, settings)
         model.history.held_out = is_held_out(model, dataset)
         self.position = Position()
+        self.data_path: Address = None  # by which a checkpoint finds the data again
         self.best_arrays: Arrays = {}  # kept only for early stopping
         self.last_arrays: Arrays = {}  # where training ended, once the model has the best instead
-        self._valid = (
-            Split(model.network, dataset.valid) if model.network.predicts_next_word else None
-        )
+        self._valid = Split(network, dataset.valid) if network.predicts_next_word else None
         if settings.patience_limit and not self._valid:
             raise NnlmError("Early stopping needs a next-word model and validation data.")
         if unknown := [name for name in self.job.frozen if name not in model.arrays]:
@@ -128,58 +121,61 @@ class Run:
         guarded = [] if self.trainer_members.leaves_frozen else self.job.frozen
         self._frozen = {name: model.arrays[name].copy() for name in guarded}
         self._listeners: Sequence[Listener] = ()
-        self._scoring_forms: dict[Any, Any] = {}
         self._signals: list[int] = []
         self._clock = 0.0
 
     def train(self, listeners: Sequence[Listener] = ()) -> Model:
+        with self._running(listeners):
+            while self.position.epoch <= self.settings.epochs and not self._out_of_patience():
+                self._tell("epoch_started")
+                self._validate_if_due()  # a resumed run may have stopped just before validating
+                steps = self.trainer.epoch(self.job, self.position.epoch, self.position.cursor)
+                while not self._out_of_patience() and (step := next(steps, None)):
+                    self._after_step(step)
+                self._after_epoch()
+            self._finish()
+        return self.model
+
+    def check_finite(self) -> None:
+        if name := self.model.non_finite_array():
+            raise _diverged(name)
+
+    @contextmanager
+    def _running(self, listeners: Sequence[Listener]) -> Iterator[None]:
         self._listeners = listeners
         if not any(map(_watches_each_step, listeners)):
             pause_every = math.gcd(RECORD_EVERY, self.settings.validate_every)
             self.job = replace(self.job, pause_every=pause_every)
         with insistent_ctrl_c():
+            if isinstance(self.trainer, BatchTrainer) and not self.job.plan:
+                self.job = replace(self.job, plan=choose_plan(self.job, self.trainer_members))
             self.trainer.prepare(self.job)
-            if self._valid and isinstance(self.trainer, BatchTrainer):
-                self._scoring_forms = forms_for(choose_plan(self.job, self.trainer_members))
         # Overflow is expected at large learning rates; what matters is checked after each step.
-        with (
-            deferred_signals() as self._signals,
-            cores.working(self.settings.threads),
-            np.errstate(all="ignore"),
-        ):
+        overflow_allowed = np.errstate(all="ignore")
+        with deferred_signals() as self._signals, cores.working(self.job.threads), overflow_allowed:
             try:
                 self._clock = time.perf_counter()
                 self._tell("started")
                 self._take_snapshot(0)
-                while self.position.epoch <= self.settings.epochs and not self._out_of_patience():
-                    self._train_epoch()
-                self._finish()
+                yield
             finally:
                 self._tell("closed")
-        return self.model
 
-    def check_finite(self) -> None:
-        if name := self.model.non_finite_array():
-            raise self._diverged(name)
+    def _after_step(self, step: Step) -> None:
+        if not math.isfinite(step.loss):
+            raise _diverged("the loss")
+        for name, array in self._frozen.items():
+            self.model.arrays[name][...] = array
+        self.position.advance(step)
+        if self.position.batch % RECORD_EVERY == 0:
+            self._record_recent_loss()
+        if step.settled:
+            self._tell("stepped")
+            self._stop_if_asked()
+            self._validate_if_due()
 
-    def _train_epoch(self) -> None:
+    def _after_epoch(self) -> None:
         position, history = self.position, self.model.history
-        self._tell("epoch_started")
-        self._validate_if_due()  # a resumed run may have stopped just before validating
-        steps = self.trainer.epoch(self.job, position.epoch, position.cursor)
-        while not self._out_of_patience() and (step := next(steps, None)):
-            if not math.isfinite(step.loss):
-                raise self._diverged("the loss")
-            for name, array in self._frozen.items():
-                self.model.arrays[name][...] = array
-            position.advance(step)
-            if position.batch % RECORD_EVERY == 0:
-                self._record_recent_loss()
-            if step.settled:
-                self._tell("stepped")
-                self._stop_if_asked()
-                self._validate_if_due()
-
         self.check_finite()
         self._validate()
         self._record_recent_loss()
@@ -243,11 +239,11 @@ class Run:
 
     def _cross_entropy(self, split: Split, arrays: Arrays | None = None) -> float:
         self._seconds()
-        with compiled_forms(self._scoring_forms):
-            value = split.cross_entropy(arrays or self.model.arrays, self._stop_if_asked)
+        with as_planned(self.job.plan):
+            value = float(split.losses(arrays or self.model.arrays, self._stop_if_asked).mean())
         self._seconds(was_training=False)
         if not math.isfinite(value):
-            raise self._diverged("the cross entropy")
+            raise _diverged("the cross entropy")
         return value
 
     def _take_snapshot(self, epoch: int) -> None:
@@ -257,11 +253,6 @@ class Run:
     def _stop_if_asked(self) -> None:
         if self._signals:
             raise Interrupted(self, self._signals[0])
-
-    def _diverged(self, what: str) -> DivergedError:
-        return DivergedError(
-            f"Training diverged: {what} is no longer finite. Lower the learning rate."
-        )
 
     def _seconds(self, was_training: bool = True) -> float:
         """Book the time since the last call. Returns all that was spent on training."""
@@ -289,9 +280,11 @@ class Run:
         }
         for name, new in changed.items():
             if new.shape != trained[name].shape:
-                raise NnlmError(
-                    f"A listener gave {name} the shape {new.shape}, but it must stay "
-                    f"{trained[name].shape} while training."
-                )
+                problem = f"A listener gave {name} the shape {new.shape}"
+                raise NnlmError(f"{problem}, but it must stay {trained[name].shape}.")
             trained[name][...] = new
             self.job.arrays[name] = trained[name]
+
+
+def _diverged(what: str) -> DivergedError:
+    return DivergedError(f"Training diverged: {what} is no longer finite. Lower the learning rate.")

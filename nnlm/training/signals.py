@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 # SIGHUP is a closed terminal; Windows has none.
@@ -14,18 +14,20 @@ _STOPS = {signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTER
 
 @contextmanager
 def deferred_signals() -> Iterator[list[int]]:
-    """The signals that arrive in the block. One that is ignored, as under nohup, stays so."""
+    """The signals that arrive in the block."""
     received: list[int] = []
-    previous = {}
-    if threading.current_thread() is threading.main_thread():
-        for number in _STOPS:
-            if signal.getsignal(number) not in (signal.SIG_IGN, None):
-                previous[number] = signal.signal(number, lambda number, _: received.append(number))
-    try:
+    with stops_as_ctrl_c(lambda number, _: received.append(number)):
         yield received
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+
+
+@contextmanager
+def stops_as_ctrl_c(handler: Any = signal.default_int_handler) -> Iterator[None]:
+    """Each way to stop gets this handler. One that is ignored, as under nohup, stays so."""
+    with ExitStack() as undo:
+        for number in _STOPS if threading.current_thread() is threading.main_thread() else ():
+            if signal.getsignal(number) not in (signal.SIG_IGN, None):
+                undo.callback(signal.signal, number, signal.signal(number, handler))
+        yield
 
 
 @contextmanager

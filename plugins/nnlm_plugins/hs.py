@@ -1,7 +1,5 @@
 """Hierarchical softmax: a word's probability is the product of the turns on its path."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -9,13 +7,7 @@ import numpy as np
 
 from nnlm import Arrays, NnlmError, OutputBackward, OutputSpec, option
 from nnlm_plugins.clustering import learned_children
-from nnlm_plugins.labelled_rows import (
-    BIAS,
-    TABLE,
-    log_logistic,
-    logistic_losses,
-    new_table,
-)
+from nnlm_plugins.labelled_rows import BIAS, TABLE, log_logistic, logistic_losses, new_table
 from nnlm_plugins.trees import huffman_children, levels, paths_and_codes, random_children
 
 _BLOCK_NODES = 1024  # at a time, so that they stay in the cache

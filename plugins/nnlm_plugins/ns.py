@@ -1,21 +1,14 @@
 """Negative sampling: tell the target from a few noise words."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from nnlm import Arrays, OutputBackward, OutputSpec, log_softmax, logistic, option
+from nnlm_plugins import word_rows
 from nnlm_plugins.labelled_rows import BIAS, SKIP, TABLE, log_logistic, logistic_losses, new_table
-from nnlm_plugins.word_rows import (
-    WordRows,
-    new_tickets,
-    noise_distribution,
-    power_option,
-    ticket_owners,
-)
+from nnlm_plugins.word_rows import WordRows, new_tickets, noise_distribution, ticket_owners
 
 # (1,): K. A model of format 3 or older lacks it, and keeps its plain softmax of score + log q.
 DRAWS = "noise_draws"
@@ -29,7 +22,7 @@ class NegativeSampling(WordRows):
     negatives: int = option(
         5, "how many random (noise) words each target is told apart from", at_least=1, at_most=1000
     )
-    power: float = power_option()
+    power: float = word_rows.power_option()
 
     independent_cases: ClassVar[bool] = True
 

@@ -4,22 +4,15 @@ The cases of a batch share their noise words, so all the noise's scores are one 
 B cases, K noise draws of which U are distinct, and hidden vectors of H numbers.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from nnlm import Arrays, Gradients, OutputBackward, OutputSpec, Rows, logistic, matmul, option
+from nnlm_plugins import word_rows
 from nnlm_plugins.labelled_rows import BIAS, TABLE, log_logistic
-from nnlm_plugins.word_rows import (
-    WordRows,
-    new_tickets,
-    noise_distribution,
-    power_option,
-    ticket_owners,
-)
+from nnlm_plugins.word_rows import WordRows, new_tickets, noise_distribution, ticket_owners
 
 _SATURATED = 40.0  # beyond this, log(1 + exp(z)) is z to every digit
 
@@ -39,7 +32,7 @@ class SharedNoise(WordRows):
     noise: int = option(
         512, "how many random (noise) words a batch shares", at_least=1, at_most=100_000
     )
-    power: float = power_option()
+    power: float = word_rows.power_option()
 
     def initialise(self, spec: OutputSpec) -> Arrays:
         """It starts by predicting each word with its share of the text."""

@@ -1,7 +1,5 @@
 """Skip-gram."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import ClassVar
 

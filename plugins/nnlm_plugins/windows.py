@@ -1,7 +1,5 @@
 """What CBOW and skip-gram share: word vectors, subsampling, and windows around each word."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -76,8 +74,7 @@ class Windowed:
         for gap in range(1, self.window + 1):
             left = np.flatnonzero(sentence[:-gap] == sentence[gap:])  # of two words `gap` apart
             right = left + gap
-            around[right, self.window - gap] = np.where(radius[right] >= gap, words[left], NO_WORD)
-            around[left, self.window + gap - 1] = np.where(
-                radius[left] >= gap, words[right], NO_WORD
-            )
+            before, after = self.window - gap, self.window + gap - 1  # columns
+            around[right, before] = np.where(radius[right] >= gap, words[left], NO_WORD)
+            around[left, after] = np.where(radius[left] >= gap, words[right], NO_WORD)
         return words, around

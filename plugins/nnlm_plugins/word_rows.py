@@ -1,7 +1,5 @@
 """What the layers that draw noise words share: a row for each word, and the noise's chances."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar

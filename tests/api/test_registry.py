@@ -6,7 +6,7 @@ import pytest
 
 import nnlm
 from nnlm import plots
-from nnlm.api.recipe import plan
+from nnlm.api.recipe import recipe_for
 from nnlm_plugins.hs import HierarchicalSoftmax
 from nnlm_plugins.ns import NegativeSampling
 from tests.support import NNLM, ROOT, pip_install, worst_difference
@@ -31,6 +31,7 @@ def add_package(here, monkeypatch):
     return add
 
 
+@pytest.mark.long
 def test_the_example_installs_trains_and_is_missed_by_name(cli, here, tiny_file):
     env = pip_install(ROOT / "plugins/example", here / "site")
     assert "classes.class_size" in run(env, "plugins").stdout
@@ -94,22 +95,25 @@ def test_an_object_whose_settings_would_not_be_saved_is_refused(tiny):
 
 def test_sgd_serves_the_exact_bundled_classes_only():
     assert (
-        plan({"arch": "cbow", "output_layer": NegativeSampling()}).plugins["trainer"].name == "sgd"
+        recipe_for({"arch": "cbow", "output_layer": NegativeSampling()}).plugins["trainer"].name
+        == "sgd"
     )
-    assert plan({"arch": "cbow", "output_layer": Mine()}).plugins["trainer"].name == "momentum"
+    assert (
+        recipe_for({"arch": "cbow", "output_layer": Mine()}).plugins["trainer"].name == "momentum"
+    )
     with pytest.raises(nnlm.NnlmError, match="sgd cannot train cbow with Mine"):
-        plan({"arch": "cbow", "output_layer": Mine(), "trainer": "sgd"})
+        recipe_for({"arch": "cbow", "output_layer": Mine(), "trainer": "sgd"})
 
 
 def test_options_beat_presets_and_presets_beat_defaults():
-    flat = plan({"preset": "best", "numhid1": 5, "adam.batchsize": "7"}).flat()
+    flat = recipe_for({"preset": "best", "numhid1": 5, "adam.batchsize": "7"}).flat()
     assert (flat["ngram.numhid1"], flat["adam.batchsize"], flat["ngram.activation"]) == (
         5,
         7,
         "relu",
     )
-    assert plan({"arch": "cbow"}).trainer.learning_rate == 0.05
-    assert plan({"arch": "skipgram"}).trainer.learning_rate == 0.025
+    assert recipe_for({"arch": "cbow"}).trainer.learning_rate == 0.05
+    assert recipe_for({"arch": "skipgram"}).trainer.learning_rate == 0.025
 
 
 def test_the_core_runs_without_the_bundled_plugins(tiny_file):
@@ -121,6 +125,7 @@ def test_the_core_runs_without_the_bundled_plugins(tiny_file):
     )
 
 
+@pytest.mark.long
 def test_a_sweep_trains_again_after_a_plugin_is_edited(add_package, here, tiny_file):
     source = (
         "import nnlm, my_helper\nfrom nnlm.model.softmax import Softmax\nclass Mine(Softmax): ...\n"

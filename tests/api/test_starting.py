@@ -137,6 +137,7 @@ def test_a_frozen_array_keeps_its_bits_and_the_others_learn(frozen, options, tin
 
 
 @pytest.mark.parametrize("layer", ["hs", "ns"])
+@pytest.mark.long
 def test_one_epoch_swaps_the_oracles_output_layer(layer, course_data, oracle_model):
     model = nnlm.train(course_data, init=oracle_model, output_layer=layer, seed=1)
     assert model.history.valid_ce <= 2.82

@@ -96,6 +96,7 @@ def test_an_interrupted_run_resumes_with_the_students_functions(cli, work, tiny_
     assert worst_difference(nnlm.load("model.h5"), nnlm.load("whole.h5")) == 0
 
 
+@pytest.mark.long
 def test_right_answers_print_the_oracles_log(cli, work, course_data):
     fill_blanks(work)
     ran = cli("assignment", "train", work, "--data", course_data, "--seed", 42, "--save", "m.mat")

@@ -65,6 +65,7 @@ def test_the_shared_class_loses_no_blank(cli, here):
         ("as_python_runs_it", ",4,,5,5"),
     ],
 )
+@pytest.mark.long
 def test_the_shared_exports(export, marks, cli, here):
     cli("assignment", "grade", shared(f"cases/exports/{export}"), status=None)
     rows = csv.DictReader((here / "marks.csv").read_text().splitlines())

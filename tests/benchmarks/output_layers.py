@@ -30,7 +30,7 @@ def batch_costs(data, corpus, out):
         seconds, model = median(run.seconds for run in results), nnlm.load(out)
         history, split = model.history, Split(model.network, nnlm.load_dataset(options[0]).valid)
         with cores.working():
-            validating = timed(split.cross_entropy, model.arrays) * len(history.validation)
+            validating = timed(split.losses, model.arrays) * len(history.validation)
         print(
             f"{name:28} {1000 * seconds / history.epochs[0].batch:.2f} ms a batch, "
             f"{seconds:.1f} s, "

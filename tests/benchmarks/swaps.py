@@ -17,6 +17,7 @@ import numpy as np
 import nnlm
 from nnlm import cores
 from nnlm.api.training import Training
+from nnlm.training.protocol import Plan
 from tests.benchmarks.measure import NNLM, measure, medians, sized
 
 
@@ -54,10 +55,10 @@ def zipf(words, n=4):
     return nnlm.Dataset.of_ngrams("zipf", list(map(str, range(words))), np.split(ngrams, [-2, -1]))
 
 
-def step_ms(data, steps, shortcuts=None, **options):
+def step_ms(data, steps, plan=None, **options):
     """Over so many steps, after as many to warm up."""
     run, steps = Training(data, {"seed": 1, **options}).start(), sized(steps, 1)
-    job = replace(run.job, pause_every=steps, shortcuts=sized(shortcuts, False))
+    job = replace(run.job, pause_every=steps, plan=sized(plan or run.trainer.plan(run.job), Plan()))
     run.trainer.prepare(job)
     with cores.working(options.get("threads")):
         taken = (s for epoch in itertools.count(1) for s in run.trainer.epoch(job, epoch, 0))
@@ -92,13 +93,13 @@ def steps(data):
         finally:
             hog.kill()
 
-    def theirs(layer, shortcuts=None):
+    def theirs(layer, plan=None):
         sizes = {"context": 5, "numhid1": 128, "numhid2": 256, "batchsize": 512}
         data = zipf(sized(10_000, 20), 6)
-        return lambda: step_ms(data, 40, shortcuts, preset="best", output_layer=layer, **sizes)
+        return lambda: step_ms(data, 40, plan, preset="best", output_layer=layer, **sizes)
 
     ways = {
-        "all in NumPy, on one core": theirs(Unclaimed, False),
+        "all in NumPy, on one core": theirs(Unclaimed, Plan()),
         "without independent_cases": theirs(Unclaimed),
         "with it": theirs(TheirSampledSoftmax),
     }

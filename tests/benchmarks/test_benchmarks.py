@@ -44,6 +44,7 @@ def require_peers(source):
             require(find_spec(library), f"needs {library}: pip install -e '.[dev,peers]'")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("script", BENCHMARKS, ids=lambda script: script.stem)
 def test_every_benchmark_runs(script, inputs, here, monkeypatch, capsys):
     source = script.read_text("utf-8")

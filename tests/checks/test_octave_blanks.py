@@ -78,6 +78,7 @@ def test_every_pattern(mask, kind, option, here):
         ([f"{Z}'", f"{W2}' * {H}; inputs_to_softmax += {BIAS}", None, None, None], "wrrrr"),
     ],
 )
+@pytest.mark.long
 def test_answers_that_the_course_does_not_offer(answers, expected, here):
     assert verdicts(here / "s", answers) == (expected, [])
 

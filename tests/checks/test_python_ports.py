@@ -196,6 +196,7 @@ def test_the_marks_give_the_reason_before_what_it_kept_from_being_reached(cli, h
         ("no_network", 3, "Not checked"),
     ],
 )
+@pytest.mark.long
 def test_the_shared_ports(path, status, said, cli):
     require(path != "config_struct" or shutil.which("octave-cli"), "needs Octave")
     assert said in verdict(cli, shared(f"cases/more_ports/{path}"), status)
@@ -211,6 +212,7 @@ def test_the_shared_ports(path, status, said, cli):
         (('"mean"', '"sum"'), 1, "divided by the batch size"),
     ],
 )
+@pytest.mark.long
 def test_a_module_of_pytorch(change, status, said, cli, here):
     peer("torch")
     source = (ROOT / "tests/fixtures/solutions/module.py").read_text()

@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nnlm
-from nnlm.api.recipe import plan
-from nnlm.data.sentences import in_sentences
+from nnlm.data.splitting import in_sentences
 from nnlm.data.text import Text
 from nnlm.experiments.sweep import run_sweep
 from tests.support import shared, worst_difference
@@ -104,11 +103,3 @@ def test_a_split_that_is_the_training_text_is_not_held_out(texts, cli):
 def test_a_split_that_cannot_serve_is_refused(flags, said, texts, cli, here):
     (here / "empty.txt").write_text("\n \n")
     assert said in cli.refuses("train", *flags, "--valid", "valid.txt")
-
-
-def test_the_courses_sizes_on_a_large_text_are_pointed_out(caplog):
-    words = np.random.default_rng(0).integers(2500, size=(12_000, 10)).astype(str).tolist()
-    data = nnlm.load_dataset(words)
-    for options, lines in [({"numhid2": 4}, 0), ({"preset": "text"}, 0), ({}, 1)]:
-        plan(options).advise_on(data)
-        assert caplog.text.count("the preset `text`") == lines

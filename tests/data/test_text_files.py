@@ -20,7 +20,7 @@ from hypothesis import strategies as st
 
 from nnlm import NnlmError
 from nnlm.data.text import Paths, Text
-from nnlm.files.reading import belongs_to_corpus
+from nnlm.files.folders import belongs_to_corpus
 
 pytestmark = pytest.mark.usefixtures("here")
 PACKERS = [gzip.compress, bz2.compress, lzma.compress]

@@ -35,8 +35,12 @@ def page(quiz, tmp_path_factory):
 
 def test_the_report_is_self_contained_computed_and_escaped(quiz, page):
     assert set(re.findall(r'(?:src|href)="(\w+):', page)) == {"data"}
-    assert "<script" not in page and "<b>" not in page and "&lt;script&gt;" in page
-    assert "<td>{:.3f}</td><td>{:.3f}</td>".format(*quiz.ce_after({}, 10)) in page
+    assert (
+        "<script" not in page
+        and page.count("<b>") == page.count("</b>")
+        and "&lt;script&gt;" in page
+    )
+    assert re.search(">{:.3f}</td><td[^>]*>{:.3f}</td>".format(*quiz.ce_after({}, 10)), page)
     assert "he is to his as they" in page and "Left out" in page
     assert "queen wrote" not in page
 

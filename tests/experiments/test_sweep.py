@@ -109,10 +109,10 @@ def test_word2vec_is_ranked_by_pairs(cli, here):
 
 def test_layers_are_validated_at_the_same_points_and_timed_without_that(monkeypatch):
     words = np.random.default_rng(0).integers(2500, size=(13_000, 10)).astype(str).tolist()
-    clock, score = [0.0], Split.cross_entropy
+    clock, score = [0.0], Split.losses
     monkeypatch.setattr(run, "time", SimpleNamespace(perf_counter=lambda: clock[0]))
     monkeypatch.setattr(
-        Split, "cross_entropy", lambda *given: clock.insert(0, clock[0] + 1) or score(*given)
+        Split, "losses", lambda *given: clock.insert(0, clock[0] + 1) or score(*given)
     )
     grid, sizes = {"output_layer": ["hs", "ns"]}, {"numhid1": 2, "numhid2": 2}
     done = run_sweep(words, grid, folder=None, jobs=1, **sizes)

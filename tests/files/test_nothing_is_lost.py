@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import sys
 import warnings
 from pathlib import Path
 
@@ -125,11 +126,12 @@ def test_dumps_lose_nothing(here, monkeypatch):
         with open(path, "wb") as file:
             matfile.write(file, variables)
 
-    def octave(folder):
+    def octave_command(code):
         for name in ("random.mat", "typical.mat"):
-            save(folder / name, dump=np.ones((1, 1)))
+            save(Path(code.split("'")[1], name), dump=np.ones((1, 1)))
+        return [sys.executable, "-c", ""]
 
-    monkeypatch.setattr(dumps, "_run_octave", octave)
+    monkeypatch.setattr(dumps, "octave_command", octave_command)
     save("typical.mat", results=np.ones((1, 1)))
     with pytest.raises(nnlm.NnlmError, match="typical.mat: it exists, and is not a dump"):
         dumps.write_dumps(".")

@@ -64,7 +64,7 @@ def test_any_values_survive(file_format, tmp_path_factory, matrix):
         b"2 2\na 1 2 \nb 3 4 \n",
         b"\xef\xbb\xbf2 2\r\na 1 2\r\n\r\nb 3 4",
         b"\na\t1\t2\nb  3.0  4e0\n\n",
-        gzip.compress(b"a 1 2\nb 3 4\n"),
+        gzip.compress(b"a 1 2\nb 3 4\n", mtime=0),
     ],
 )
 def test_text_as_people_save_it(content, here):
@@ -214,7 +214,7 @@ def test_an_empty_label_does_not_shift_the_others(here):
         (b"a 1 2\nb 3 4\nThe rest is prose.\n", False),
         (b"", False),
         (b"\x89PNG\r\n\x1a\n\0\0", False),
-        (gzip.compress(b"a 1 2\n")[:-12], False),
+        (gzip.compress(b"a 1 2\n", mtime=0)[:-12], False),
         (b"alice 90.5 80.5\nbob 85.0 70.5\n", False),
         (b"alice 1.5 -2\nbob 3 4\n", False),
         (b"a 1 -2\n", False),

@@ -7,7 +7,7 @@ import pytest
 
 import nnlm
 from nnlm import plots
-from nnlm.api.recipe import plan
+from nnlm.api.recipe import recipe_for
 from nnlm.model.members import Members
 from nnlm.testing import check_plugin
 from tests.plugins.research.nce import NCE
@@ -27,7 +27,7 @@ def test_it_passes_the_checks(plugin):
 
 def test_the_docs_show_every_member():
     page = (ROOT / "docs/plugins.md").read_text("utf-8")
-    ours = {"wants_words", "weight_rule", "update_follows_rule", "rows_can_wait"}  # not for plugins
+    ours = {"weight_rule", "update_follows_rule", "rows_can_wait"}  # not for plugins
     kinds = nnlm.Architecture, nnlm.OutputLayer, nnlm.Trainer, nnlm.OutputSpec, nnlm.Job, Members
     for kind in kinds:
         members = {name for name in [*vars(kind), *kind.__annotations__] if name[0] != "_"} - ours
@@ -54,9 +54,11 @@ def test_every_query_plot_and_export_uses_the_architectures_vectors(tiny, here):
 
 @pytest.mark.parametrize("arch", [Mine, Mine()])
 def test_a_subclass_gets_its_parents_preset(arch):
-    ours, parents = (plan({"preset": "best", "arch": choice}).plugins for choice in (arch, "ngram"))
-    assert ours["arch"].options == parents["arch"].options != plan({}).plugins["arch"].options
-    assert plan({"preset": "best", "arch": Mine(numhid2=7)}).network.architecture.numhid2 == 7
+    ours, parents = (
+        recipe_for({"preset": "best", "arch": choice}).plugins for choice in (arch, "ngram")
+    )
+    assert ours["arch"].options == parents["arch"].options != recipe_for({}).plugins["arch"].options
+    assert recipe_for({"preset": "best", "arch": Mine(numhid2=7)}).network.architecture.numhid2 == 7
 
 
 def test_dropout_is_for_training_alone(tiny):

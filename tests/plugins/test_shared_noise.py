@@ -1,7 +1,5 @@
 """Sampled softmax, NCE, tying and dropout, against closed forms."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -13,6 +11,7 @@ from nnlm.model.dropout import dropout
 from nnlm.rng import octave_rand
 from nnlm.testing import check_plugin
 from nnlm_plugins.shared_noise import NCE, SampledSoftmax
+from tests.support import run_by
 
 
 @pytest.mark.parametrize("layer", [SampledSoftmax(noise=9), NCE(noise=9)])
@@ -71,13 +70,12 @@ def test_dropout_takes_its_share_and_keeps_the_mean(rng):
     assert kept.mean() == pytest.approx(1, abs=0.005)
 
 
-@pytest.mark.parametrize("shortcuts", [False, True])
+@pytest.mark.parametrize("plan", [None, "compiled"])
 @pytest.mark.parametrize("layer", ["softmax", "nce"])
-def test_biases_can_be_spared_weight_decay(layer, shortcuts, tiny):
+def test_biases_can_be_spared_weight_decay(layer, plan, tiny):
     """A rate too small to learn, with a decay so large that it halves a weight at each step."""
     options = {"trainer": "adam", "learning_rate": 1e-12, "weight_decay": 5e11, "numhid2": 3}
-    run = Training(tiny, options | {"output_layer": layer, "decay_biases": False}).start()
-    run.job = replace(run.job, shortcuts=shortcuts)
+    run = run_by(plan, tiny, output_layer=layer, decay_biases=False, **options)
     run.model.arrays["hid_bias"] += 1
     model = run.train()
     assert model.hid_bias == pytest.approx(1) and np.abs(model.embed_to_hid_weights).max() < 1e-9

@@ -178,9 +178,12 @@ def test_text_without_spaces_is_refused_as_in_training(cli, here, file, model):
 
 def test_standard_input_is_read_as_a_file_is(cli, here, file, monkeypatch):
     def piped(content):
-        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(content)))
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(Trickle(content)))
 
-    monkeypatch.setattr("nnlm.files.lines._BATCH_CHARACTERS", 3)  # cuts letters and line ends
+    class Trickle(io.BytesIO):
+        def read1(self, size):
+            return super().read1(3)  # cuts letters and line ends
+
     for encoding in ("utf-8", "utf-16"):
         content = "a café\r\n\r\nthe\rcat".encode(encoding)
         (here / "s.txt").write_bytes(content)

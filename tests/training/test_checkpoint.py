@@ -113,6 +113,7 @@ def test_a_signal_saves_a_checkpoint_and_says_how_to_resume(number, cli, tiny_fi
     assert worst_difference(nnlm.load("my model.h5"), nnlm.load("whole.h5")) == 0
 
 
+@pytest.mark.long
 def test_twenty_kills_at_random_times(here, tiny_file):
     """It saves after every step, so most kills land inside a save."""
     rng, options = random.Random(0), {"seed": 1, "batchsize": 10}

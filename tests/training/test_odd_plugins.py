@@ -1,23 +1,22 @@
 """Plugins that follow the docs in ways that ours do not."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
 
 import nnlm
-from nnlm.api.training import Training
 from nnlm.checks.plugins.languages import zipf_language
 from nnlm.model.gradients import dense
 from nnlm.model.members import members_of
 from nnlm.training.momentum import Momentum
-from tests.support import worst_difference
+from nnlm.training.protocol import Plan
+from tests.support import run_by, worst_difference
 
 
-def train(data, shortcuts, **options):
-    run = Training(data, {"seed": 1, "epochs": 1, "batchsize": 10, **options}).start()
-    run.job = replace(run.job, shortcuts=shortcuts)
-    return run.train()
+def train(data, is_compiled, **options):
+    options = {"seed": 1, "epochs": 1, "batchsize": 10, **options}
+    return run_by("compiled" if is_compiled else Plan(), data, **options).train()
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Odd(nnlm.Softmax):
 @pytest.mark.parametrize("trainer", ["momentum", "adam"])
 def test_odd_gradients_move_weights_as_in_numpy(trainer, tiny):
     options = {"output_layer": Odd, "trainer": trainer, "freeze": [nnlm.EMBEDDINGS]}
-    fast, plain = (train(tiny, shortcuts, **options) for shortcuts in (True, False))
+    fast, plain = (train(tiny, is_compiled, **options) for is_compiled in (True, False))
     assert worst_difference(fast, plain) < 1e-10 and (fast.arrays["rows"] < 1).all()
 
 

@@ -22,6 +22,9 @@ SCALES = {
 def test_epochs_may_grow_only_without_a_schedule(parent, scale, tiny, here):
     @dataclass(frozen=True)
     class Scheduled(parent):
+        if scale == "constant":  # otherwise it may follow one, whatever its parent declares
+            follows_schedule = False
+
         def update(self, arrays, gradients, state, progress):
             super().update(arrays, gradients, state, progress)
             arrays["hid_bias"] += 1e-3 * SCALES[scale](progress)

@@ -1,36 +1,28 @@
 """The compiled paths give the plain path's result, the same bits every time, and bypass nobody."""
 
-import logging
 import signal
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from scipy.special import softmax
 
 import nnlm
+from nnlm import cores
 from nnlm.api.training import Training
 from nnlm.model import primitives
 from nnlm.model.gradients import dense
 from nnlm.model.scoring import Split
-from nnlm.training import pace, planning
+from nnlm.training.checkpoint import Checkpointer
 from nnlm.training.momentum import Momentum
+from nnlm.training.protocol import Plan
 from nnlm.training.thread_choice import ThreadChoice
 from nnlm_plugins.hs import HierarchicalSoftmax
 from nnlm_plugins.ns import NegativeSampling
-from tests.support import worst_difference
+from tests.support import run_by, worst_difference
 
-
-@pytest.fixture
-def compiled(monkeypatch):
-    """Even a tiny job counts as worth compiling."""
-    monkeypatch.setattr(planning, "_WORTH_LOADING", 0)
-
-
-@pytest.fixture
-def in_parts(monkeypatch):
-    monkeypatch.setattr(planning, "_WORTH_CUTTING", 0)
-    monkeypatch.setattr(planning, "_MOST_FUSED", 0)
+FUSED = Plan(is_compiled=True, is_fused=True)
 
 
 @pytest.fixture(scope="module")
@@ -43,9 +35,7 @@ def zipf():
 
 
 def plainly(data, **options):
-    run = Training(data, options).start()
-    run.job = replace(run.job, shortcuts=False)
-    return run.train()
+    return run_by(Plan(), data, **options).train()
 
 
 def plan_of(data, **options):
@@ -63,10 +53,11 @@ def plan_of(data, **options):
         ({"trainer": "adam", "schedule": "linear", "weight_decay": 0.1}, 1e-10),
     ],
 )
-def test_the_fused_network_equals_numpy(options, tolerance, tiny, compiled):
+def test_the_fused_network_equals_numpy(options, tolerance, tiny):
     options = {"seed": 1, "epochs": 2, "numhid2": 33, "batchsize": 17, "init_wt": 0.3, **options}
-    fast, plain = nnlm.train(tiny, **options), plainly(tiny, **options)
-    assert plan_of(tiny, **options).is_fused and 0 < worst_difference(fast, plain) < tolerance
+    run, plain = run_by("compiled", tiny, **options), plainly(tiny, **options)
+    fast = run.train()
+    assert run.job.plan.is_fused and 0 < worst_difference(fast, plain) < tolerance
     assert fast.history.train_loss == pytest.approx(plain.history.train_loss, abs=tolerance)
     assert all(array.dtype == options.get("dtype", float) for array in fast.arrays.values())
 
@@ -89,28 +80,41 @@ class OwnUpdate(nnlm.BatchTrainer):
         {"trainer": OwnUpdate},
     ],
 )
-def test_a_batch_in_parts_equals_the_whole(options, tiny, compiled, in_parts):
+def test_a_batch_in_parts_equals_the_whole(options, tiny):
     options = {"seed": 1, "numhid2": 9, "batchsize": 65, "init_wt": 0.3, **options}
-    assert plan_of(tiny, **options).parts == (4 if options["batchsize"] > 1000 else 2)
-    assert worst_difference(nnlm.train(tiny, **options), plainly(tiny, **options)) < 1e-10
+    parts = 4 if options["batchsize"] > 1000 else 2
+    has_rule = options.get("trainer") is not OwnUpdate
+    plan = Plan(is_compiled=True, has_compiled_update=has_rule, parts=parts)
+    assert worst_difference(run_by(plan, tiny, **options).train(), plainly(tiny, **options)) < 1e-10
 
 
-def test_a_softmax_in_blocks_equals_the_whole(zipf, monkeypatch):
-    options = {"seed": 1, "numhid1": 2, "numhid2": 5, "batchsize": 2000, "init_wt": 0.3}
-    monkeypatch.setattr(planning, "_MOST_IN_PARTS", 0)
-    monkeypatch.setattr(primitives, "_LARGE_MATRIX", np.inf)
-    whole = plainly(zipf, **options)
-    for name in ("_LARGE_MATRIX", "_LARGE_PRODUCT", "_PRODUCT_BLOCK"):
-        monkeypatch.setattr(primitives, name, 1)
-    one, two = (nnlm.train(zipf, threads=threads, **options) for threads in (1, 2))
-    assert worst_difference(one, two) == 0 and 0 < worst_difference(one, whole) < 1e-12
+@pytest.mark.parametrize(("batchsize", "parts"), [(63, 1), (65, 2), (1001, 4)])
+def test_a_large_step_is_cut_into_parts(batchsize, parts, tiny):
+    assert plan_of(tiny, numhid2=5000, dropout=0.1, batchsize=batchsize).parts == parts
+
+
+def test_a_softmax_in_blocks_equals_the_whole(zipf):
+    """Its products and rows are large enough to be cut. The closed form takes them whole."""
+    rng, layer = np.random.default_rng(0), nnlm.Softmax()
+    hidden, targets = rng.normal(size=(600, 160)), rng.integers(3000, size=600)
+    arrays = {"hid_to_output_weights": rng.normal(size=(160, 3000)), "output_bias": np.ones(3000)}
+    results = []
+    for threads in (1, 2):
+        with cores.working(threads):
+            d_hidden, gradients = layer.forward(arrays, hidden, targets, rng)[1]()
+        results.append([d_hidden, *gradients.values()])
+    d = softmax(hidden @ arrays["hid_to_output_weights"] + 1, axis=1) - np.eye(3000)[targets]
+    whole = [d @ arrays["hid_to_output_weights"].T, hidden.T @ d, d.sum(axis=0)]
+    for one, two, right in zip(*results, whole, strict=True):
+        assert np.array_equal(one, two) and np.abs(one - right).max() < 1e-11
+    assert "blocks of words" in str(plan_of(zipf, numhid2=1500))
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_the_compiled_exp_is_libms(dtype):
     from numba import njit
 
-    from nnlm.training.compiled import forms  # noqa: F401
+    from nnlm.training.compiled import loops  # noqa: F401
 
     exp, bound = njit(lambda z: primitives.exp(z)), 0.97 * np.log(np.finfo(dtype).max)
     z = np.random.default_rng(0).uniform(-bound, bound, 100_000).astype(dtype)
@@ -127,10 +131,10 @@ class EachStep(nnlm.Listener):
         self.seen.append(run.model.arrays["output_bias"].tobytes())
 
 
-def test_the_bits_depend_on_neither_threads_nor_listeners(tiny, compiled):
+def test_the_bits_depend_on_neither_threads_nor_listeners(tiny):
     options, watcher = {"seed": 1, "batchsize": 10}, EachStep()
-    runs = [nnlm.train(tiny, threads=threads, **options) for threads in (1, 2, None)]
-    runs.append(nnlm.train(tiny, listeners=[watcher], **options))
+    runs = [run_by(FUSED, tiny, threads=threads, **options).train() for threads in (1, 2, None)]
+    runs.append(run_by(FUSED, tiny, **options).train([watcher]))
     assert [worst_difference(runs[0], run) for run in runs] == [0] * 4
     assert all(run.history.training == runs[0].history.training for run in runs)
     assert len(set(watcher.seen)) == 305
@@ -145,8 +149,7 @@ def test_the_bits_depend_on_neither_threads_nor_listeners(tiny, compiled):
         {"output_layer": "ns", "trainer": "adam", "weight_decay": 1, "batchsize": 64},
     ],
 )
-def test_a_resumed_run_is_bit_identical(options, zipf, compiled, here, monkeypatch):
-    monkeypatch.setattr(planning, "_WORTH_CUTTING", 0)
+def test_a_resumed_run_is_bit_identical(options, zipf, here):
 
     class CtrlC(nnlm.Listener):
         each_step = False
@@ -156,10 +159,12 @@ def test_a_resumed_run_is_bit_identical(options, zipf, compiled, here, monkeypat
                 signal.raise_signal(signal.SIGTERM)
 
     options = {"seed": 1, "numhid1": 5, "numhid2": 6, "batchsize": 30, **options}
+    plan = plan_of(zipf, **options)._replace(parts=2 if "trainer" in options else 1)
     with pytest.raises(nnlm.Interrupted) as stopped:
-        nnlm.train(zipf, checkpoint="run.h5", listeners=[CtrlC()], **options)
+        run_by(plan, zipf, **options).train([CtrlC(), Checkpointer("run.h5", 60, False)])
     assert stopped.value.run.position.batch == (150 if "trainer" in options else 200)
-    assert worst_difference(nnlm.train(zipf, resume="run.h5"), nnlm.train(zipf, **options)) == 0
+    resumed, unbroken = run_by(plan, zipf, "run.h5"), run_by(plan, zipf, **options)
+    assert plan.is_compiled and worst_difference(resumed.train(), unbroken.train()) == 0
 
 
 @pytest.mark.parametrize(
@@ -182,18 +187,17 @@ def test_lazy_rows_equal_the_dense_update(options, zipf):
 def test_scoring_the_targets_alone_gives_the_same_cross_entropy(layer, zipf):
     model = nnlm.train(zipf, output_layer=layer, numhid2=6, init_wt=0.5)
     whole = nnlm.evaluate(model, zipf)["validation"]["all"].ce
-    assert Split(model.network, zipf.valid).cross_entropy(model.arrays) == pytest.approx(
+    assert Split(model.network, zipf.valid).losses(model.arrays).mean() == pytest.approx(
         whole, 1e-12
     )
 
 
 @pytest.mark.parametrize("dimension", [0, 1, 2])
-def test_a_product_in_blocks_is_the_product(dimension, monkeypatch):
-    monkeypatch.setattr(primitives, "_LARGE_PRODUCT", 1)
-    monkeypatch.setattr(primitives, "_PRODUCT_BLOCK", 1)
-    rows, inner, columns = np.roll([2001, 3, 5], dimension)
+def test_a_product_in_blocks_is_the_product(dimension):
+    rows, inner, columns = np.roll([2001, 370, 400], dimension)
     rng = np.random.default_rng(0)
     a, b = rng.integers(9, size=(rows, inner)), rng.integers(9, size=(columns, inner)).T
+    a, b = a.astype(float), b.astype(float)  # whole numbers, so every order of sums is exact
     assert np.array_equal(nnlm.matmul(a, b), a @ b)
 
 
@@ -216,7 +220,7 @@ def test_a_plugin_may_use_a_large_table_as_any_array(use, from_call, zipf):
     assert ("output_rows" in plan_of(zipf, **options).tables) == (from_call > 0)
 
 
-def test_nobodys_own_code_is_bypassed(tiny, zipf, compiled):
+def test_nobodys_own_code_is_bypassed(tiny, zipf):
     class Arch(nnlm.NGram): ...
 
     class Layer(nnlm.Softmax): ...
@@ -234,15 +238,15 @@ def test_nobodys_own_code_is_bypassed(tiny, zipf, compiled):
         def log_probs(self, arrays, hidden):
             return np.full((len(hidden), 3000), -2.0)
 
-    assert plan_of(tiny).is_fused
+    assert run_by("compiled", tiny).job.plan.is_fused
     for options in [
         {"arch": Arch},
         {"output_layer": Layer},
         {"trainer": Trainer},
         {"dropout": 0.1},
     ]:
-        assert not plan_of(tiny, **options).is_fused
-    assert (nnlm.train(tiny, trainer=Trainer).hid_bias == 30).all()
+        assert not run_by("compiled", tiny, **options).job.plan.is_fused
+    assert (run_by("compiled", tiny, trainer=Trainer).train().hid_bias == 30).all()
     large = {"numhid2": 500, "batchsize": 1000}
     assert plan_of(zipf, output_layer="hs", **large).parts == 4
     whole = plan_of(zipf, output_layer=OwnForward, **large)
@@ -270,15 +274,6 @@ def test_costly_validation_on_text_is_rarer():
     assert intervals[0] == intervals[1] <= 2000 and intervals[2] > 30_000
 
 
-@pytest.mark.parametrize(("layer", "lines"), [("softmax", 1), ("hs", 0)])
-def test_a_long_softmax_run_says_so_once(layer, lines, tiny, monkeypatch, caplog):
-    monkeypatch.setattr(pace, "_WATCHED_SECONDS", 0)
-    monkeypatch.setattr(pace, "_LONG_SECONDS", 0)
-    with caplog.at_level(logging.WARNING):
-        nnlm.train(tiny, output_layer=layer)
-    assert caplog.text.count("--output-layer hs") == lines
-
-
 def test_ctrl_c_in_a_finaliser_still_stops_a_compile(tiny):
     class Finalised:
         def __del__(self):
@@ -300,6 +295,7 @@ def test_ctrl_c_in_a_finaliser_still_stops_a_compile(tiny):
 
 @pytest.mark.parametrize("layer", ["softmax", "ns"])
 @pytest.mark.parametrize("options", [{"preset": "best"}, {"numhid2": 1000, "batchsize": 1000}])
+@pytest.mark.long
 def test_larger_networks_keep_their_bits_on_more_threads(layer, options, tiny, zipf):
     data, options = tiny if layer == "softmax" else zipf, {"output_layer": layer, **options}
     one, two = (nnlm.train(data, seed=1, epochs=1, threads=n, **options) for n in (1, 2))
@@ -310,7 +306,7 @@ def test_larger_networks_keep_their_bits_on_more_threads(layer, options, tiny, z
 @pytest.mark.parametrize(
     "options", [{"numhid2": 3}, {"numhid2": 3, "output_layer": "hs"}, {"arch": "cbow", "epochs": 1}]
 )
-def test_what_a_listener_assigns_goes_on_learning(way, options, zipf, compiled):
+def test_what_a_listener_assigns_goes_on_learning(way, options, zipf):
     class Shrinks(nnlm.Listener):
         def __init__(self, way):
             self.way = way

@@ -2,17 +2,18 @@
 
 import itertools
 from collections.abc import Iterator, Mapping
-from typing import Any, cast
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from nnlm.api.recipe import plan
+from nnlm.api.recipe import recipe_for
 from nnlm.checks.dumps import ONE_PASS, Comparison, compare, compare_arrays, scalars
 from nnlm.data.corpus import Corpus, Examples
 from nnlm.model.gradients import dense
 from nnlm.rng import octave_rand
-from nnlm.training.batch_trainer import BatchTrainer
-from nnlm.training.protocol import Job
+from nnlm.training.planning import choose_plan
+from nnlm.training.protocol import Job, Plan
 from nnlm.training.settings import Settings
 
 
@@ -62,7 +63,11 @@ class _Replay:
     """A dump's network and text. `octave_rand` draws the noise words that Octave drew."""
 
     def __init__(self, dump: Mapping[str, Any], options: dict[str, Any]) -> None:
-        self.dump, self.seed, self.network = dump, int(dump["seed"].item()), plan(options).network
+        self.dump, self.seed, self.network = (
+            dump,
+            int(dump["seed"].item()),
+            recipe_for(options).network,
+        )
         end = [int(dump["boundary"].item())] if "boundary" in dump else []
         sentences = [np.append(sentence, end) for sentence in dump["sentences"].flat]
         tokens, starts = np.concatenate(sentences) - 1, np.cumsum([0, *map(len, sentences)])
@@ -84,10 +89,11 @@ class _Replay:
 
     def steps(self, options: dict[str, Any], most: int | None = None) -> Iterator[tuple[Any, ...]]:
         """The losses and the arrays after some steps, as a small job and a large one take them."""
-        trainer, settings = cast(BatchTrainer, plan(options).trainer), Settings(seed=0, epochs=1)
-        for way, fast in [("", False), ("compiled ", True)]:
+        recipe = recipe_for(options)
+        for way in ("", "compiled "):
             arrays, rng = {n: a.copy() for n, a in self.arrays.items()}, octave_rand(self.seed)
-            job = Job(self.network, arrays, {}, rng, self.corpus, self.counts, settings, 10, fast)
-            if options["trainer"] != "adam" or not trainer.plan(job).tables:  # else not dense Adam
-                steps = itertools.islice(trainer.epoch(job, 1, 0), most)
+            job = Job(self.network, arrays, {}, rng, self.corpus, self.counts, Settings(seed=0), 10)
+            plan = choose_plan(job, recipe.trainer_members, always_compile=True) if way else Plan()
+            if options["trainer"] != "adam" or not plan.tables:  # which is not the dense update
+                steps = itertools.islice(recipe.trainer.epoch(replace(job, plan=plan), 1, 0), most)
                 yield way, [step.loss for step in steps], arrays

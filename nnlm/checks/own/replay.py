@@ -10,7 +10,7 @@ import numpy as np
 
 from nnlm import course, matfile
 from nnlm.api.loading import course_model, load
-from nnlm.api.recipe import plan
+from nnlm.api.recipe import recipe_for
 from nnlm.api.training import Training, new_run
 from nnlm.checks.dumps import ONE_PASS, WHOLE_RUN, Comparison, compare, compare_arrays, scalars
 from nnlm.checks.own import plugin_replay
@@ -25,6 +25,7 @@ from nnlm.model import maths
 from nnlm.model.model import Model
 from nnlm.rng import OctaveRandn, octave_rand
 from nnlm.training.console import Console
+from nnlm.training.protocol import Plan
 from nnlm.training.run import Listener, Run
 
 
@@ -86,15 +87,15 @@ def _replay_network(dump: Mapping[str, Any]) -> Iterator[Comparison]:
     for ours, (name, theirs) in zip(batches, dump["batches"].items(), strict=False):
         yield compare(f"batching: {name}", ours, theirs, 0)
 
-    run = new_run(dataset, plan(options))
+    run = new_run(dataset, recipe_for(options))
     yield from compare_arrays("start", run.model.arrays, dump["initial"], 0)
     yield from _one_pass("first pass", dump["first_pass"])
     yield from _one_pass("later pass", dump["later_pass"])
     yield from _queries("untrained", run.model, dump["untrained_queries"], seed)
 
-    for path, shortcuts in [("", False), ("compiled ", True)]:  # for small jobs, and for large
-        yield from _steps(path, _run(dataset, options, shortcuts), dump)
-        run = _run(dataset, options | {"epochs": dump["epochs"].item()}, shortcuts)
+    for path, is_fused in [("", False), ("compiled ", True)]:  # for small jobs, and for large
+        yield from _steps(path, _run(dataset, options, is_fused), dump)
+        run = _run(dataset, options | {"epochs": dump["epochs"].item()}, is_fused)
         with redirect_stdout(io.StringIO()) as log:
             model = run.train([Console()])
         yield compare(f"{path}run: log", log.getvalue(), dump["log"], 0)
@@ -105,9 +106,9 @@ def _replay_network(dump: Mapping[str, Any]) -> Iterator[Comparison]:
     yield from _queries("query", octaves_model, dump["queries"], seed)
 
 
-def _run(dataset: Dataset, options: Mapping[str, Any], shortcuts: bool) -> Run:
-    run = new_run(dataset, plan(options))
-    run.job = replace(run.job, shortcuts=shortcuts)
+def _run(dataset: Dataset, options: Mapping[str, Any], is_fused: bool) -> Run:
+    run = new_run(dataset, recipe_for(options))
+    run.job = replace(run.job, plan=Plan(is_compiled=is_fused, is_fused=is_fused))
     return run
 
 

@@ -1,19 +1,18 @@
 """What every plugin must get right: the list of checks, and running them."""
 
-import logging
 import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from nnlm.api.recipe import plan
+from nnlm.api.recipe import recipe_for
 from nnlm.api.registry import KINDS, registry
 from nnlm.checks.plugins import derivatives, independence, learned, predictions, steps
-from nnlm.checks.plugins.trial import DoesNotApply, Failure, Outcome, Subject, small_plan
-from nnlm.errors import CompilerOffError, NnlmError
+from nnlm.checks.plugins.trial import DoesNotApply, Failure, Outcome, Subject, small_recipe
+from nnlm.errors import CompilerOffError, NnlmError, log
 
-_QUIET = patch.object(logging.getLogger("nnlm"), "disabled", True)
+_QUIET = patch.object(log, "disabled", True)
 CHECKS: dict[str, Callable[[Subject], None]] = {
     "gradients": lambda subject: derivatives.gradients(subject.small()),
     "gradients on many words": lambda subject: derivatives.gradients(subject.large),
@@ -41,7 +40,7 @@ def run_checks(plugin: object, **options: Any) -> Iterator[Outcome]:
     """Check a name, class or instance. `options`, as in `train`, choose its partners."""
     subject = Subject(kind_of(plugin), _with_partners(plugin, options))
     with _QUIET:
-        small_plan(subject.options)  # a wrong option is the caller's error, not a failed check
+        small_recipe(subject.options)  # a wrong option is the caller's error, not a failed check
     return (run_check(name, subject) for name in CHECKS)
 
 
@@ -68,7 +67,7 @@ def _with_partners(plugin: Any, options: dict[str, Any]) -> dict[str, Any]:
         is_object = not isinstance(plugin, str | type)
         trainer = plugin if is_object else registry().identify(kind, plugin).factory()
         archs = ["ngram", *registry().names("arch")]
-        served = (arch for arch in archs if trainer.serves(plan({"arch": arch}).network))
+        served = (arch for arch in archs if trainer.serves(recipe_for({"arch": arch}).network))
         options = {"arch": next(served, None), **options}
     return {**options, kind: plugin}
 

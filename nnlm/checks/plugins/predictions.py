@@ -3,7 +3,7 @@
 import numpy as np
 
 from nnlm.checks.plugins.languages import one_sentence, skewed_language, toy_text
-from nnlm.checks.plugins.trial import DoesNotApply, Failure, Subject, Trial, demand, small_plan
+from nnlm.checks.plugins.trial import DoesNotApply, Failure, Subject, Trial, demand, small_recipe
 from nnlm.data.corpus import Corpus
 from nnlm.model.scoring import Split
 from nnlm.training.adam import Adam
@@ -66,14 +66,14 @@ def falling_loss(subject: Subject) -> None:
 
 
 def held_out_text(subject: Subject) -> None:
-    if not small_plan(subject.options).network.predicts_next_word:
+    if not small_recipe(subject.options).network.predicts_next_word:
         raise DoesNotApply("this model does not predict the next word")
     text = toy_text()
     counts = text.vocabulary.counts
     for epochs in _RUN_LENGTHS:
         trial = Trial({**subject.options, "epochs": epochs}, language=text)
         split = Split(trial.network, Corpus.joined([text.valid, text.test]))
-        ours = split.cross_entropy(trial.run.train().arrays)
+        ours = split.losses(trial.run.train().arrays).mean()
         by_frequency = -np.log(counts[split.targets] / counts.sum()).mean()
         if ours < 0.95 * by_frequency:
             return

@@ -17,9 +17,11 @@ from nnlm.checks.plugins.trial import (
 )
 from nnlm.compiling import can_compile
 from nnlm.errors import CompilerOffError
+from nnlm.model.members import members_of
 from nnlm.model.protocols import Arrays
 from nnlm.rng import octave_rand
 from nnlm.training.momentum import Momentum
+from nnlm.training.planning import choose_plan
 
 
 def dtype(subject: Subject) -> None:
@@ -58,14 +60,14 @@ def compiled_steps(subject: Subject) -> None:
         raise DoesNotApply("it is a trainer")
     if not can_compile():
         raise CompilerOffError("Numba's compiler is turned off.")
-    plain, compiled = (_after_steps(subject.large, shortcuts) for shortcuts in (False, True))
+    plain, compiled = (_after_steps(subject.large, is_compiled) for is_compiled in (False, True))
     for name, start in subject.large.arrays.items():
         is_same = np.array_equal(plain[name], compiled[name])
         if not (is_same or is_close(plain[name] - start, compiled[name] - start)):
             raise Failure(f"{name} differs between a few compiled steps and plain NumPy's")
 
 
-def _after_steps(trial: Trial, shortcuts: bool) -> Arrays:
+def _after_steps(trial: Trial, is_compiled: bool) -> Arrays:
     job = replace(
         trial.run.job,
         arrays={name: array.copy() for name, array in trial.arrays.items()},
@@ -73,10 +75,9 @@ def _after_steps(trial: Trial, shortcuts: bool) -> Arrays:
         rng=octave_rand(0),
         corpus=trial.run.job.corpus.part(0, 200),
         pause_every=4,  # so that rows which a step does not use are left behind, and caught up
-        shortcuts=shortcuts,
     )
     trainer = Momentum(batchsize=20, learning_rate=0.01)
-    trainer.prepare(job)
+    job = replace(job, plan=choose_plan(job, members_of(trainer), True) if is_compiled else None)
     with cores.working(1):
         list(trainer.epoch(job, 1, 0))
     return job.arrays

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from nnlm.api import presets, training
-from nnlm.api.recipe import Recipe, plan
+from nnlm.api.recipe import Recipe, recipe_for
 from nnlm.api.starting import Start
 from nnlm.checks.plugins.languages import FEW_WORDS, toy_language, zipf_language
 from nnlm.data.corpus import Examples
@@ -22,8 +22,8 @@ SMALL = {"numhid1": 4, "numhid2": 6, "ngram.init_wt": 0.3, "window": 2, "sample"
 SMALL |= {"batchsize": 20, "seed": 0, "epochs": 4, "threads": 1}
 
 
-def small_plan(options: Mapping[str, Any]) -> Recipe:
-    return plan({**options, "preset": presets.preset_options(options.get("preset")) | SMALL})
+def small_recipe(options: Mapping[str, Any]) -> Recipe:
+    return recipe_for({**options, "preset": presets.preset_options(options.get("preset")) | SMALL})
 
 
 class Trial:
@@ -39,7 +39,7 @@ class Trial:
         language = language or toy_language()
         self.options, self.words = options, len(language.vocabulary)
         vectors = np.random.default_rng(5).normal(size=(self.words, 3))  # as from a trained model
-        recipe = small_plan({**options, "dtype": dtype})
+        recipe = small_recipe({**options, "dtype": dtype})
         self.run = training.new_run(language, recipe, start, init_vectors=vectors)
         self.network, self.arrays = self.run.job.network, self.run.job.arrays
         self.plugins = [choice for choice in options.values() if not isinstance(choice, str)]

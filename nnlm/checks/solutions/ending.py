@@ -23,7 +23,7 @@ def ending_findings(calls: list[Record], train: Record) -> list[Finding]:
         return []  # a script chooses its own length, and has no model to return
     if "stopped" in train:
         return [Finding("train", "went on for so long that its end could not be checked.", False)]
-    run = _Run(calls, train)
+    run = _Ending(calls, train)
     findings = [Finding("epochs", problem)] if (problem := run.epochs_problem()) else []
     printed = {s.lower(): number for s, number in re.findall(_PRINTED, text_in(train, "printed"))}
     if entropies := [run.entropy(split, number) for split, number in printed.items()]:
@@ -33,7 +33,7 @@ def ending_findings(calls: list[Record], train: Record) -> list[Finding]:
     return findings
 
 
-class _Run:
+class _Ending:
     def __init__(self, calls: list[Record], train: Record) -> None:
         self._batches = [call for call, _ in training_calls(calls)]
         self._last = by_weights(calls)[-1]  # the calls with the last weights that were seen

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nnlm.errors import NnlmError
-from nnlm.files.reading import open_text
+from nnlm.files.reading import text_blocks
 
 _CELL_MAGICS = ("time", "capture", "writefile", "file")  # the others run no Python of theirs, once
 _IDLE_LINE_MAGICS = ("timeit", "debug", "pdb", "load", "edit")
@@ -22,8 +22,7 @@ def is_notebook(path: Path) -> bool:
 def read_cells(path: Path) -> list[str]:
     """The code cells, from the top."""
     try:
-        with open_text(path) as file:
-            cells = json.load(file)["cells"]
+        cells = json.loads("".join(text_blocks(path)))["cells"]
         return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise NnlmError(f"{path.name} is not a Jupyter notebook that can be read.") from error

@@ -35,7 +35,7 @@ _RESULTS = ("result_1", "result_2", "result_3")
 BLANK_QUANTITIES = tuple(_REPAIRS)
 
 
-class _Run(NamedTuple):
+class _Attempt(NamedTuple):
     recording: Recording
     verdict: Verdict
 
@@ -64,7 +64,7 @@ def blank_findings(solution: Solution, timeout: float) -> tuple[list[Finding], V
     return list(blanks.values()), last.verdict._replace(findings=stages)
 
 
-def _separately(folder: Path, run: Callable[..., _Run]) -> tuple[dict[str, Finding], _Run]:
+def _separately(folder: Path, run: Callable[..., _Attempt]) -> tuple[dict[str, Finding], _Attempt]:
     """Each blank's finding, and a run with the faulty ones filled in. Right code runs once."""
     filled: frozenset[str] = frozenset()
     blanks: dict[str, Finding] = {}
@@ -88,14 +88,14 @@ def _separately(folder: Path, run: Callable[..., _Run]) -> tuple[dict[str, Findi
     return blanks, last
 
 
-def _run(folder: Path, timeout: float, filled: frozenset[str]) -> _Run:
+def _run(folder: Path, timeout: float, filled: frozenset[str]) -> _Attempt:
     repairs = dict(_REPAIRS[quantity] for quantity in filled)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         recording = run_octave(folder, Path(scratch), timeout, repairs)
-    return _Run(recording, Judge(recording, timeout, False).verdict("fprop.m"))
+    return _Attempt(recording, Judge(recording, timeout, False).verdict("fprop.m"))
 
 
-def _alone(quantity: str, theirs: _Run, right: _Run) -> Finding:
+def _alone(quantity: str, theirs: _Attempt, right: _Attempt) -> Finding:
     """A fault that stays when the blank is filled in lies outside it."""
     finding, outside = theirs.finding(quantity), right.finding(quantity)
     if not finding.checked and not outside.problem:  # it stops the routine at some later line

@@ -17,6 +17,8 @@ from nnlm.training.compiled.rows import checked_indices, checked_rows
 from nnlm.training.rules import Memory, MomentumRule
 
 _AT_REST = np.iinfo(np.int64).max  # in place of a step, for a row with no velocity
+# The rows, their velocities, the step up to which each has moved, the momentum and the rate.
+_Table = tuple[np.ndarray, np.ndarray, np.ndarray, float, float]
 
 
 class CoastingRows:
@@ -26,8 +28,8 @@ class CoastingRows:
         self.weights, self._step = weights, 0
         self.stand_in = StandIn(weights, self.current)
         rows, speeds = weights.reshape(len(weights), -1), memory[0].reshape(len(weights), -1)
-        steps = np.where(speeds.any(axis=1), 0, _AT_REST)  # up to which each row has moved
-        self._state = rows, speeds, steps, float(rule.momentum), float(rule.rate)
+        steps = np.where(speeds.any(axis=1), 0, _AT_REST)
+        self._table = rows, speeds, steps, float(rule.momentum), float(rule.rate)
 
     @staticmethod
     def trial_stand_in(weights: np.ndarray) -> "StandIn":
@@ -36,20 +38,20 @@ class CoastingRows:
 
     def current(self, indices: np.ndarray) -> np.ndarray:
         """Those rows, up to date. Nothing is changed, so several threads may ask at once."""
-        rows = _current_rows(*self._state, self._step, checked_indices(indices, len(self.weights)))
+        rows = _current_rows(self._table, self._step, checked_indices(indices, len(self.weights)))
         return rows.reshape(indices.shape + self.weights.shape[1:])
 
     def tasks(self, gradients: list[Gradient], rule: MomentumRule) -> list[Callable[[], None]]:
         def step() -> None:
             for gradient in gradients:
-                _push(*self._state, self._step, *checked_rows(gradient, self.weights))
+                _push(self._table, self._step, *checked_rows(gradient, self.weights))
             self._step += 1
 
         return [step]
 
     def settle(self) -> None:
         """Bring every row up to date, for whoever looks next."""
-        _settle(*self._state, self._step, 1e-3 * float(np.finfo(self.weights.dtype).eps))
+        _settle(self._table, self._step, 1e-3 * float(np.finfo(self.weights.dtype).eps))
 
 
 class StandIn(np.lib.mixins.NDArrayOperatorsMixin):
@@ -93,15 +95,8 @@ def _coasting(missed: int, momentum: float, rate: float) -> tuple[float, float]:
 
 
 @compiled(nogil=True, fastmath={"contract"})
-def _current_rows(
-    rows: np.ndarray,
-    speeds: np.ndarray,
-    steps: np.ndarray,
-    momentum: float,
-    rate: float,
-    step: int,
-    indices: np.ndarray,
-) -> np.ndarray:
+def _current_rows(table: _Table, step: int, indices: np.ndarray) -> np.ndarray:
+    rows, speeds, steps, momentum, rate = table
     result = np.empty((len(indices), rows.shape[1]), rows.dtype)
     for i, index in enumerate(indices):
         row, speed = rows[index], speeds[index]
@@ -112,17 +107,9 @@ def _current_rows(
 
 
 @compiled(nogil=True, fastmath={"contract"})
-def _push(
-    rows: np.ndarray,
-    speeds: np.ndarray,
-    steps: np.ndarray,
-    momentum: float,
-    rate: float,
-    step: int,
-    indices: np.ndarray,
-    values: np.ndarray,
-) -> None:
+def _push(table: _Table, step: int, indices: np.ndarray, values: np.ndarray) -> None:
     """Take step `step + 1`. The update is linear, so a repeated row just adds its share."""
+    rows, speeds, steps, momentum, rate = table
     real = rows.dtype.type
     for i, index in enumerate(indices):
         row, speed, gradient = rows[index], speeds[index], values[i]
@@ -134,16 +121,9 @@ def _push(
 
 
 @compiled(nogil=True, fastmath={"contract", "reassoc"})
-def _settle(
-    rows: np.ndarray,
-    speeds: np.ndarray,
-    steps: np.ndarray,
-    momentum: float,
-    rate: float,
-    step: int,
-    negligible: float,
-) -> None:
+def _settle(table: _Table, step: int, negligible: float) -> None:
     """A row whose remaining way is negligible comes to rest, and then costs nothing."""
+    rows, speeds, steps, momentum, rate = table
     for index in range(len(rows)):
         if steps[index] != _AT_REST:
             row, speed, real = rows[index], speeds[index], rows.dtype.type

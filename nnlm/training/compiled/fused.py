@@ -9,18 +9,18 @@ from nnlm.files.octave_arrays import WEIGHTS
 from nnlm.model import maths
 from nnlm.model.protocols import Arrays
 from nnlm.training.batches import Batch
-from nnlm.training.compiled import forms, meeting
+from nnlm.training.compiled import loops, meeting
 from nnlm.training.compiled.halves import Half, Learner, Shared, train_halves
 from nnlm.training.protocol import Job
 from nnlm.training.rules import Rule
 
 
 class FusedStepper:
-    settles_slowly = True
+    prefers_long_stretches = True  # its halves must be joined before anyone sees the weights
 
     def __init__(self, job: Job, trainer: Any) -> None:
         self._job, self._trainer = job, trainer
-        self._rule = forms.in_precision(trainer.weight_rule({}, 0.0), job.arrays)
+        self._rule = loops.in_precision(trainer.weight_rule({}, 0.0), job.arrays)
         arch: Any = job.network.architecture
         self._activation = list(maths.ACTIVATIONS).index(arch.activation)
 

@@ -12,8 +12,8 @@ from numba.extending import register_jitable
 from nnlm.compiling import compiled
 from nnlm.model import maths
 from nnlm.model.gradients import add_rows
-from nnlm.training.compiled import forms, meeting
-from nnlm.training.rules import Memory, Rule, apply_rule
+from nnlm.training.compiled import loops, meeting
+from nnlm.training.rules import Memory, Rule
 
 
 class Learner(NamedTuple):
@@ -42,7 +42,7 @@ class Shared(NamedTuple):
     slots: np.ndarray
 
 
-@compiled(*forms.SOURCES, meeting, nogil=True, **forms.OPTIONS)
+@compiled(*loops.SOURCES, meeting, nogil=True, **loops.OPTIONS)
 def train_halves(
     first: int,
     stop: int,
@@ -57,8 +57,8 @@ def train_halves(
     """Take the halves `first` to `stop` through the batches: (steps, B, n) and (steps, B)."""
     E, B = halves[first].E, targets.shape[1]
     for step in range(len(targets)):
-        rule = forms.rule_like(rule, rule_numbers[step, 0])
-        bias_rule = forms.rule_like(rule, rule_numbers[step, 1])
+        rule = loops.rule_like(rule, rule_numbers[step, 0])
+        bias_rule = loops.rule_like(rule, rule_numbers[step, 1])
         embedded, hidden = maths.embed(E.weights, contexts[step]), []
         for k in range(first, stop):
             _, W1, W2, b1, b2 = halves[k]
@@ -94,8 +94,8 @@ def train_halves(
 @register_jitable
 def _learn(learner: Learner, gradient: np.ndarray, rule: Rule) -> None:
     if learner.learns:
-        memory = forms.flat_range(learner.memory, slice(0, gradient.size))
-        apply_rule(learner.weights.reshape(-1), memory, gradient.reshape(-1), rule)
+        memory = loops.flat_range(learner.memory, slice(0, gradient.size))
+        loops.apply_rule(learner.weights.reshape(-1), memory, gradient.reshape(-1), rule)
 
 
 @register_jitable

@@ -16,9 +16,9 @@ from nnlm.compiling import compiled
 from nnlm.cores import threads_at_hand
 from nnlm.model.gradients import Gradient
 from nnlm.model.protocols import Arrays
-from nnlm.training.compiled import forms
+from nnlm.training.compiled import loops
 from nnlm.training.compiled.rows import checked_rows
-from nnlm.training.rules import AdamRule, Memory, adam_direction, apply_rule
+from nnlm.training.rules import AdamRule, Memory, adam_direction
 
 _SWEPT_ROWS = 256  # at each step, so that rows which are never used decay too
 _NEIGHBOURS = 8  # rows that go to the same thread, as their counters share a cache line
@@ -59,7 +59,7 @@ class SkippingRows:
         times = step, decay, float(self._clock[1])
 
         def take(share: int, shares: int) -> None:
-            used = _step_rows(*rows, indices, values, drifting, rule, *times, share, shares)
+            used = _step_rows(rows, (indices, values), drifting, rule, times, (share, shares))
             self._drifting.append(used)
 
         shares = threads_at_hand() if self._table.shape[1] > 1 else 1
@@ -69,29 +69,17 @@ class SkippingRows:
         """There is nothing that a reader would have to wait for."""
 
 
-@compiled(*forms.SOURCES, nogil=True, error_model="numpy")
+@compiled(*loops.SOURCES, nogil=True, error_model="numpy")
 def _step_rows(
-    table: np.ndarray,
-    memory: Memory,
-    used_at: np.ndarray,
-    decayed: np.ndarray,
-    places: np.ndarray,
-    indices: tuple[np.ndarray, ...],
-    values: tuple[np.ndarray, ...],
-    drifting: np.ndarray,
-    rule: AdamRule,
-    step: int,
-    decay_before: float,
-    decay_after: float,
-    share: int,
-    shares: int,
+    rows: tuple, gradients: tuple, drifting: np.ndarray, rule: AdamRule, times: tuple, share: tuple
 ) -> np.ndarray:
     """Take step `step` on one share of the rows. Returns those that it used."""
-    means, squares = memory
-    used, totals = _summed_rows(indices, values, places, share, shares)
+    table, (means, squares), used_at, decayed, places = rows
+    step, decay_before, decay_after = times
+    used, totals = _summed_rows(gradients, places, share)
     drift = table.dtype.type(rule.rate * (1 - rule.mean_share) / rule.mean_share)
     for row in drifting:
-        if _is_ours(row, share, shares) and places[row] < 0:
+        if _is_ours(row, share) and places[row] < 0:
             weights, mean, square = table[row], means[row], squares[row]
             for j in range(len(weights)):
                 weights[j] -= drift * adam_direction(mean[j], square[j], rule)
@@ -101,39 +89,33 @@ def _step_rows(
         if missed > 0:
             _scale(squares[row], (1 - rule.square_share) ** missed)
             _scale(table[row], math.exp(decay_before - decayed[row]))
-        apply_rule(table[row], (means[row], squares[row]), totals[place], rule)
+        loops.apply_rule(table[row], (means[row], squares[row]), totals[place], rule)
         used_at[row], decayed[row], places[row] = step, decay_after, -1
     for count in range(min(_SWEPT_ROWS, len(table)) if decay_after else 0):
         row = (step * _SWEPT_ROWS + count) % len(table)
-        if _is_ours(row, share, shares):
+        if _is_ours(row, share):
             _scale(table[row], math.exp(decay_after - decayed[row]))
             decayed[row] = decay_after
     return used
 
 
 @register_jitable
-def _summed_rows(
-    indices: tuple[np.ndarray, ...],
-    values: tuple[np.ndarray, ...],
-    places: np.ndarray,
-    share: int,
-    shares: int,
-) -> tuple[np.ndarray, np.ndarray]:
+def _summed_rows(parts: tuple, places: np.ndarray, share: tuple) -> tuple[np.ndarray, np.ndarray]:
     """This share's distinct rows, and the sum of each one's gradients, in the order given."""
-    most = 0
+    (indices, values), most = parts, 0
     for part in indices:
         most += len(part)
     used, count = np.empty(most, np.int64), 0
     for part in indices:
         for row in part:
-            if _is_ours(row, share, shares) and places[row] < 0:
+            if _is_ours(row, share) and places[row] < 0:
                 used[count], places[row] = row, count
                 count += 1
     totals = np.zeros((count, values[0].shape[1]), values[0].dtype)
     for number in range(len(indices)):
         part, gradients = indices[number], values[number]
         for i in range(len(part)):
-            if _is_ours(part[i], share, shares):
+            if _is_ours(part[i], share):
                 total, gradient = totals[places[part[i]]], gradients[i]
                 for j in range(len(total)):
                     total[j] += gradient[j]
@@ -141,8 +123,9 @@ def _summed_rows(
 
 
 @register_jitable
-def _is_ours(row: int, share: int, shares: int) -> bool:
-    return row // _NEIGHBOURS % shares == share
+def _is_ours(row: int, share: tuple[int, int]) -> bool:
+    ours, shares = share
+    return row // _NEIGHBOURS % shares == ours
 
 
 @register_jitable

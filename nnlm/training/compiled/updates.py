@@ -9,12 +9,12 @@ import numpy as np
 from nnlm.compiling import compiled
 from nnlm.cores import even_slices, spread
 from nnlm.model.gradients import Gradient, Gradients, Rows, add_rows, size_of
-from nnlm.training.compiled import forms
+from nnlm.training.compiled import loops
 from nnlm.training.compiled.coasting_rows import CoastingRows
 from nnlm.training.compiled.rows import checked_rows, plain
 from nnlm.training.compiled.skipping_rows import SkippingRows
 from nnlm.training.protocol import Job
-from nnlm.training.rules import AdamRule, Memory, MomentumRule, Rule, apply_rule
+from nnlm.training.rules import AdamRule, Memory, MomentumRule, Rule
 
 Task = Callable[[], None]
 
@@ -26,53 +26,43 @@ _CHUNK = 1024  # values whose gradient is summed at a time, in the fastest cache
 
 class CompiledUpdate:
     def __init__(self, job: Job, trainer: Any, tables: Sequence[str]) -> None:
-        self._job, self._trainer = job, trainer
+        self._job, self._trainer, self._tables = job, trainer, tables
         self._rule = trainer.weight_rule({}, 0.0)  # for its kind, and what never changes
-        self._tables = {name: self._table(name, job.arrays[name], job.state) for name in tables}
-        self._updates: dict[str, Any] = dict(self._tables)
-        self.stand_ins = {
-            name: table.stand_in
-            for name, table in self._tables.items()
-            if table.stand_in is not None
-        }
+        self._updates = {n: self._update_of(n, job.arrays[n], job.state) for n in tables}
+        self.stand_ins = {n: t.stand_in for n, t in self._updates.items() if t.stand_in is not None}
 
     def step(self, parts: list[Gradients], progress: float) -> None:
         job = self._job
-        rule = forms.in_precision(self._trainer.weight_rule(job.state, progress), job.arrays)
+        rule = loops.in_precision(self._trainer.weight_rule(job.state, progress), job.arrays)
         tasks, values = [], 0
         for name, gradients in self._by_array(parts).items():
             if name not in self._updates:
-                weights = job.arrays[name]
-                self._updates[name] = _Whole(
-                    weights, self._trainer.rule_memory(job.state, name, weights)
-                )
-            tasks += self._updates[name].tasks(
-                gradients, self._trainer.rule_for(job.arrays[name], rule)
-            )
+                self._updates[name] = self._update_of(name, job.arrays[name], job.state)
+            own_rule = self._trainer.rule_for(job.arrays[name], rule)
+            tasks += self._updates[name].tasks(gradients, own_rule)
             values += sum(map(size_of, gradients))
         if values < _WORTH_SHARING:
             tasks = [partial(_in_turn, tasks)]
         spread(lambda task: task(), tasks)
 
     def settle(self) -> None:
-        for table in self._tables.values():
-            table.settle()
+        for update in self._updates.values():
+            update.settle()
 
     def compile(self, parts: list[Gradients]) -> None:
         """Take a step on one row of each array, copied."""
-        rule = forms.in_precision(self._rule, self._job.arrays)
+        rule = loops.in_precision(self._rule, self._job.arrays)
         for name, gradients in self._by_array(parts).items():
             row = self._job.arrays[name][:1].copy()
             like = [Rows(np.zeros(1, int), row) if isinstance(g, Rows) else row for g in gradients]
-            if name in self._tables:
-                update = self._table(name, row, {})
-            else:
-                update = _Whole(row, self._trainer.rule_memory({}, name, row))
+            update = self._update_of(name, row, {})
             _in_turn(update.tasks(like, rule))
             update.settle()
 
-    def _table(self, name: str, weights: np.ndarray, state: dict[str, np.ndarray]) -> Any:
+    def _update_of(self, name: str, weights: np.ndarray, state: dict[str, np.ndarray]) -> Any:
         memory = self._trainer.rule_memory(state, name, weights)
+        if name not in self._tables:
+            return _Whole(weights, memory)
         return TABLE_UPDATES[type(self._rule)](name, weights, memory, state, self._rule)
 
     def _by_array(self, parts: list[Gradients]) -> dict[str, list[Gradient]]:
@@ -119,19 +109,14 @@ class _Whole:
         return plain(gradient, self._weights.dtype).reshape(-1)
 
 
-@compiled(*forms.SOURCES, nogil=True)
+@compiled(*loops.SOURCES, nogil=True)
 def _add_rows(total: np.ndarray, indices: np.ndarray, values: np.ndarray) -> None:
     add_rows(total, indices, values)
 
 
-@compiled(*forms.SOURCES, nogil=True, error_model="numpy")
+@compiled(*loops.SOURCES, nogil=True, error_model="numpy")
 def _step_range(
-    weights: np.ndarray,
-    memory: Memory,
-    gradients: tuple[np.ndarray, ...],
-    rule: Rule,
-    start: int,
-    stop: int,
+    weights: np.ndarray, memory: Memory, gradients: tuple, rule: Rule, start: int, stop: int
 ) -> None:
     room = np.empty(_CHUNK, weights.dtype)
     for first in range(start, stop, _CHUNK):
@@ -142,4 +127,4 @@ def _step_range(
             for i in range(len(more)):
                 room[i] = total[i] + more[i] if part == 1 else room[i] + more[i]
         total = total if len(gradients) == 1 else room[: len(total)]
-        apply_rule(weights[chunk], forms.flat_range(memory, chunk), total, rule)
+        loops.apply_rule(weights[chunk], loops.flat_range(memory, chunk), total, rule)

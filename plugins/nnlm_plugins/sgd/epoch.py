@@ -1,14 +1,13 @@
 """One epoch of the compiled trainer: chunks of the corpus, shared out among lock-free threads."""
 
+import functools
 import itertools
-import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import cast
 
 import numpy as np
 
-from nnlm import EMBEDDINGS, DivergedError, Job, Step
+from nnlm import EMBEDDINGS, DivergedError, Job, Step, spread
 from nnlm_plugins.cbow import CBOW
 from nnlm_plugins.labelled_rows import TABLE
 from nnlm_plugins.sgd import sampling, simd, update
@@ -50,37 +49,24 @@ class Epoch:
         self.train(self.windows(0, 0), self.noise(0, 0), rate=0.0)
 
     def steps(self, cursor: int) -> Iterator[Step]:
-        threads = self._job.threads
-        step_size = _CHUNKS_A_STEP * min(threads, os.cpu_count() or 1)
-        with ThreadPoolExecutor(threads) as pool:
-            for first in range(cursor, len(self._chunks), step_size):
-                stop = min(first + step_size, len(self._chunks))
-                self._lanes.hand_out(self._outputs)
-                waiting = itertools.repeat(iter(range(first, stop)))  # one queue for all threads
-                done = pool.map(self._train_chunks, range(threads), waiting)
-                loss, examples = map(sum, zip(*itertools.chain(*done), strict=True))
-                self._lanes.average(self._outputs)
-                if not loss <= _DIVERGED_LOSS * self._most_rows * examples:
-                    raise DivergedError(
-                        "Training diverged: the loss blew up. Lower the learning rate."
-                    )
-                yield Step(loss, examples, stop / len(self._chunks), stop)
+        lanes = range(self._job.threads)
+        step_size = _CHUNKS_A_STEP * len(lanes)
+        for first in range(cursor, len(self._chunks), step_size):
+            stop = min(first + step_size, len(self._chunks))
+            self._lanes.hand_out(self._outputs)
+            waiting = iter(range(first, stop))  # one queue for all threads
+            done = spread(functools.partial(self._train_chunks, waiting), lanes)
+            loss, examples = map(sum, zip(*itertools.chain(*done), strict=True))
+            self._lanes.average(self._outputs)
+            if not loss <= _DIVERGED_LOSS * self._most_rows * examples:
+                raise DivergedError("Training diverged: the loss blew up. Lower the learning rate.")
+            yield Step(loss, examples, stop / len(self._chunks), stop)
 
     def windows(self, start: int, stop: int) -> sampling.Windows:
         corpus, window = self._job.corpus, self._arch.window
         least = 1 if self._arch.random_radius else window
-        return sampling.Windows(
-            *sampling.cut_windows(
-                corpus.tokens,
-                corpus.offsets,
-                start,
-                stop,
-                self._keep,
-                least,
-                window,
-                self._window_key,
-            )
-        )
+        text, radii = (corpus.tokens, corpus.offsets, start, stop), (least, window)
+        return sampling.Windows(*sampling.cut_windows(*text, self._keep, *radii, self._window_key))
 
     def noise(self, start: int, count: int) -> np.ndarray:
         return sampling.draw_noise(self._alias, start, count, self._negatives, self._noise_key)
@@ -105,7 +91,7 @@ class Epoch:
             rate,
         )
 
-    def _train_chunks(self, lane: int, waiting: Iterator[int]) -> list[tuple[float, int]]:
+    def _train_chunks(self, waiting: Iterator[int], lane: int) -> list[tuple[float, int]]:
         results = []
         for index in waiting:
             start, stop = self._chunks[index]

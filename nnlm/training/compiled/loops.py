@@ -1,5 +1,6 @@
 """Lets compiled code call `maths.py` and `rules.py` as they stand: each primitive gets a loop."""
 
+import inspect
 import math
 from collections.abc import Callable
 from typing import Any
@@ -22,21 +23,9 @@ _IN_ORDER = {"fastmath": {"contract"}, "error_model": "numpy"}
 _LOG_2_HIGH = 0.693359375  # few bits, so that its product with a whole number is exact
 _LOG_2_LOW = -2.1219444005469058e-4  # log 2 minus that
 
-for _function in (
-    maths.embed,
-    maths.embed_backward,
-    maths.affine,
-    maths.affine_backward,
-    maths.logistic,
-    maths.logistic_backward,
-    maths.softmax,
-    maths.cross_entropy,
-    maths.cross_entropy_backward,
-    maths.tanh_backward,
-    maths.relu,
-    maths.relu_backward,
-):
-    register_jitable(**OPTIONS)(_function)
+for _, _function in inspect.getmembers(maths, inspect.isfunction):
+    if _function.__module__ == maths.__name__:
+        register_jitable(**OPTIONS)(_function)
 for _step in (*rules.STEPS.values(), rules.adam_direction):
     register_jitable(**EXACT)(_step)
 
@@ -65,9 +54,8 @@ def _exp(z: Any) -> Any:
     limits = np.finfo(real)
     mantissa, bias = limits.nmant, limits.maxexp - 1
     bound = real((bias - 2) * math.log(2))
-    series = tuple(
-        real(1 / math.factorial(n)) for n in range(13 if limits.bits == 64 else 7, -1, -1)
-    )
+    degree = 13 if limits.bits == 64 else 7
+    series = tuple(real(1 / math.factorial(n)) for n in range(degree, -1, -1))
 
     def loop(z):  # type: ignore[no-untyped-def]
         result = np.empty_like(z)
@@ -196,7 +184,11 @@ def _add_rows(array: np.ndarray, indices: np.ndarray, values: np.ndarray) -> Non
             row[j] += values[i, j]
 
 
-@overload(rules.apply_rule, jit_options=EXACT, strict=False)
+def apply_rule(weights: Any, memory: rules.Memory, gradient: Any, rule: rules.Rule) -> None:
+    """Take a step in place. Only compiled code calls this and the next two."""
+
+
+@overload(apply_rule, jit_options=EXACT, strict=False)
 def _apply_rule(weights: Any, memory: Any, gradient: Any, rule: Any) -> Any:
     """On flat arrays. Tuples cannot be unpacked in a loop, so there is one for each length."""
     step = rules.STEPS[rule.instance_class]
@@ -215,9 +207,8 @@ def _apply_rule(weights: Any, memory: Any, gradient: Any, rule: Any) -> Any:
     return with_one if len(memory) == 1 else with_two
 
 
-def flat_range(memory: rules.Memory, values: slice) -> rules.Memory:
-    """The same range of each array, flattened. Only compiled code calls this."""
-    raise NotImplementedError
+def flat_range(memory: rules.Memory, values: slice) -> Any:
+    """The same range of each array, flattened."""
 
 
 @overload(flat_range, strict=False)
@@ -227,9 +218,8 @@ def _flat_range(memory: Any, values: Any) -> Any:
     return lambda memory, values: (memory[0].reshape(-1)[values], memory[1].reshape(-1)[values])
 
 
-def rule_like(rule: rules.Rule, numbers: np.ndarray) -> rules.Rule:
-    """A rule of the same kind, with other numbers. Only compiled code calls this."""
-    raise NotImplementedError
+def rule_like(rule: rules.Rule, numbers: np.ndarray) -> Any:
+    """A rule of the same kind, with other numbers."""
 
 
 @overload(rule_like, strict=False)
@@ -244,15 +234,7 @@ def in_precision(rule: rules.Rule, arrays: Arrays) -> Any:
 
 
 # What `primitives.by_rows` runs in a compiled step. Each is compiled when it is first used.
-ROW_FUNCTIONS = {
-    function: compiled(*SOURCES, nogil=True, **OPTIONS)(function)
-    for function in (
-        maths.softmax,
-        maths.log_softmax,
-        maths.logistic,
-        maths.logistic_backward,
-        maths.tanh_backward,
-        maths.relu_backward,
-        maths.dropped,
-    )
-} | {primitives.tanh: compiled(*SOURCES, nogil=True, **OPTIONS)(_tanh)}
+_BY_ROWS: list[Any] = [maths.softmax, maths.log_softmax, maths.logistic, maths.dropped]
+_BY_ROWS += [activation.backward for activation in maths.ACTIVATIONS.values()]
+ROW_FUNCTIONS = {f: compiled(*SOURCES, nogil=True, **OPTIONS)(f) for f in _BY_ROWS}
+ROW_FUNCTIONS[primitives.tanh] = compiled(*SOURCES, nogil=True, **OPTIONS)(_tanh)

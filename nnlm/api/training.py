@@ -90,7 +90,7 @@ def train(
     options: Any other field of `Settings`, or option of the plugins in use, such as `window=8` or
         `negatives=10`. The command `nnlm plugins` lists them.
     """
-    options |= options_among(locals())
+    options |= options_among(locals())  # the keywords above that were given
     training, bars = Training(data, options, resume), [ProgressBar()] if progress else []
     checkpointers = training.checkpointers(checkpoint, checkpoint_every, overwrite)
     return training.start().train([*listeners, *bars, *checkpointers])

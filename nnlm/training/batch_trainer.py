@@ -19,9 +19,6 @@ from nnlm.training.rules import STEPS, Memory, Rule
 from nnlm.training.stepping import Stepper
 from nnlm.training.thread_choice import ThreadChoice
 
-# Limits on a stretch, so that Ctrl-C never waits long.
-_STRETCH_WORK, _STRETCH_CASES = 4_000_000_000, 20_000
-
 
 class BatchTrainer:
     """Subclass this as a frozen dataclass with a `batchsize` option, and write `update`."""
@@ -52,10 +49,10 @@ class BatchTrainer:
             _stepper(job, self).compile(batch)
 
     def epoch(self, job: Job, epoch: int, cursor: int) -> Iterator[Step]:
+        """A stretch is the batches between two looks at the weights. In NumPy it is one batch."""
         stepper, size = _stepper(job, self), self.batchsize
-        choice, longest = ThreadChoice(cores.threads_at_hand()), 1
-        if job.plan and stepper.prefers_long_stretches:
-            longest = max(1, min(_STRETCH_WORK // (1 + job.plan.work), _STRETCH_CASES // size))
+        longest = stepper.longest_stretch
+        choice = ThreadChoice(cores.threads_at_hand())  # one or all, whichever is faster just now
         for stretch in stretches(job, epoch, cursor, size, longest):
             began = time.perf_counter()
             with cores.working(choice.threads):

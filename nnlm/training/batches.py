@@ -15,6 +15,12 @@ class Batch(NamedTuple):
     number: int  # from 1
 
 
+def longest_stretch(job: Job, size: int) -> int:
+    """In batches: few enough that Ctrl-C never waits long."""
+    work = job.plan.work if job.plan else 0
+    return max(1, min(4_000_000_000 // (1 + work), 20_000 // size))
+
+
 def stretches(job: Job, epoch: int, cursor: int, size: int, longest: int) -> Iterator[list[Batch]]:
     """The batches after `cursor`, in runs during which nobody needs to see the weights."""
     stretch = []

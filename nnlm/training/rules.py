@@ -21,7 +21,8 @@ class MomentumRule(NamedTuple):
 def momentum_step(
     weights: Any, memory: Memory, gradient: Any, rule: MomentumRule
 ) -> tuple[Any, Memory]:
-    velocity = rule.momentum * memory[0] + gradient  # the course's delta, times the batch size
+    (velocity,) = memory  # the course's delta, times the batch size
+    velocity = rule.momentum * velocity + gradient
     return weights - rule.rate * velocity, (velocity,)
 
 

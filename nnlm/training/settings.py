@@ -59,7 +59,8 @@ class Settings:
     )
     tokeniser: str | None = option(
         None,
-        "for text, how to cut it into words. Default: prose for ngram, and words for word2vec",
+        "for text, how to cut it into words. Default: prose for ngram, and words for word2vec. "
+        "The numbered ones are those of older models",
         choices=tuple(TOKENISERS),
     )
     encoding: str | None = option(

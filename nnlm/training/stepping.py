@@ -11,7 +11,7 @@ import numpy as np
 from nnlm.compiling import compiled_twins
 from nnlm.cores import even_slices, spread
 from nnlm.model.gradients import Gradients, summed
-from nnlm.training.batches import Batch
+from nnlm.training.batches import Batch, longest_stretch
 from nnlm.training.protocol import Job, Plan
 
 
@@ -42,26 +42,27 @@ class Stepper:
             self._compiled = CompiledUpdate(job, trainer, plan.tables)
         # What the network reads in place of tables whose unused rows are not up to date.
         self._stand_ins = self._compiled.stand_ins if self._compiled else {}
-        self.prefers_long_stretches = bool(self._stand_ins)
-        self._decoys = {name: job.arrays[name].copy() for name in job.frozen}  # `update` may decay
+        self.longest_stretch = longest_stretch(job, trainer.batchsize) if self._stand_ins else 1
+        # `update` gets throwaway copies of the frozen arrays, in case it shrinks every array.
+        self._decoys = {name: job.arrays[name].copy() for name in job.frozen}
 
     def take(self, epoch: int, stretch: list[Batch]) -> list[float]:
         """Each batch's loss. It stops after one that is not finite."""
         job, losses = self._job, []
         for batch in stretch:
-            loss, parts = self._gradients(epoch, batch, job.rng)
+            loss, by_part = self._gradients(epoch, batch, job.rng)
             progress = job.progress(epoch, batch.fraction)
             if self._compiled:
-                self._compiled.step(parts, progress)
+                self._compiled.step(by_part, progress)
             else:
-                arrays, total = job.arrays | self._decoys, functools.reduce(summed, parts)
+                arrays, total = job.arrays | self._decoys, functools.reduce(summed, by_part)
                 self._trainer.update(arrays, self._unfrozen(total), job.state, progress)
                 job.arrays.update(self._unfrozen(arrays))  # it may have assigned new arrays
             losses.append(loss)
             if not math.isfinite(loss):
                 break
         if self._compiled:
-            self._compiled.settle()
+            self._compiled.settle()  # the rows that no batch used catch up
         return losses
 
     def compile(self, batch: Batch) -> None:

@@ -8,7 +8,7 @@ from nnlm import cores
 from nnlm.files.octave_arrays import WEIGHTS
 from nnlm.model import maths
 from nnlm.model.protocols import Arrays
-from nnlm.training.batches import Batch
+from nnlm.training.batches import Batch, longest_stretch
 from nnlm.training.compiled import loops, meeting
 from nnlm.training.compiled.halves import Half, Learner, Shared, train_halves
 from nnlm.training.protocol import Job
@@ -16,11 +16,10 @@ from nnlm.training.rules import Rule
 
 
 class FusedStepper:
-    prefers_long_stretches = True  # its halves must be joined before anyone sees the weights
-
     def __init__(self, job: Job, trainer: Any) -> None:
         self._job, self._trainer = job, trainer
         self._rule = loops.in_precision(trainer.weight_rule({}, 0.0), job.arrays)
+        self.longest_stretch = longest_stretch(job, trainer.batchsize)  # joining halves is slow
         arch: Any = job.network.architecture
         self._activation = list(maths.ACTIVATIONS).index(arch.activation)
 

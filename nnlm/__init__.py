@@ -38,6 +38,7 @@ from nnlm.model.protocols import (
 )
 from nnlm.model.softmax import Softmax
 from nnlm.model.tying import Tieable
+from nnlm.model.units import activate, dropout
 from nnlm.model.vectors import Vectors
 from nnlm.options import option
 from nnlm.queries.evaluation import evaluate
@@ -90,9 +91,11 @@ __all__ = [
     "UnknownWordError",
     "Vectors",
     "Vocabulary",
+    "activate",
     "analogy",
     "compiled",
     "distance",
+    "dropout",
     "evaluate",
     "evaluate_analogies",
     "evaluate_pairs",

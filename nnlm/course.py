@@ -155,7 +155,7 @@ def train(
     progress: Whether to show a progress bar too. By default a terminal gets one.
     options: Any other keyword of `nnlm.train`.
     """
-    options |= options_among(locals())
+    options = {"preset": "course"} | options | options_among(locals())
     listeners = [Console(progress), *options.pop("listeners", ())]
     model = training.train(data, listeners=listeners, **options)
     print(f"Training took {model.history.seconds:.2f} seconds")
@@ -186,7 +186,8 @@ def predict_next_word(word1: str, word2: str, word3: str, model: Model, k: int) 
 def display_nearest_words(word: str, model: Model, k: int) -> None:
     """Print the k nearest words by Euclidean distance."""
     with _query(model):
-        print(printing.neighbours_text(neighbours.nearest(model, word, k, metric="euclidean")))
+        found = neighbours.nearest(model, word, k, metric="euclidean", markers=True)
+        print(printing.neighbours_text(found))
 
 
 def word_distance(word1: str, word2: str, model: Model) -> float | None:
@@ -199,7 +200,7 @@ def word_distance(word1: str, word2: str, model: Model) -> float | None:
 def analogy(word1: str, word2: str, word3: str, model: Model, rule: str = "distance") -> None:
     """Print the word4 that is as far from word3 as word2 is from word1 (or use rule="offset")."""
     with _query(model):
-        found = neighbours.analogy(model, word1, word2, word3, rule=rule)
+        found = neighbours.analogy(model, word1, word2, word3, rule=rule, markers=True)
         print(printing.analogy_text(model, found))
 
 

@@ -180,6 +180,11 @@ def without_jit(request, monkeypatch):
     numba.config.reload_config()
 
 
+def test_without_the_compiler_parity_passes_and_calls_nothing_compiled(without_jit, cli):
+    report = cli("parity").out
+    assert report.endswith(" 0 miss\n") and "compiled" not in report
+
+
 @pytest.mark.parametrize(("arch", "layer"), PAIRS)
 def test_without_the_compiler_a_run_trains_or_says_why_not(arch, layer, without_jit, cli, here):
     words = [f"w{i}" for i in range(MANY_WORDS + 500)]  # enough for a shortcut to be taken

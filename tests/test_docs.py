@@ -58,7 +58,7 @@ def readers_files(page, here, monkeypatch, tiny_file):
     lines = [f"{first} {second}" for first, second in zip(lines[::2], lines[1::2], strict=True)]
     lines += ["the king and the queen , a man and a woman , by the river or the lake ."] * 20
     if page.name == "language-models.md":  # the preset's network is large, so its text is short
-        for name, start in [("ptb.train", 0), ("ptb.valid", 60), ("ptb.test", 120)]:
+        for name, start in [("book", 0), ("ptb.train", 0), ("ptb.valid", 60), ("ptb.test", 120)]:
             (here / f"{name}.txt").write_text("\n".join(lines[start : start + 60]))
         (here / "sentences.txt").write_text(lines[-1])
         return

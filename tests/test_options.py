@@ -147,7 +147,7 @@ def offering(factory):
 @pytest.mark.parametrize("hint", [dict[str, int], np.ndarray, int | str, tuple[int, str], tuple])
 def test_an_unsupported_type_is_refused_on_loading(hint):
     with pytest.raises(NnlmError, match=r"option x of Layer .* tuple\[int, \.\.\.\]"):
-        nnlm.train("no such file", output_layer=layer_with(hint))
+        nnlm.train("sample", output_layer=layer_with(hint))
     [failure] = offering(layer_with(hint)).failures
     assert "not supported" in failure
 

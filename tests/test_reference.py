@@ -48,7 +48,8 @@ def test_a_users_own_octave_model_is_compared(cli, here, tiny_file):
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 def test_our_mat_gives_the_same_predictions_in_octave(cli, here, dtype):
     words = ["café", "naïve", "日本語", "😀", "'s", "--"]
-    nnlm.train([words] * 100, seed=1, numhid1=1, init_wt=1, dtype=dtype).save("model.mat")
+    model = nnlm.train([words] * 100, preset="course", seed=1, numhid1=1, init_wt=1, dtype=dtype)
+    model.save("model.mat")
     (here / "ask.m").write_text(
         "load model.mat; predict_next_word('café', '日本語', '😀', model, 6)", "utf-8"
     )

@@ -19,15 +19,15 @@ CHOICES = {
     "training text.",
     "test": "Test text of your own. By default it is the very end of the training text; but a run "
     "that is given only validation text has no test.",
-    "arch": "What turns words into a hidden vector: ngram (the course's network, and the default), "
-    "cbow or skipgram (word2vec), or a plugin.",
+    "arch": "What turns words into a hidden vector: ngram (the course's network), bags (the "
+    "default on text), cbow or skipgram (word2vec), or a plugin.",
     "output_layer": "What turns that vector into a prediction: softmax (the default for ngram), hs "
     "(hierarchical softmax), ns (negative sampling, the default for word2vec), sampled (sampled "
     "softmax), nce (noise-contrastive estimation), or a plugin.",
     "trainer": "What changes the weights: momentum (the default for ngram), adam, sgd (the default "
     "for word2vec), or a plugin.",
     "preset": f"A named set of options: {', '.join(PRESETS)}. `best` beats the course's network on "
-    "its data, and `text` is for a large text.",
+    "its data, and `text` is the default on text.",
     "init": "A model or word vectors to start from. Their weights are matched word by word.",
 }
 _WORD2VEC_DIFFERS = {"epochs", "dtype", "numhid1", "learning_rate", "init_wt"}

@@ -6,15 +6,15 @@ import difflib
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from nnlm.api.keywords import GENSIM_NAMES
-from nnlm.api.presets import preset_options
+from nnlm.api.presets import PRESETS, preset_options, text_options_for
 from nnlm.api.registry import KINDS, Plugin, check_members, registry
 from nnlm.data.dataset import Dataset
-from nnlm.errors import NnlmError, log
+from nnlm.errors import NnlmError
 from nnlm.model.members import Members, members_of
 from nnlm.model.model import PluginRecord
 from nnlm.model.network import Network
@@ -24,6 +24,7 @@ from nnlm.training.settings import Settings
 
 Options = Mapping[str, Any]
 
+_NONE: Options = {}
 _COURSE = {"arch": "ngram", "output_layer": "softmax", "trainer": "momentum"}
 
 
@@ -32,7 +33,6 @@ class ChosenPlugin(NamedTuple):
 
     plugin: Plugin
     instance: Any
-    chosen: frozenset[str]  # its options that something other than its own defaults set
 
     def record(self) -> PluginRecord:
         try:
@@ -47,8 +47,10 @@ class ChosenPlugin(NamedTuple):
 class Recipe:
     parts: dict[str, ChosenPlugin]  # by kind
     settings: Settings
-    chosen: frozenset[str]  # the settings that something other than their own defaults set
     unused: list[str]  # given options that no part has
+    given: Options
+    inherited: Options
+    is_fitted: bool  # to a data set
 
     @cached_property
     def network(self) -> Network:
@@ -70,17 +72,19 @@ class Recipe:
         return flat_options(self.plugins, option_values(self.settings))
 
     def fitted_to(self, dataset: Dataset) -> Recipe:
-        """Unless they were chosen: n-grams set the context's length, and text two settings."""
-        arch = self.parts["arch"]
-        if not dataset.ngram_size:  # text is often sorted, and its vocabulary large
-            usual: Options = {"shuffle": True, "validate_every": self._validation_interval(dataset)}
-            unchosen = {name: value for name, value in usual.items() if name not in self.chosen}
-            return replace(self, settings=replace(self.settings, **unchosen))
-        if "context" in options_of(arch.instance).keys() - arch.chosen:
-            values = option_values(arch.instance) | {"context": dataset.ngram_size - 1}
-            fitted = arch._replace(instance=configured(arch.plugin.factory, values))
-            return replace(self, parts=self.parts | {"arch": fitted})
-        return self
+        """With the defaults that follow from the data."""
+        if self.is_fitted:
+            return self
+        network, n = self.network, dataset.ngram_size
+        usual: dict[str, Any] = {"context": n - 1} if n else {"shuffle": True}  # text may be sorted
+        if network.arch_members.defaults_for:
+            usual |= network.arch_members.defaults_for(dataset)
+        if preset_options(self.given.get("preset")) is PRESETS["text"]:
+            usual |= text_options_for(dataset.train.count_ngrams(n or 4) or 1)
+        if not n:
+            sized = recipe_for(self.given, self.inherited, strict=False, fitted=usual)
+            usual["validate_every"] = sized._validation_interval(dataset)
+        return recipe_for(self.given, self.inherited, strict=False, fitted=usual)
 
     def _validation_interval(self, dataset: Dataset) -> int:
         """Thousands of batches, enough that validation stays under a tenth of the time."""
@@ -100,6 +104,8 @@ class Recipe:
         problem = f"belongs to {' and '.join(owners)}, not in use here" if owners else "is unknown"
         valid += options_of(Settings)
         keywords = [option.rpartition(".")[2] for option in valid]
+        if "momentum" in owners and self.given.get("preset") == "text":
+            problem += ". For the course's network and trainer, choose the preset `course`"
         close = [] if owners else difflib.get_close_matches(name, keywords, 1)
         advice = f"Did you mean `{close[0]}=`?" if close else f"Valid: {', '.join(keywords)}."
         raise NnlmError(
@@ -117,17 +123,19 @@ def flat_options(plugins: Mapping[str, PluginRecord], settings: Options) -> dict
 
 
 def recipe_for(
-    options: Options, inherited: Options | None = None, *, strict: bool = True
+    options: Options, inherited: Options = _NONE, *, strict: bool = True, fitted: Options = _NONE
 ) -> Recipe:
     """Resolve what `nnlm.train` was given.
 
-    Later beats earlier: a plugin's own defaults, its architecture's, the preset, `inherited` (as
-    from a saved model), and `options`. If `strict`, each of `options` must apply to a part.
+    Later beats earlier: a plugin's own defaults, its architecture's, those `fitted` to the data,
+    the preset, `inherited` (as from a saved model), and `options`. If `strict`, each of `options`
+    must apply to a part.
     """
     given = {plain_name(name): value for name, value in options.items() if value is not None}
-    offered = [preset_options(given.pop("preset", None)), inherited or {}]
-    arch = _part("arch", _COURSE, offered, given)
-    usual = {**_COURSE, **members_of(arch.instance).defaults}
+    for_a_plugin = {name: value for name, value in fitted.items() if "." in name}
+    offered = [for_a_plugin | preset_options(given.pop("preset", None)), inherited]
+    arch = _part("arch", {**_COURSE, **fitted}, offered, given)
+    usual = {**_COURSE, **members_of(arch.instance).defaults, **fitted}
     layer = _part("output_layer", usual, offered, given)
     trainer = _trainer(arch, layer, usual, offered, given)
     parts = {part.plugin.kind: part for part in (arch, layer, trainer)}
@@ -138,7 +146,7 @@ def recipe_for(
         if name in options_of(Settings)
     }
     unused = _unused(given, [part.plugin for part in parts.values()])
-    recipe = Recipe(parts, configured(Settings, settings), frozenset(settings), unused)
+    recipe = Recipe(parts, configured(Settings, settings), unused, options, inherited, bool(fitted))
     if strict and unused:
         recipe.refuse_unused(unused[0])
     return recipe
@@ -158,10 +166,7 @@ def _part(kind: str, usual: Options, offered: Sequence[Options], given: Options)
         values = _own_defaults(plugin, usual) | preset | inherited
     else:  # an object's options stand, but those left at their defaults yield to a preset
         values = option_values(choice) | preset | _changed_options(plugin, choice)
-    values |= (typed := _own_options(plugin, given))
-    if lost := [name for name in preset if values[name] != preset[name] and name not in typed]:
-        log.info(f"The preset does not set {', '.join(lost)}: the model or the object does.")
-    part = ChosenPlugin(plugin, configured(plugin.factory, values), frozenset(values))
+    part = ChosenPlugin(plugin, configured(plugin.factory, values | _own_options(plugin, given)))
     check_members(kind, part.instance)
     part.record()  # so that options which cannot be saved are refused before any work
     return part

@@ -61,9 +61,8 @@ class Resumption:
         if epochs != self._planned_epochs and recipe.trainer_members.follows_schedule:
             raise NnlmError(
                 f"{self._path}: epochs cannot change from {self._planned_epochs} to {epochs}, as "
-                f"{recipe.plugins['trainer'].name} does not have follows_schedule = False, and so "
-                "its steps may depend on the run's length. --init (init= in Python) starts a new "
-                "run from this model."
+                f"the steps of {recipe.plugins['trainer'].name} follow a schedule over the whole "
+                "run (follows_schedule). --init (init= in Python) starts a new run from this model."
             )
         return run
 

@@ -54,6 +54,8 @@ class Start:
                 inherited["tokeniser"] = reading.tokeniser
                 if reading.tokeniser:  # it learned from text too
                     inherited["cases"] = reading.cases
+            if self._is_own(located(self.source(data))):
+                inherited["lines"] = reading.lines
             if data is None:
                 inherited |= {"encoding": reading.encoding, "column": reading.column}
         recipe = recipe_for(options, inherited, strict=strict)
@@ -62,8 +64,10 @@ class Start:
 
     def edition_for(self, source: Source) -> int:
         """Its own text is read by its own rules, so that the same splits stay held out."""
-        is_own = source_name(source) == self.model.data.get("name")
-        return reading_of(self.model).edition if is_own else EDITION
+        return reading_of(self.model).edition if self._is_own(source) else EDITION
+
+    def _is_own(self, source: Source) -> bool:
+        return source_name(source) == self.model.data.get("name")
 
     def inherited(self, arch: object) -> dict[str, Any]:
         """Options that describe the model itself. How it was trained is for the new run to say."""

@@ -129,6 +129,10 @@ class Training:
             self.init = init if isinstance(init, Start) else Start(init, plugin_objects(options))
             self.recipe, data = self.init.recipe(options, data, strict), self.init.source(data)
         else:
+            data = sources.located(data)
+            is_text = not data.ngram_size if isinstance(data, Dataset) else sources.is_text(data)
+            if is_text and not code and not any(map(options.get, ("arch", "trainer", "preset"))):
+                options["preset"] = "text"
             self.recipe = recipe_for(options, strict=strict)
         self.source = sources.located(sources.with_splits(data, valid, test))
         self.inputs = (*sources.paths_of(self.source), init)  # which no output may replace

@@ -52,7 +52,7 @@ def compare_arrays(
 
 
 def scalars(struct: dict[str, Any]) -> dict[str, Any]:
-    return {name: np.asarray(value).item() for name, value in struct.items()}
+    return {name: np.squeeze(value).tolist() for name, value in struct.items()}
 
 
 class Dumps:

@@ -67,7 +67,7 @@ def convert(source: str, target: str, file_format: str | None, force: bool) -> N
 )
 @flag("--seed", "The seed for shuffling the n-grams before they are split.", default=0)
 @flag("--tokeniser", "How to cut the text into words.", "|".join(TOKENISERS), default="prose")
-@option_flags(["encoding", "column"])
+@option_flags(["encoding", "column", "lines"])
 @force_flag
 def prepare(source: str, target: str, n: int, force: bool, **options: Any) -> None:
     """Turn text into a data.mat that Octave trains on.

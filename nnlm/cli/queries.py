@@ -26,8 +26,8 @@ _k = flag("-k", "How many words to list.  [default: 10]", type=int)
 _csv = flag("--csv", "Also write the list to this CSV file.", "FILE")
 _metric = flag(
     "--metric",
-    "How to compare two vectors. Default: euclidean for ngram models, as in the course, "
-    "and cosine for word2vec.",
+    "How to compare two vectors. Default: euclidean, as in the course; but cosine for "
+    "word2vec and for tied models.",
     "|".join(neighbours.METRIC_NAMES),
 )
 
@@ -105,8 +105,8 @@ def distance(path: str, words: Sequence[str], metric: str | None) -> None:
 @flag("-k", "How many answers to list.", type=int, default=1)
 @flag(
     "--rule",
-    "offset, the default for word2vec, finds the word nearest by cosine to W2 - W1 + W3. "
-    "distance, the default for ngram, follows Sandipan Dey's 2018 article on the assignment: it "
+    "offset, the usual rule, finds the word nearest by cosine to W2 - W1 + W3. "
+    "distance, the course's default, follows Sandipan Dey's 2018 article on the assignment: it "
     "finds a word that is as far from W3 as W2 is from W1.",
     "|".join(neighbours.RULES),
 )
@@ -145,6 +145,7 @@ def analogy(path: str, words: Sequence[str], k: int, rule: str | None) -> None:
 @flag("--seed", "Makes the text repeatable, as Octave's rand('state', SEED) does.", type=int)
 @flag("--min-words", "Go on until the text is this long. Default: 19, or 0 for sample.", type=int)
 @flag("--max-words", "Stop at this length in any case.", default=200)
+@flag("-n --count", "Print this many texts, one on each line and without probabilities.", type=int)
 def generate(path: str, words: Sequence[str], **options: Any) -> None:
     """Continue some words at random.
 
@@ -155,6 +156,9 @@ def generate(path: str, words: Sequence[str], **options: Any) -> None:
       nnlm generate model.h5 life in new --rule sample
     """
     model = load(path)
-    result = next_word.generate(model, typed_context(words, model), **options)
-    note(f"Seed {result.seed}:")
-    click.echo(printing.generated_text(result))
+    made = next_word.generate(model, typed_context(words, model), **options)
+    texts, space = made if isinstance(made, list) else [made], printing.space_in(model)
+    note(f"Seed {texts[0].seed}:")
+    for text in texts:
+        line = space.join(text.words)
+        click.echo(line if options["count"] else printing.generated_text(text, space))

@@ -42,6 +42,7 @@ _WORD_COLUMNS = ("line", "place", "word", "read_as", "surprisal_nats")
     "words. --no-charge-unknown gives it all of that, as `nnlm evaluate` does.",
     default=True,
 )
+@flag("--end/--no-end", "Score the end of each line. --no-end suits fragments.", default=True)
 @option_flags(["encoding", "column"])
 @force_flag
 def score(path: str, file: str, by_word: bool, csv: str | None, force: bool, **how: Any) -> None:
@@ -59,9 +60,8 @@ def score(path: str, file: str, by_word: bool, csv: str | None, force: bool, **h
     kind = table_of("score", ",".join(columns))
     if csv is not None:
         check_output(csv, kind, force, path, "/dev/stdin" if file == "-" else file)
-    scorer = Scorer(
-        load(path), "standard input" if file == "-" else file, how.pop("charge_unknown")
-    )
+    name = "standard input" if file == "-" else file
+    scorer = Scorer(load(path), name, how.pop("charge_unknown"), how.pop("end"))
     if scorer.limitation and not by_word:
         raise NnlmError(
             f"{scorer.limitation} --words scores the words that it can. For totals, train on text "

@@ -65,15 +65,16 @@ resume_flag = flag(
 def train(data: DataSource, resume: str | None, **flags: Any) -> None:
     """Train a model and save it.
 
-    With no options this is the course's train(1): its network, ngram, learns to predict a word
-    from the three before it, in one pass over the data (an epoch). The log shows the cross entropy
-    (CE), which measures how badly it predicts, so lower is better. Ctrl-C saves a checkpoint, a
-    file from which --resume carries on.
+    With no options this is the course's train(1): a network learns to predict a word from the three
+    before it, in one pass over the data (an epoch). On a text, the default is --preset text. The
+    log shows the cross entropy (CE), which measures how badly it predicts, so lower is better.
+    Ctrl-C saves a checkpoint, a file from which --resume carries on.
 
     \b
       nnlm train --epochs 10 --seed 42 --save model.h5
       nnlm train --init model.h5 --output-layer hs --save hs.h5
-      nnlm train --data corpus.txt --arch skipgram --save vectors.h5
+      nnlm train --data book.txt
+      nnlm train --data book.txt --arch skipgram --save vectors.h5
     """
     names = ("save", "force", "checkpoint", "checkpoint_every", "quiet")
     saving = {name: flags.pop(name) for name in names}
@@ -100,6 +101,8 @@ def train_and_save(
             raise NnlmError(f"{checkpoint} cannot be both the checkpoint and the labels of {save}.")
         check_model_output(save, file_format, force, *training.inputs)
     listeners = [Console(quiet=quiet), *training.checkpointers(checkpoint, checkpoint_every, force)]
+    if training.recipe.given.get("preset") == "text" and not quiet:
+        note("Using --preset text, the default on text. --preset course is the course's network.")
     run = training.start()
     if save is not None:  # again, now that the words are known
         check_model_output(save, file_format, force, words=run.model.vocab)

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from nnlm.data.corpus import Corpus
-from nnlm.data.reading import EDITION, SENTENCES
+from nnlm.data.reading import SENTENCES, Reading
 from nnlm.data.repeats import repeated_share
 from nnlm.data.vocabulary import Vocabulary
 from nnlm.display import Displayed, Table
@@ -29,9 +29,8 @@ class Dataset(Displayed):
     valid: Corpus
     test: Corpus
     ngram_size: int | None = None  # None for running text
-    min_count: int | None = None  # with which running text was read
     split_names: Mapping[str, str] = field(default_factory=dict)  # of "valid" and "test", if given
-    edition: int = EDITION  # of the rules by which running text was read
+    reading: Reading = field(default_factory=Reading)  # of running text
 
     @classmethod
     def of_ngrams(cls, name: str, words: Sequence[str], splits: Sequence[np.ndarray]) -> Dataset:
@@ -57,9 +56,9 @@ class Dataset(Displayed):
         """What a model keeps, so that it can tell this data from any other."""
         record = {"name": self.name, "fingerprint": self.fingerprint}
         if not self.ngram_size:
-            record |= {"tokeniser": self.vocabulary.tokeniser, "edition": str(self.edition)}
-        if self.min_count:
-            record["min_count"] = str(self.min_count)
+            record |= {"tokeniser": self.vocabulary.tokeniser, "edition": str(self.reading.edition)}
+        chosen = {"min_count": self.reading.min_count, "lines": self.reading.lines}
+        record |= {name: str(value) for name, value in chosen.items() if value}
         if self.train.boundary is not None:
             record["cases"] = SENTENCES
         for split, name in self.split_names.items():
@@ -83,7 +82,7 @@ class Dataset(Displayed):
 
         A run from before edition 4 keeps the verdict that it began with.
         """
-        return repeated_share(text, source, whole_lines=self.edition >= 4) > 0.5
+        return repeated_share(text, source, whole_lines=self.reading.edition >= 4) > 0.5
 
     @cached_property
     def fingerprint(self) -> str:

@@ -3,24 +3,31 @@
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
+from nnlm.data.books import as_clean_copy
+from nnlm.data.reading import LINES, Reading
 from nnlm.data.segmentation import Segmentation
-from nnlm.errors import NnlmError
+from nnlm.errors import NnlmError, log
 from nnlm.files.corpus_files import Paths, corpus_files, lines_of
 from nnlm.files.reading import text_blocks
+from nnlm.options import one_of
 
 MAX_PIECE_LENGTH = 1_000_000  # characters without white space
 _NO_SENTENCE = (str, bytes, dict, set, frozenset)
 LINE_END = "\0"  # a piece that text cannot hold
 
 
-def pieces_of_files(
-    paths: Paths, encoding: str | None, column: str | None, size: int
-) -> Iterator[list[str]]:
+def pieces_of_files(paths: Paths, reading: Reading, size: int) -> Iterator[list[str]]:
+    encoding, column, changes = reading.encoding, reading.column, set[str]()
     for path in corpus_files(paths, encoding, column):
-        if column is None:
-            yield from _pieces(path, text_blocks(path, encoding, size))
+        if column is not None:
+            blocks: Iterator[str] = map("".join, lines_of(Paths([path]), encoding, column))
+        elif reading.lines and one_of("lines", reading.lines, LINES) == "keep":
+            blocks = text_blocks(path, encoding, size)
         else:
-            yield from _pieces(path, map("".join, lines_of(Paths([path]), encoding, column)))
+            blocks = as_clean_copy(text_blocks(path, encoding, size), bool(reading.lines), changes)
+        yield from _pieces(path, blocks)
+    if changes:
+        log.info(f"{paths}: {' and '.join(sorted(changes))}. `--lines keep` reads it as it is.")
 
 
 def pieces_of_lists(sentences: Iterable[Iterable[str]], size: int) -> Iterator[list[str]]:

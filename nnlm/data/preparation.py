@@ -3,14 +3,14 @@
 import numpy as np
 
 from nnlm.data.dataset import Dataset
+from nnlm.data.reading import Reading
 from nnlm.data.sources import text_source
 from nnlm.data.text import Text, TextSource
-from nnlm.data.tokenisers import TOKENISERS
 from nnlm.errors import NnlmError
 from nnlm.files import course_structs
 from nnlm.files.reading import PathLike
 from nnlm.files.writing import check_output
-from nnlm.options import checked, one_of
+from nnlm.options import checked
 from nnlm.rng import checked_seed, octave_rand
 
 
@@ -24,15 +24,16 @@ def prepare(
     tokeniser: str = "prose",
     encoding: str | None = None,
     column: str | None = None,
+    lines: str | None = None,
     overwrite: bool = False,
 ) -> Dataset:
     """Write a `data.mat` of the n-grams of the commonest words, shuffled and split 8:1:1."""
     vocab_size = checked("vocab_size", vocab_size, "int", at_least=2)
     n = checked("n", n, "int", at_least=2, at_most=101)
     seed = checked_seed(seed)
-    source, tokeniser = text_source(source), one_of("tokeniser", tokeniser, tuple(TOKENISERS))
+    source = text_source(source)
     check_output(path, course_structs.DATA, overwrite, source)
-    text = Text(source, tokeniser, encoding=encoding, column=column)
+    text = Text(source, Reading(None, tokeniser, encoding, column, lines=lines))
     vocabulary = text.vocabulary(min_count=1, size=vocab_size)
     ngrams = text.encode(vocabulary, break_at_rare=True).ngrams(n)
     if len(ngrams) < 10 * n:

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 SENTENCES, NGRAMS = CASES = ("sentences", "ngrams")
+LINES = ("keep", "join")
 
-# The model format in which the rules last changed. Before 4, <s> was a word like any other.
+# The model format in which the rules last changed. Before 4, <s> was a word, and lines were kept.
 EDITION = 4
 
 
@@ -16,6 +17,7 @@ class Reading(NamedTuple):
     encoding: str | None = None
     column: str | None = None
     cases: str | None = None
+    lines: str | None = None
     edition: int = EDITION
 
 

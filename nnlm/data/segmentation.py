@@ -19,7 +19,8 @@ _SCRIPTS = {
 class Segmentation:
     """Refuses a text as soon as most of its characters are in pieces that are whole phrases."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, tokeniser: str | None = None) -> None:
+        self._scripts = {} if tokeniser == "letters" else _SCRIPTS
         self._name, self._characters, self._in_phrases = name, 0, Counter[str]()
 
     def check(self, pieces: Sequence[str], counts: np.ndarray | int = 1) -> None:
@@ -27,13 +28,13 @@ class Segmentation:
         characters = counts * np.fromiter(map(len, pieces), np.int64, len(pieces))
         self._characters += int(characters.sum())
         foreign = [i for i, piece in enumerate(pieces) if not piece.isascii()]
-        for languages, (letter, too_many) in _SCRIPTS.items() if foreign else ():
+        for languages, (letter, too_many) in self._scripts.items() if foreign else ():
             letters_of = re.compile(letter).findall
             phrases = [i for i in foreign if len(letters_of(pieces[i])) >= too_many]
             self._in_phrases[languages] += int(characters[phrases].sum())
             if phrases and 2 * self._in_phrases[languages] > self._characters:
                 raise NnlmError(
                     f"{self._name}: it is mostly {languages} without spaces between words, so a "
-                    f"phrase like {pieces[phrases[0]][:20]!r} would count as one word. Segment it "
-                    "first, with a tool such as jieba, MeCab or PyThaiNLP."
+                    f"phrase like {pieces[phrases[0]][:20]!r} would count as one word. Choose "
+                    "the tokeniser `letters`, or segment it with a tool such as jieba or MeCab."
                 )

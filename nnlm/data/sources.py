@@ -141,6 +141,7 @@ def load_dataset(
     encoding: str | None = None,
     column: str | None = None,
     cases: str | None = None,
+    lines: str | None = None,
     next_word: bool = True,
 ) -> Dataset:
     """Load the course's data (None), "sample", a file of Octave's, text, or lists of tokens.
@@ -148,7 +149,7 @@ def load_dataset(
     The keywords apply to text, and mean what they do in `train`. For a `next_word` model the text
     keeps its punctuation, and has validation and test splits: `valid` and `test`, or else its end.
     """
-    reading = Reading(min_count, tokeniser, encoding, column, cases)
+    reading = Reading(min_count, tokeniser, encoding, column, cases, lines)
     return read_dataset(located(with_splits(data, valid, test)), reading, next_word)
 
 
@@ -169,41 +170,29 @@ def read_dataset(source: Source, reading: Reading, next_word: bool) -> Dataset:
             "word2vec does not."
         )
     usual_tokeniser = "none" if not paths_of(train) else "prose" if next_word else "words"
-    min_count = DEFAULT_MIN_COUNT if reading.min_count is None else reading.min_count
-    min_count = checked("min_count", min_count, "int", at_least=1)
-    reading = reading._replace(
-        tokeniser=reading.tokeniser or usual_tokeniser,
-        cases=one_of("cases", reading.cases or SENTENCES, CASES) if next_word else None,
-    )
+    min_count = checked("min_count", reading.min_count, "int", DEFAULT_MIN_COUNT, at_least=1)
+    cases = one_of("cases", reading.cases or SENTENCES, CASES) if next_word else None
+    tokeniser = reading.tokeniser or usual_tokeniser
+    reading = reading._replace(min_count=min_count, tokeniser=tokeniser, cases=cases)
     texts = read_texts(source, reading)
-    vocabulary = texts.vocabulary(min_count)
-    return Dataset(
-        source_name(train),
-        vocabulary,
-        *texts.splits(vocabulary),
-        min_count=min_count,
-        split_names={name: source_name(text) for name, text in given.items()},
-        edition=reading.edition,
-    )
+    vocabulary, names = texts.vocabulary(min_count), {n: source_name(t) for n, t in given.items()}
+    splits = texts.splits(vocabulary)
+    return Dataset(source_name(train), vocabulary, *splits, split_names=names, reading=reading)
 
 
 def read_texts(source: TextSource | Splits, reading: Reading) -> Texts:
     """`column` applies to those of the texts that are tables. With none, it is an error."""
-    assert reading.tokeniser is not None
     train, given = _unpacked(source)
-    tokeniser, has_table = reading.tokeniser, reading.column and holds_table(paths_of(source))
+    has_table = reading.column and holds_table(paths_of(source))
     markers = [START, END] if reading.cases == SENTENCES else [START]
 
     def read(text: TextSource) -> Text:
-        is_beside_files = paths_of(source) and not paths_of(text)  # as tokens from Python may be
-        is_plain = has_table and not holds_table(paths_of(text))
-        return Text(
-            text,
-            tokeniser,
-            encoding=None if is_beside_files else reading.encoding,
-            column=None if is_beside_files or is_plain else reading.column,
-            boundaries=markers if reading.edition >= 4 else (),
-        )
+        own = reading
+        if paths_of(source) and not paths_of(text):  # tokens from Python, beside files
+            own = reading._replace(encoding=None, column=None)
+        elif has_table and not holds_table(paths_of(text)):
+            own = reading._replace(column=None)
+        return Text(text, own, markers if reading.edition >= 4 else ())
 
     held_out = {name: read(text) for name, text in given.items()}  # small, so faults show at once
     return Texts(read(train), held_out, reading.cases)

@@ -13,6 +13,7 @@ import numpy as np
 
 from nnlm.data.corpus import Corpus
 from nnlm.data.pieces import LINE_END, pieces_of_files, pieces_of_lists
+from nnlm.data.reading import Reading
 from nnlm.data.segmentation import Segmentation
 from nnlm.data.spool import Spool
 from nnlm.data.tokenisers import TOKENISERS
@@ -20,6 +21,7 @@ from nnlm.data.vocabulary import Vocabulary
 from nnlm.errors import NnlmError
 from nnlm.files.corpus_files import Paths as Paths
 from nnlm.files.reading import PathLike
+from nnlm.options import one_of
 
 TextSource = PathLike | Paths | Iterable[Iterable[str]]
 
@@ -28,35 +30,26 @@ _RARE, _BREAK = -1, -2
 
 
 class Text:
-    """Scanned files, folders or token lists. `column` names the text in tables.
-
-    Each of the words `boundaries` is read as the end of a line.
-    """
+    """Scanned files, folders or token lists. Each of the `boundaries` is read as a line's end."""
 
     def __init__(
-        self,
-        source: TextSource,
-        tokeniser: str,
-        *,
-        encoding: str | None = None,
-        column: str | None = None,
-        boundaries: Iterable[str] = (),
+        self, source: TextSource, reading: Reading, boundaries: Iterable[str] = ()
     ) -> None:
         if isinstance(source, str | os.PathLike):
             source = Paths([source])
         if isinstance(source, Paths):
-            self.name, blocks = str(source), pieces_of_files(source, encoding, column, _BLOCK)
-        elif encoding is None and column is None:
+            self.name, blocks = str(source), pieces_of_files(source, reading, _BLOCK)
+        elif reading.encoding is None and reading.column is None:
             self.name, blocks = "the sentences", pieces_of_lists(source, _BLOCK)
         else:
             raise NnlmError("encoding and column apply to files, not to lists of tokens.")
-        self.tokeniser = tokeniser
+        self.tokeniser = one_of("tokeniser", reading.tokeniser, tuple(TOKENISERS))
         pieces = self._scan(blocks)
         piece_counts = np.zeros(len(pieces), np.int64)
         for block in self._blocks():
             np.add.at(piece_counts, block, 1)
         if isinstance(source, Paths):
-            Segmentation(self.name).check(pieces[1:], piece_counts[1:])
+            Segmentation(self.name, self.tokeniser).check(pieces[1:], piece_counts[1:])
         elif odd := [piece for piece in pieces if not isinstance(piece, str)]:
             raise NnlmError(f"A token must be a string; got {odd[0]!r}.")
         self._split_into_words(pieces, piece_counts, set(boundaries))
@@ -105,8 +98,8 @@ class Text:
         if len(kept) == 0:
             raise NnlmError(
                 f"{self.name}: no word reaches min_count {min_count} (the commonest occurs "
-                f"{counts.max(initial=0)} times). Lower --min-count, or bring more text. "
-                "In Python, that is min_count=."
+                f"{counts.max(initial=0)} times). Lower --min-count (min_count= in Python), or "
+                "bring more text. For a list of names, choose the tokeniser `letters`."
             )
         if len(kept) == 1:
             raise NnlmError(

@@ -17,6 +17,7 @@ _TOKEN = r"""(?x)
 _MARKER = re.compile(
     r"(<[/|]?[A-Za-z][\w-]*[/|]?>|\[(?:[A-Z][A-Z0-9_]+|unk|pad|cls|sep|mask|bos|eos)\])"
 )
+_JOINERS = {"@-@", "@,@", "@.@"}  # WikiText's, as in `well @-@ known`
 _CLITICS = {"'s", "'re", "'ve", "'ll", "'d", "'m"}  # as text that was tokenised before has them
 PLAIN_PUNCTUATION = str.maketrans("’\u2010\u2011", "'--")
 _TYPOGRAPHY = PLAIN_PUNCTUATION | str.maketrans({"\xad": None, "\ufeff": None, "\u200b": " "})
@@ -58,14 +59,21 @@ def _around_markers(tokenise: Tokeniser) -> Tokeniser:
     return with_markers
 
 
+def _letters(piece: str) -> list[str]:
+    return list(unicodedata.normalize("NFC", piece.lower()).translate(_TYPOGRAPHY).replace(" ", ""))
+
+
 prose, words = _around_markers(_prose), _around_markers(_words)
 
 TOKENISERS: dict[str, Tokeniser] = {
     "words": words,
-    "prose": prose,
+    "prose": lambda piece: [piece] if piece in _JOINERS else prose(piece),
+    "letters": _around_markers(_letters),
     "lower": lambda piece: [piece.lower()],
     "none": lambda piece: [piece],
     "words-1": _words,
     "prose-1": _prose,
+    "prose-2": prose,
 }
-FIRST_EDITIONS = {"words": "words-1", "prose": "prose-1"}  # which cut markers up
+# By edition of the rules: the first cut markers up, and the second WikiText's joiners.
+OLD_TOKENISERS = {2: {"words": "words-1", "prose": "prose-1"}, 3: {"prose": "prose-2"}}

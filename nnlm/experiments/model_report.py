@@ -118,7 +118,7 @@ def _analogies(page: Page, model: Model) -> None:
     for a, b, c, expected in known:
         row: list[object] = [f"{a} is to {b} as {c} is to …", expected]
         for rule in RULES:
-            ranked = analogy(model, a, b, c, len(model.vocab) - 3, rule=rule).answers
+            ranked = analogy(model, a, b, c, len(model.vocab) - 3, rule=rule, markers=True).answers
             words = [word for word, _ in ranked]
             row += [words[0], words.index(expected) + 1]
             right[rule] += words[0] == expected

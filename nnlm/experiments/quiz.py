@@ -55,7 +55,10 @@ def run_quiz(
     runs give only CEs, and take float32, which is nearly twice as fast.
     """
     most_epochs = checked("epochs", most_epochs, "int", at_least=1)
-    dataset, options = load_dataset(data), {"seed": seed, "dtype": dtype or "float32"}
+    dataset, options = (
+        load_dataset(data),
+        {"preset": "course", "seed": seed, "dtype": dtype or "float32"},
+    )
     if not len(dataset.valid):
         raise NnlmError(f"{dataset.name}: the quiz needs validation data.")
     longest: dict[str, dict[str, Any]] = {}

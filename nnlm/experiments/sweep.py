@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from nnlm.api.recipe import plain_name
+from nnlm.api.recipe import Recipe, plain_name
 from nnlm.data.sources import DataSource
 from nnlm.display import Displayed, Table
 from nnlm.errors import NnlmError
@@ -199,18 +199,14 @@ def run_sweep(
 
 def _validated_alike(tasks: list[Task]) -> list[Task]:
     """Unless it was chosen, every run validates as seldom as the one for which that costs most."""
-    free = [task.recipe for task in tasks if "validate_every" not in task.recipe.chosen]
-    longest = max((recipe.settings.validate_every for recipe in free), default=0)
+    if any(plain_name(name) == "validate_every" for name in tasks[0].recipe.given):
+        return tasks
+    longest = max(task.recipe.settings.validate_every for task in tasks)
 
-    def alike(task: Task) -> Task:
-        recipe = task.recipe
-        if "validate_every" in recipe.chosen:
-            return task
-        settings = replace(recipe.settings, validate_every=longest)
-        chosen = recipe.chosen | {"validate_every"}
-        return task._replace(recipe=replace(recipe, settings=settings, chosen=chosen))
+    def alike(recipe: Recipe) -> Recipe:
+        return replace(recipe, settings=replace(recipe.settings, validate_every=longest))
 
-    return list(map(alike, tasks))
+    return [task._replace(recipe=alike(task.recipe)) for task in tasks]
 
 
 def _curve_scale(model: Model) -> str:

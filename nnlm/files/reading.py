@@ -65,9 +65,13 @@ def text_blocks(source: TextFile, encoding: str | None = None, size: int = 65536
 
 
 def line_batches(source: TextFile, encoding: str | None = None) -> Iterator[list[str]]:
+    return whole_lines(text_blocks(source, encoding))
+
+
+def whole_lines(blocks: Iterator[str]) -> Iterator[list[str]]:
     """Each batch is the whole lines that have come so far, so none waits for a later one."""
     waiting: list[str] = []
-    for block in text_blocks(source, encoding):
+    for block in blocks:
         lines, end, unfinished = block.rpartition("\n")
         if end:
             yield io.StringIO("".join([*waiting, lines, end])).readlines()

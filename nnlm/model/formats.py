@@ -33,7 +33,8 @@ def save_format(path: PathLike, network: Network | None, chosen: str | None = No
     if file_format == "octave" and not (network and network.is_the_courses):
         raise NnlmError(
             f"Cannot write {path}: Octave's fprop computes only ngram with logistic units and "
-            "softmax, and would misread this model. Save it as .h5, or its vectors as .vec."
+            "softmax, and would misread this model. Save it as .h5, or its vectors as .vec. "
+            "On text, the preset `course` trains a model that Octave can read."
         )
     return file_format
 

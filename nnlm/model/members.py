@@ -24,6 +24,7 @@ class Members:
     word_axes: Mapping[str, int | None] = field(default_factory=dict)
     # Of an architecture.
     defaults: Mapping[str, Any] = field(default_factory=dict)
+    defaults_for: Callable[..., Mapping[str, Any]] | None = None
     training_forward: Callable[..., Any] | None = None
     word_vectors: Callable[..., Any] | None = None
     # Of an output layer.

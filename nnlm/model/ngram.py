@@ -9,10 +9,9 @@ import numpy as np
 
 from nnlm.data.corpus import MOST_CONTEXT, Corpus, Examples
 from nnlm.model import maths
-from nnlm.model.dropout import Dropout, dropout, unchanged
 from nnlm.model.gradients import Gradients
-from nnlm.model.primitives import by_rows
 from nnlm.model.protocols import EMBEDDINGS, ArchitectureBackward, Arrays, Draw
+from nnlm.model.units import Dropout, activate, dropout, unchanged
 from nnlm.options import option, share_option
 
 # The embeddings' dropout while training. It is no argument, as a subclass may override `forward`.
@@ -82,14 +81,13 @@ class NGram:
     def forward(
         self, arrays: Arrays, contexts: np.ndarray
     ) -> tuple[np.ndarray, ArchitectureBackward]:
-        weights, activation = arrays["embed_to_hid_weights"], maths.ACTIVATIONS[self.activation]
-        drop = _embedding_dropout.get()
+        weights, drop = arrays["embed_to_hid_weights"], _embedding_dropout.get()
         embedded = drop(maths.embed(arrays[EMBEDDINGS], contexts))  # (B, n d)
         inputs = maths.affine(embedded, weights, arrays["hid_bias"])  # (B, H)
-        hidden = by_rows(activation.forward, inputs)  # (B, H)
+        hidden, through_units = activate(self.activation, inputs)  # (B, H)
 
         def backward(d_hidden: np.ndarray) -> Gradients:
-            d_input = by_rows(activation.backward, hidden, d_hidden)  # (B, H)
+            d_input = through_units(d_hidden)  # (B, H)
             d_embedded, d_weights, d_bias = maths.affine_backward(embedded, weights, d_input)
             return {
                 EMBEDDINGS: maths.embed_backward(contexts, drop(d_embedded)),

@@ -12,7 +12,7 @@ from nnlm.data.fetching import course_data_paths, find_course_data
 from nnlm.data.reading import NGRAMS, OPTIONS, SENTENCES, Reading
 from nnlm.data.sources import SAMPLE, TOKEN_LISTS, Source, Splits, is_text, read_dataset
 from nnlm.data.text import Paths, TextSource
-from nnlm.data.tokenisers import FIRST_EDITIONS
+from nnlm.data.tokenisers import OLD_TOKENISERS
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
 
@@ -41,8 +41,8 @@ def reading_of(model: Model) -> Reading:
     """How the model's text was read. The options are None where it had no text."""
     options: dict[str, Any] = {n: model.data.get(n) or model.settings.get(n) for n in OPTIONS}
     edition = int(model.data.get("edition", 2))
-    if edition == 2:
-        options["tokeniser"] = FIRST_EDITIONS.get(options["tokeniser"], options["tokeniser"])
+    if old := OLD_TOKENISERS.get(edition):
+        options |= {"tokeniser": old.get(name := options["tokeniser"], name), "lines": "keep"}
     if model.is_next_word:
         options["cases"] = SENTENCES if model.knows_sentences else NGRAMS
     return Reading(**options, edition=edition)

@@ -50,7 +50,7 @@ def data_to_score(
     reading = reading._replace(tokeniser=tokeniser, encoding=encoding, column=column)
     texts = read_texts(source, reading)
     splits = texts.splits(model.vocabulary)
-    dataset = Dataset(source_name(source), model.vocabulary, *splits, edition=reading.edition)
+    dataset = Dataset(source_name(source), model.vocabulary, *splits, reading=reading)
     if is_its_data(model, dataset):
         written = _written_splits(texts, dataset) if texts.cases == NGRAMS else [None, None]
         return _own_splits(dataset, list(map(Cases, [dataset.valid, dataset.test], written)), model)

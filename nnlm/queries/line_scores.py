@@ -18,8 +18,8 @@ from nnlm.display import cell_text
 from nnlm.errors import log
 from nnlm.model.model import Model
 from nnlm.model.scoring import Split
-from nnlm.queries.shading import shaded_lines
-from nnlm.queries.typed_text import Line, check_ordered, tokeniser_of, words_of
+from nnlm.queries.shading import is_unknown, shaded_lines
+from nnlm.queries.typed_text import Line, check_ordered, tokeniser_of, tokens_of
 
 _BATCH_LINES, _REMEMBERED_PIECES = 1024, 1 << 16
 _ABSENT = -1
@@ -27,8 +27,8 @@ _ABSENT = -1
 
 class ScoredLine(NamedTuple):
     log_prob: float | None  # natural; None from a model that cannot score every word
-    words: list[str]  # as the tokeniser cut them, with </s> after each sentence
-    read_as: list[str | None]  # each word itself, or <unk>; None if the model has neither
+    words: list[str]  # as they were given or cut, with </s> after each sentence
+    read_as: list[str | None]  # as the model reads each; None if it lacks it and <unk>
     surprisals: list[float | None]  # in nats; None where the model cannot tell
 
 
@@ -44,17 +44,18 @@ class Tally:
 
     def add(self, lines: Iterable[ScoredLine]) -> "Tally":
         for line in lines:
-            ends = 0 if line.log_prob is None else line.words.count(END)
+            read_as = [word for token in line.read_as for word in (token or "-").split()]
+            ends = 0 if line.log_prob is None else read_as.count(END)
             self.ends += ends
-            self.words += len(line.words) - ends
-            self.unknown += line.read_as.count(UNKNOWN)
+            self.words += len(read_as) - ends - line.read_as.count("")
+            self.unknown += read_as.count(UNKNOWN)
             self.unscored += line.surprisals.count(None)
             self.surprisal -= line.log_prob or 0
         return self
 
     @property
     def perplexity(self) -> float | None:
-        return math.exp(self.surprisal / (self.words + self.ends)) if self.ends else None
+        return math.exp(self.surprisal / (self.words + self.ends)) if self.surprisal else None
 
     def __str__(self) -> str:
         if self.unscored:
@@ -96,7 +97,9 @@ class Scores(list[ScoredLine]):
         return shaded_lines(self, self._notes())
 
 
-def score(model: Model, sentences: str | Iterable[Line], *, charge_unknown: bool = True) -> Scores:
+def score(
+    model: Model, sentences: str | Iterable[Line], *, charge_unknown: bool = True, end: bool = True
+) -> Scores:
     """Score text: `score(model, "the cat sat")[0].log_prob`.
 
     `sentences` is a string with a sentence on each line, or strings, or lists of tokens. Each gets
@@ -104,10 +107,13 @@ def score(model: Model, sentences: str | Iterable[Line], *, charge_unknown: bool
     The result also has the `log_prob` and `perplexity` of them all. A model that learned in the
     course's way gives None for each word that it cannot score, and for every total.
 
+    A list gets one surprisal for each of its tokens, even if the model reads that as several words.
+
+    end: Score the </s> after each line too. False suits a fragment of a sentence.
     charge_unknown: An unknown word gets only its share of the probability of <unk>, which stands
         for many words. False gives it all of that, as `evaluate` and the research papers do.
     """
-    scorer = Scorer(model, "The text", charge_unknown)
+    scorer = Scorer(model, "The text", charge_unknown, end)
     if isinstance(sentences, str):
         sentences = list(io.StringIO(sentences, newline=None)) or [""]
     check_ordered(sentences, "sentences must be a string, strings, or lists of tokens")
@@ -121,10 +127,11 @@ def score(model: Model, sentences: str | Iterable[Line], *, charge_unknown: bool
 class Scorer:
     """Scores batches of lines, on the threads at hand."""
 
-    def __init__(self, model: Model, name: str, charge_unknown: bool) -> None:
+    def __init__(self, model: Model, name: str, charge_unknown: bool, end: bool) -> None:
         self._model, self._network = model, model.next_word_network()
         self._tokenise = functools.lru_cache(_REMEMBERED_PIECES)(tokeniser_of(model))
-        self._segmentation = Segmentation(name)
+        self._segmentation = Segmentation(name, model.vocabulary.tokeniser)
+        self._end = [END] if end and model.knows_sentences else []
         self.limitation, self._charge = None, 0.0
         if model.knows_sentences and charge_unknown:
             # <unk> is shared equally among the training tokens that were read as it.
@@ -145,15 +152,15 @@ class Scorer:
     def __call__(self, lines: Sequence[Line]) -> list[ScoredLine]:
         self._segmentation.check(" ".join(line for line in lines if isinstance(line, str)).split())
         model, n = self._model, self._network.ngram_size
-        indices, cut = model.vocabulary.indices, [words_of(line, self._tokenise) for line in lines]
-        if model.knows_sentences:
-            cut = list(map(_with_ends, cut))
+        tokens = list(map(tokens_of, lines))
+        pieces = list(map(self._pieces, tokens))
+        indices, cut = model.vocabulary.indices, [list(itertools.chain(*p)) for p in pieces]
         ids = np.array([indices.get(word, _ABSENT) for words in cut for word in words], np.int32)
         charges = self._charge * (ids == _ABSENT)
         offsets = np.cumsum([0, *map(len, cut)])
         if model.knows_sentences:
             ids[ids == _ABSENT] = indices[UNKNOWN]
-            sentences = np.append(0, np.flatnonzero(ids == indices[END]) + 1)
+            sentences = np.union1d(offsets, np.flatnonzero(ids == indices[END]) + 1)
             ngrams = Corpus(ids, sentences, indices[END]).ngrams(n)
         else:
             ngrams = Corpus(ids, np.unique(offsets), _ABSENT).ngrams(n)
@@ -163,23 +170,43 @@ class Scorer:
         losses[places] = cases.losses(model.arrays) + charges[places]
         read_as = [None if i == _ABSENT else model.vocab[i] for i in ids.tolist()]
         scored = []
-        for words, (start, stop) in zip(cut, itertools.pairwise(offsets), strict=True):
+        for number, (start, stop) in enumerate(itertools.pairwise(offsets)):
             surprisals = losses[start:stop].tolist()
             total = None if self.limitation else math.fsum(-loss for loss in surprisals)
-            scored.append(ScoredLine(total, words, read_as[start:stop], surprisals))
+            line = ScoredLine(total, cut[number], read_as[start:stop], surprisals)
+            is_typed = isinstance(lines[number], str)
+            scored.append(line if is_typed else _by_token(line, tokens[number], pieces[number]))
         return scored
 
+    def _pieces(self, tokens: list[str]) -> list[list[str]]:
+        """Each token's words, and last the line's end. An end is scored only after a word."""
+        pieces, last = [], END
+        for words in [*map(self._tokenise, tokens), self._end]:
+            if END in words and self._model.knows_sentences:
+                pairs = itertools.pairwise([last, *words])
+                words = [word for before, word in pairs if word != END or before != END]
+            pieces.append(words)
+            last = words[-1] if words else last
+        return pieces
 
-def _with_ends(words: list[str]) -> list[str]:
-    """One </s> after each sentence, whether it was typed or the line ends there."""
-    pairs = itertools.pairwise([END, *words, END])
-    return [word for before, word in pairs if word != END or before != END]
+
+def _by_token(line: ScoredLine, tokens: list[str], pieces: list[list[str]]) -> ScoredLine:
+    """With the figures of each token's words summed."""
+    names = [*tokens, *pieces[-1]]
+    ends = np.cumsum([0, *map(len, pieces[: len(names)])])
+    grouped = ScoredLine(line.log_prob, names, [], [])
+    for start, stop in itertools.pairwise(ends):
+        read_as: list[Any] = line.read_as[start:stop]
+        surprisals: list[Any] = line.surprisals[start:stop]
+        grouped.read_as.append(None if None in read_as else " ".join(read_as))
+        grouped.surprisals.append(None if None in surprisals else math.fsum(surprisals))
+    return grouped
 
 
 def line_text(line: ScoredLine, by_word: bool) -> str:
     """The log probability and then the text, or each word with its surprisal, between tabs."""
     words = [
-        word if read in (word, None) else f"{word}={read}"
+        f"{word}={read}" if is_unknown(word, read) and read else word
         for word, read in zip(line.words, line.read_as, strict=True)
     ]
     if by_word:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nnlm.data.vocabulary import END, UNKNOWN
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
 from nnlm.model.search import distances_from, smallest
@@ -21,22 +22,40 @@ class Analogy(NamedTuple):
 
 
 def chosen_metric(model: Model, metric: str | None = None) -> str:
-    """By default Euclidean for next-word models, as in the course, and cosine for word2vec."""
-    usual = "euclidean" if model.is_next_word else "cosine"
+    """By default Euclidean, as in the course. But the cosine suits word2vec and tied models, in
+    which a vector's length follows the word's frequency."""
+    is_untied = model.network and model.network.top is model.network.output_layer
+    usual = "euclidean" if model.is_next_word and is_untied else "cosine"
     return one_of("metric", metric or usual, tuple(METRIC_NAMES))
 
 
 def nearest(
-    model: Model | Vectors, word: str, k: int | None = None, *, metric: str | None = None
+    model: Model | Vectors,
+    word: str,
+    k: int | None = None,
+    *,
+    metric: str | None = None,
+    markers: bool = False,
 ) -> list[tuple[str, float]]:
-    """The k nearest other words (10 by default), with Euclidean distance or cosine similarity."""
+    """The k nearest other words (10 by default), with Euclidean distance or cosine similarity.
+
+    </s> and <unk> are left out, unless you ask for `markers`.
+    """
     model = Model.of(model)
-    others = len(model.vocab) - 1
+    vectors, row = model.vectors, model.vocabulary.index(word)
+    left_out = {row} | _markers(model, markers)
+    others = len(model.vocab) - len(left_out)
     k = checked("k", k, "int", min(10, others), at_least=1, at_most=others)
     if chosen_metric(model, metric) == "cosine":
-        return model.vectors.most_similar(word, topn=k)
-    vectors, row = model.vectors, model.vocabulary.index(word)
-    return vectors.ranking(*vectors.search().by_distance(vectors.matrix[row], k + 1), {row}, k)
+        found = vectors.search().by_cosine(vectors.get_vector(row, norm=True), k + len(left_out))
+    else:
+        found = vectors.search().by_distance(vectors.matrix[row], k + len(left_out))
+    return vectors.ranking(*found, left_out, k)
+
+
+def _markers(model: Model, are_wanted: bool) -> set[int]:
+    indices = model.vocabulary.indices
+    return {indices[marker] for marker in (END, UNKNOWN) if marker in indices and not are_wanted}
 
 
 def distance(model: Model | Vectors, word1: str, word2: str, *, metric: str = "euclidean") -> float:
@@ -55,23 +74,27 @@ def analogy(
     k: int = 1,
     *,
     rule: str | None = None,
+    markers: bool = False,
 ) -> Analogy:
     """word1 is to word2 as word3 is to what?
 
-    The rule "distance", from Sandipan Dey's 2018 article and the default for ngram, wants a word
-    as far from word3 as word2 is from word1.
-    "offset" wants the nearest by cosine to word2 - word1 + word3.
+    The rule "distance", from Sandipan Dey's 2018 article and the default for the course's network,
+    wants a word as far from word3 as word2 is from word1. "offset" wants the nearest by cosine to
+    word2 - word1 + word3. </s> and <unk> are left out, unless you ask for `markers`.
     """
     model = Model.of(model)
-    rule = one_of("rule", rule or ("distance" if model.is_next_word else "offset"), RULES)
+    usual = "offset" if chosen_metric(model) == "cosine" else "distance"
+    rule = one_of("rule", rule or usual, RULES)
     ids = [model.vocabulary.index(word) for word in (word1, word2, word3)]
     a, b, c = words = [model.vocab[i] for i in ids]
-    if len(set(ids)) == len(model.vocab):
+    vectors, left_out = model.vectors, set(ids) | _markers(model, markers)
+    if len(left_out) == len(model.vocab):
         raise NnlmError("The vocabulary has no other word to answer with.")
-    k = checked("k", k, "int", at_least=1, at_most=len(model.vocab) - len(set(ids)))
+    k = checked("k", k, "int", at_least=1, at_most=len(model.vocab) - len(left_out))
     if rule == "offset":
-        return Analogy(words, model.vectors.most_similar([b, c], [a], k), rule)
-    vectors = model.vectors
+        found = vectors.most_similar([b, c], [a], k + len(left_out))
+        answers = [(w, cosine) for w, cosine in found if vectors.key_to_index[w] not in left_out]
+        return Analogy(words, answers[:k], rule)
     distances = distances_from(vectors[c], vectors.matrix)
-    best = smallest(np.abs(distances - distance(model, a, b)), k + len(ids))
-    return Analogy(words, vectors.ranking(best, distances[best], set(ids), k), rule)
+    best = smallest(np.abs(distances - distance(model, a, b)), k + len(left_out))
+    return Analogy(words, vectors.ranking(best, distances[best], left_out, k), rule)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from nnlm.errors import NnlmError, log
 from nnlm.model.model import Model
 from nnlm.model.search import smallest
 from nnlm.options import checked, one_of
-from nnlm.queries.typed_text import tokeniser_of, words_of
-from nnlm.rng import checked_seed, fresh_seed, octave_rand
+from nnlm.queries.typed_text import tokeniser_of, tokens_of
+from nnlm.rng import MAX_SEED, checked_seed, fresh_seed, octave_rand
 
 RULES = ("article", "sample")
 _SENTENCE_ENDS = {".", "?", "!"}
@@ -52,11 +52,12 @@ def generate(
     seed: int | None = None,
     min_words: int | None = None,
     max_words: int = 200,
-) -> GeneratedText:
+    count: int | None = None,
+) -> Any:
     """Continue some words at random. The result has the `words` and their `probabilities`.
 
     A model of sentences starts from any number of words, or none, and adds at least one. Under
-    either rule it stops when it draws </s>, which is not shown.
+    either rule it stops when it draws </s>, which is not shown. It never draws <unk>.
 
     rule: "sample" draws each word by its probability, and stops at the end of the sentence.
         "article" follows Sandipan Dey's 2018 article on the assignment: it takes one of the k
@@ -66,38 +67,44 @@ def generate(
     temperature: For "sample". Below 1 favours likely words more, and above 1 less. Default: 1.
     seed: Makes the text repeatable, as Octave's `rand('state', seed)` does.
     min_words, max_words: Limits on the length. "article" makes at least 19 words by default.
+    count: Return a list of this many texts. Their seeds count up from `seed`.
     """
     ids, size = context_ids(model, words), len(model.vocab)
-    given, probabilities = len(ids), []
     if rule is None:
         rule = "sample" if model.knows_sentences else "article"
     is_sample = one_of("rule", rule, RULES) == "sample"
     if temperature is not None and not is_sample:
         raise NnlmError("temperature belongs to the rule `sample`, so choose that rule too.")
     usual_k, usual_length, ends = (size, 0, _SENTENCE_ENDS) if is_sample else (3, 19, {"."})
-    temperature = checked("temperature", temperature, "float", 1, above=0)
-    k = checked("k", k, "int", usual_k, at_least=1, at_most=size)
+    heat = checked("temperature", temperature, "float", 1, above=0)
+    most = checked("k", k, "int", usual_k, at_least=1, at_most=size)
     min_words = checked("min_words", min_words, "int", usual_length, at_least=0)
-    max_words = checked("max_words", max_words, "int", above=given, at_most=1_000_000)
-    seed = checked_seed(fresh_seed() if seed is None else seed)
-    rand, shortest = octave_rand(seed), max(min_words, given + (is_sample or model.knows_sentences))
-    end = None
-    if model.knows_sentences:  # it has a word for the end, so a full stop is like any other
-        end, ends = model.vocabulary.indices[END], set()
-    while len(ids) < max_words and not (len(ids) >= shortest and model.vocab[ids[-1]] in ends):
-        p = _probabilities(model, ids)
-        if end is not None and len(ids) < shortest:
-            likeliest = smallest(-p, min(k + 1, size))
-            likeliest = likeliest[likeliest != end][:k]
-        else:
-            likeliest = smallest(-p, k)
-        u = rand.random()
-        rank = _drawn(p[likeliest], temperature, u) if is_sample else int(len(likeliest) * u)
-        if likeliest[rank] == end:
-            break
-        ids.append(int(likeliest[rank]))
-        probabilities.append(float(p[ids[-1]]))
-    return GeneratedText([model.vocab[i] for i in ids], probabilities, seed)
+    max_words = checked("max_words", max_words, "int", above=len(ids), at_most=1_000_000)
+    first_seed = checked_seed(fresh_seed() if seed is None else seed)
+    shortest = max(min_words, len(ids) + (is_sample or model.knows_sentences))
+    end = model.vocabulary.indices[END] if model.knows_sentences else -1
+    unknown = model.vocabulary.indices.get(UNKNOWN, -1) if model.data else -1
+    ends = ends if end < 0 else set()  # with a word for the end, a full stop is like any other
+
+    def text(seed: int) -> GeneratedText:
+        made, probabilities, rand = list(ids), [], octave_rand(seed)
+        while len(made) < max_words:
+            if (may_end := len(made) >= shortest) and model.vocab[made[-1]] in ends:
+                break
+            p = _probabilities(model, made)
+            choices = smallest(-p, most + 2)
+            choices = choices[(choices != unknown) & (may_end | (choices != end))][:most]
+            u = rand.random()
+            rank = _drawn(p[choices], heat, u) if is_sample else int(len(choices) * u)
+            if choices[rank] == end:
+                break
+            made.append(int(choices[rank]))
+            probabilities.append(float(p[made[-1]]))
+        return GeneratedText([model.vocab[i] for i in made], probabilities, seed)
+
+    numbers = range(checked("count", count, "int", 1, at_least=1, at_most=100_000))
+    texts = [text((first_seed + number) % (MAX_SEED + 1)) for number in numbers]
+    return texts[0] if count is None else texts
 
 
 def _drawn(p: np.ndarray, temperature: float, u: float) -> int:
@@ -109,7 +116,8 @@ def _drawn(p: np.ndarray, temperature: float, u: float) -> int:
 def context_ids(model: Model, words: str | Sequence[str]) -> list[int]:
     size = model.next_word_network().architecture.context_size
     if model.knows_sentences:
-        return _known_or_unknown(model, words_of(words, tokeniser_of(model)))
+        tokenise = tokeniser_of(model)
+        return _known_or_unknown(model, [w for token in tokens_of(words) for w in tokenise(token)])
     words = words.split() if isinstance(words, str) else words
     if isinstance(words, set | frozenset):
         raise NnlmError("Braces make a set, which has no order. Put the words in square brackets.")
@@ -120,7 +128,7 @@ def context_ids(model: Model, words: str | Sequence[str]) -> list[int]:
 
 def as_in_the_course(model: Model) -> Model:
     """The same weights, asked as Octave would: a full context, and only of known words."""
-    return replace(model, data={}) if model.knows_sentences else model
+    return replace(model, data={})
 
 
 def _known_or_unknown(model: Model, words: list[str]) -> list[int]:

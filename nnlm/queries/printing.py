@@ -34,5 +34,10 @@ def analogy_text(model: Model, result: Analogy) -> str:
     return "\n".join(lines)
 
 
-def generated_text(text: GeneratedText) -> str:
-    return " ".join(text.words) + "\n" + " ".join(f"{p:.5f}" for p in text.probabilities)
+def space_in(model: Model) -> str:
+    """What stands between two tokens of a text."""
+    return "" if model.vocabulary.tokeniser == "letters" else " "
+
+
+def generated_text(text: GeneratedText, space: str = " ") -> str:
+    return space.join(text.words) + "\n" + " ".join(f"{p:.5f}" for p in text.probabilities)

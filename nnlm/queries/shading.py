@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from nnlm.data.vocabulary import UNKNOWN
 from nnlm.display import cell_text, html_as_typed
 
 _DARKEST = 12  # nats; fixed, so that two results can be compared
@@ -31,13 +32,17 @@ def shaded_lines(lines: Sequence[Scored], notes: Sequence[str]) -> str:
     return f"<table><thead>{head}</thead><tbody>{''.join(rows)}</tbody></table>{below}"
 
 
+def is_unknown(word: str, read_as: str | None) -> bool:
+    return read_as is None or (UNKNOWN in read_as and word != read_as)
+
+
 def _shaded(word: str, read_as: str | None, surprisal: float | None) -> str:
     if surprisal is None:
         title, style = "not scored", "color: grey"
     else:
         strength = 0.8 * min(surprisal / _DARKEST, 1)
         title, style = f"{surprisal:.2f} nats", f"background: rgba(240, 100, 20, {strength:.2f})"
-    if read_as != word:
+    if is_unknown(word, read_as):
         style += "; text-decoration: underline dotted"
     text = html_as_typed(cell_text(word))
     return f'<span title="{title}" style="padding: 2px; {style}">{text}</span>'

@@ -19,16 +19,14 @@ def tokeniser_of(model: Model) -> Tokeniser:
     return lambda piece: [END if word in boundaries else word for word in tokenise(piece)]
 
 
-def words_of(line: Line, tokenise: Tokeniser) -> list[str]:
+def tokens_of(line: Line) -> list[str]:
     if isinstance(line, str):
-        return [word for piece in line.split() for word in tokenise(piece)]
+        return line.split()
     check_ordered(line, "Text must be a string or a list of tokens")
-    words = []
-    for token in line:
+    for token in (tokens := list(line)):
         if not isinstance(token, str):
             raise NnlmError(f"A token must be a string; got {token!r:.60}.")
-        words += tokenise(token)
-    return words
+    return tokens
 
 
 def check_ordered(items: object, rule: str) -> None:

@@ -6,6 +6,9 @@ import sys
 from contextlib import nullcontext
 from typing import TextIO
 
+import numpy as np
+
+from nnlm.data.vocabulary import UNKNOWN
 from nnlm.model.history import NOT_HELD_OUT
 from nnlm.training.progress import ProgressBar
 from nnlm.training.run import RECORD_EVERY, Listener, Run
@@ -48,6 +51,9 @@ class Console(Listener):
         history = run.model.history
         if history.epochs and history.epochs[-1].epoch == run.position.epoch - 1:
             self._say(f"Average Training {history.loss_name} {history.train_loss:.3f}")
+        if history.validation and not run.dataset.ngram_size:
+            label = "Validation perplexity" if history.held_out else "Perplexity (not held out)"
+            self._say(f"{label} {math.exp(history.validation[-1].value):.1f}")
 
     def finished(self, run: Run) -> None:
         history = run.model.history
@@ -64,13 +70,33 @@ class Console(Listener):
                     self._say(f"Final {name} perplexity {math.exp(value):.1f}")
         if history.validation and not history.held_out:
             self._say(f"Final {history.validation_name} {history.closing_ce:.3f}")
+        if run.model.is_next_word and not run.dataset.ngram_size:
+            self._say_what_to_judge_by(run)
+
+    def _say_what_to_judge_by(self, run: Run) -> None:
+        data, size = run.dataset, run.job.network.ngram_size
+        counts = np.maximum(data.vocabulary.counts, 1)
+        splits = {"validation": data.valid, "test": data.test}
+        if not run.model.history.held_out:
+            splits = {NOT_HELD_OUT: data.valid}
+        targets = {name: text.ngrams(size)[:, -1] for name, text in splits.items()}
+        targets = {name: words for name, words in targets.items() if len(words)}
+        guesses = {n: np.exp(-np.log(counts[t] / counts.sum()).mean()) for n, t in targets.items()}
+        figures = ", ".join(f"{name} {guess:.1f}" for name, guess in guesses.items())
+        self._say(f"Perplexity of guessing by word frequency alone: {figures or '-'}")
+        if run.model.knows_sentences:
+            unknown = data.vocabulary.indices[UNKNOWN]
+            shares = {"training": data.vocabulary.counts[unknown] / len(data.train)}
+            shares |= {name: np.mean(words == unknown) for name, words in targets.items()}
+            figures = ", ".join(f"{name} {share:.1%}" for name, share in shares.items())
+            self._say(f"Share of {UNKNOWN}: {figures}")
 
     def closed(self, run: Run) -> None:
         if self._bar:
             self._bar.closed(run)
 
     def _say(self, line: str) -> None:
-        if line.startswith("Final") or not self._quiet:
+        if line.startswith(("Final", "Perplexity of", "Share")) or not self._quiet:
             with self._bar.lifted() if self._bar else nullcontext():
                 print_or_drop(line, sys.stdout)
 

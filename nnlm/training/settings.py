@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from nnlm.data.reading import CASES, OPTIONS, Reading
+from nnlm.data.reading import CASES, LINES, OPTIONS, Reading
 from nnlm.data.tokenisers import TOKENISERS
 from nnlm.errors import NnlmError
 from nnlm.options import option
@@ -59,7 +59,7 @@ class Settings:
     )
     tokeniser: str | None = option(
         None,
-        "for text, how to cut it into words. Default: prose for ngram, and words for word2vec. "
+        "for text, how to cut it into words. Default: prose, or words for word2vec. "
         "The numbered ones are those of older models",
         choices=tuple(TOKENISERS),
     )
@@ -75,6 +75,12 @@ class Settings:
         "every word and the end of each line, with rare words as <unk>; ngrams is the course's "
         "way, only runs of known words inside a line",
         choices=CASES,
+    )
+    lines: str | None = option(
+        None,
+        "by default a book's wrapped lines are joined, and Project Gutenberg's notices left out. "
+        "keep reads every line as it is, and join always joins",
+        choices=LINES,
     )
 
     def __post_init__(self) -> None:

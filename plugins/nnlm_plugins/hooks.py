@@ -1,6 +1,7 @@
 """The entry point."""
 
 import nnlm
+from nnlm_plugins.bags import Bags
 from nnlm_plugins.cbow import CBOW
 from nnlm_plugins.hs import HierarchicalSoftmax
 from nnlm_plugins.ns import NegativeSampling
@@ -11,7 +12,7 @@ from nnlm_plugins.skipgram import SkipGram
 
 @nnlm.hookimpl
 def nnlm_architectures() -> dict[str, type]:
-    return {"cbow": CBOW, "skipgram": SkipGram}
+    return {"bags": Bags, "cbow": CBOW, "skipgram": SkipGram}
 
 
 @nnlm.hookimpl

@@ -23,7 +23,7 @@ def logistic_losses(
     arrays: Arrays, hidden: np.ndarray, rows: np.ndarray, labels: np.ndarray
 ) -> tuple[np.ndarray, OutputBackward]:
     """Each case's loss. `rows` and `labels` are (B, K); a true label wants a high score."""
-    pairs = _pairs()
+    pairs = pair_products()
     used = np.flatnonzero(rows != SKIP)  # (N,): each is a pair of a case and a row
     cases, labels = used // rows.shape[1], labels.ravel()[used]  # (N,) each
     distinct, row = pairs.distinct(rows.ravel()[used])  # (U,), and (N,) into it
@@ -65,7 +65,8 @@ class _NumPyPairs:
         return weights.reshape(rows, -1).astype(source.dtype) @ source
 
 
-def _pairs() -> Any:
+def pair_products() -> Any:
+    """`distinct`, `dots` and `sums`: compiled if the run has loaded Numba, and else in NumPy."""
     if not is_compiled_step():
         return _NumPyPairs
     from nnlm_plugins import row_pairs

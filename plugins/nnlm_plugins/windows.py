@@ -6,9 +6,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from nnlm import EMBEDDINGS, Arrays, Corpus, Draw, option
+from nnlm import EMBEDDINGS, Arrays, Corpus, Dataset, Draw, option
 
 NO_WORD = -1
+_ENOUGH_TOKENS = 3_000_000  # over all epochs
 _FEWEST_KEPT = 50  # words; a text thinned to fewer would have hardly any pairs, so it stays whole
 
 
@@ -47,6 +48,11 @@ class Windowed:
     @property
     def hidden_size(self) -> int:
         return self.numhid1
+
+    def defaults_for(self, dataset: Dataset) -> dict[str, Any]:
+        """After five passes over a short text, all its vectors still point the same way."""
+        epochs = round(_ENOUGH_TOKENS / len(dataset.train))
+        return {"epochs": min(epochs, 50)} if epochs > 5 and not dataset.ngram_size else {}
 
     def initialise(self, vocab_size: int, randn: Draw, rng: np.random.Generator) -> Arrays:
         vectors = rng.random((vocab_size, self.numhid1), np.float32)

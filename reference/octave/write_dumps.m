@@ -62,4 +62,7 @@ function dumps = all_dumps()
   dumps.text_tied_sampled = dump_text(25, sampled{:}, tied{:});
   dumps.text_tied_nce = dump_text(26, nce{:}, tied{:});
   dumps.text_tied_ns = dump_text(27, 'output_layer', 'ns', 'negatives', 5, tied{:});
+  bags = {'arch', 'bags', 'context', 2, 'reach', 5, 'fades', [0.7, 0.95], 'init_wt', 0.2};
+  dumps.bags_tied_sampled = dump_text(28, sampled{:}, tied{:}, bags{:});
+  dumps.bags_softmax = dump_text(29, softmax{:}, 'uniform', bags{:}, 'context', 3, 'reach', 2, 'fades', 0.5);
 end

@@ -35,7 +35,7 @@ def test_every_data_is_read_and_found_again_on_resuming(cli, here):
     (here / "a.txt").write_text("one two three four\n" * 99)
     (here / "b.txt").write_text("five six seven eight\n" * 99)
     cli("train", "--data", "a.txt", "--data", "b.txt", "--checkpoint", "run.h5")
-    model = nnlm.train(resume="run.h5", epochs=2)
+    model = nnlm.train(resume="run.h5")
     assert len(model.vocab) == 10 and model.data["name"] == "a.txt, b.txt"
     assert nnlm.train([Path("a.txt"), Path("b.txt")]).vocab == model.vocab
     assert "Only texts" in cli.refuses("train", "--data", "a.txt", "--data", "sample")

@@ -59,5 +59,5 @@ def test_every_benchmark_runs(script, inputs, here, monkeypatch, capsys):
 
 @pytest.mark.parametrize("script", PEERS, ids=lambda script: script.stem)
 def test_every_peer_belongs_to_a_benchmark(script):
-    names = (f'"{script.name}"', f'peer("{script.stem.removesuffix("_peer")}"')
+    names = (f'"{script.name}"', f'("{script.stem.removesuffix("_peer")}"')
     assert any(name in path.read_text("utf-8") for path in BENCHMARKS for name in names)

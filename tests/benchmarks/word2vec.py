@@ -31,7 +31,7 @@ def quality(model):
 
 def figures(command, out, cache):
     run = measure([*command, out], env={"NUMBA_CACHE_DIR": str(cache)})
-    training = float(re.search(r"Training took (\S+)", run.output)[1])
+    training = float(re.search(r"Training took (\S+)", run.output)[1]) or 0.005  # printed as 0.00
     return [training, run.seconds, run.peak_mb, *quality(nnlm.load(out))]
 
 

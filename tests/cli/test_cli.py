@@ -90,7 +90,8 @@ def test_the_wrong_kind_of_file_is_named(cli, here, tiny_file, sample_model_file
     ],
 )
 def test_any_word_can_be_typed(typed, context, cli):
-    nnlm.train([["--", "'s", "$", "-", "-ok-", "life"]] * 99, tokeniser="lower").save("m.h5")
+    words = ["--", "'s", "$", "-", "-ok-", "life"]
+    nnlm.train([words] * 99, preset="course", tokeniser="lower").save("m.h5")
     assert cli("predict", "m.h5", *typed.split(), "-k1").out.startswith(context)
     assert len(cli("nearest", "m.h5", "-k", 2, "--").out.splitlines()) == 2
 
@@ -119,7 +120,7 @@ def test_inputs_are_never_overwritten(cli, here, tiny_file):
 
 def test_what_is_saved_in_a_corpus_folder_never_joins_the_corpus(cli, here):
     (here / "a.txt").write_text("some words of my own\n" * 99)
-    train = ["train", "--data", ".", "--numhid2", 4]
+    train = ["train", "--data", ".", "--numhid2", 4, "--preset", "course"]
     cli(*train, "--checkpoint", "run.h5")
     cli("train", "--resume", "run.h5", "--epochs", 2)
     for name in ("a.txt", "new.txt"):

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nnlm
+from nnlm.data.reading import Reading
 from nnlm.data.splitting import in_sentences
 from nnlm.data.text import Text
 from nnlm.experiments.sweep import run_sweep
@@ -26,7 +27,7 @@ def by_hand(lines, n):
 
 @given(LINES, st.integers(2, 6), st.integers(1, 9))
 def test_every_word_and_end_is_one_case_however_the_text_is_cut(lines, n, size):
-    corpus = in_sentences(Text(lines, "none"), VOCABULARY)
+    corpus = in_sentences(Text(lines, Reading(tokeniser="none")), VOCABULARY)
     assert corpus.ngrams(n).tolist() == by_hand(lines, n)
     parts = [corpus.part(*block) for block in corpus.blocks(size, n - 1)]
     halves = [part.part(*block) for part in parts for block in part.blocks(2, n - 1)]
@@ -63,7 +64,7 @@ def test_the_vocabulary_is_the_training_texts_alone(given, texts):
 @pytest.mark.parametrize("cases", ["sentences", "ngrams"])
 def test_given_splits_serve_evaluating_resuming_and_starting(cases, texts, cli, here):
     flags = ["--data", "train.txt", "--valid", "valid.txt", "--test", "test.txt", "--cases", cases]
-    cli("train", *flags, "--numhid2", 4, "--seed", 1, "--checkpoint", "run.h5", "--save", "m.h5")
+    cli("train", *flags, "--arch", "ngram", "--seed", 1, "--checkpoint", "run.h5", "--save", "m.h5")
     model = nnlm.load("m.h5")
     for scores in (nnlm.evaluate(model), nnlm.evaluate(model, "test.txt")):
         assert scores.held_out and scores["test"]["all"].ce == pytest.approx(model.history.test_ce)
@@ -71,7 +72,7 @@ def test_given_splits_serve_evaluating_resuming_and_starting(cases, texts, cli, 
         assert scores.unknown["test"] == (6 if cases == "sentences" else 0)
     assert not nnlm.evaluate(model, "train.txt").held_out
 
-    whole = nnlm.train("train.txt", **texts, cases=cases, numhid2=4, seed=1, epochs=2)
+    whole = nnlm.train("train.txt", **texts, cases=cases, arch="ngram", seed=1, epochs=2)
     assert worst_difference(nnlm.train(resume="run.h5", epochs=2, checkpoint="b.h5"), whole) == 0
     assert "data differs" in cli.refuses("train", "--resume", "run.h5", "--test", "valid.txt")
     started = nnlm.train(init="m.h5", output_layer="hs")
@@ -102,4 +103,4 @@ def test_a_split_that_is_the_training_text_is_not_held_out(texts, cli):
 )
 def test_a_split_that_cannot_serve_is_refused(flags, said, texts, cli, here):
     (here / "empty.txt").write_text("\n \n")
-    assert said in cli.refuses("train", *flags, "--valid", "valid.txt")
+    assert said in cli.refuses("train", *flags, "--valid", "valid.txt", "--quiet")

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import nnlm
 from nnlm.data import text, tokenisers
+from nnlm.data.reading import Reading
 from tests.support import ROOT, shared
 
 PROSE = "The River, she said, is “deep”.\nA river’s bank — the café's RIVER!\n"
@@ -86,7 +87,7 @@ def test_encoding_equals_the_plain_way_at_any_block_size(
         " ".join(w if counts[w] >= min_count else gap for w in line) for line in lines
     )
     with patch.object(text, "_BLOCK", block):
-        scanned = text.Text(path, "prose")
+        scanned = text.Text(path, Reading(tokeniser="prose"))
         vocabulary = scanned.vocabulary(min_count)
         data = nnlm.Dataset("", vocabulary, *[scanned.encode(vocabulary, breaks)] * 3)
     assert sentences(data) == [line.split() for line in thinned.split("\n") if line.split()]

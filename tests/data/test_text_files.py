@@ -19,6 +19,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nnlm import NnlmError
+from nnlm.data.reading import Reading
 from nnlm.data.text import Paths, Text
 from nnlm.files.folders import belongs_to_corpus
 
@@ -39,7 +40,7 @@ def write(name, content):
 
 
 def lines(source, **options):
-    text = Text(source, "none", **options)
+    text = Text(source, Reading(tokeniser="none", **options))
     vocabulary = text.vocabulary(1)
     corpus = text.encode(vocabulary, False)
     parts = np.split(corpus.tokens, corpus.offsets[1:-1])
@@ -219,7 +220,7 @@ def test_links_are_followed_once(here):
 def test_unsegmented_text_is_refused(segmented, language):
     joined = segmented.replace(" ", "")
     for content in (f"{joined}\n" * 9 + "Chapter 1", joined * 100_000):
-        with pytest.raises(NnlmError, match=f"a.txt: .*{language}.*Segment"):
+        with pytest.raises(NnlmError, match=f"a.txt: .*{language}.*`letters`"):
             lines(write("a.txt", content))
     assert lines(write("a.txt", segmented)) == [segmented]
     assert lines(write("a.txt", f"{PLAIN}\n{PLAIN}\n{joined}")) == [*LINES, *LINES, joined]

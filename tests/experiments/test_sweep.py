@@ -64,7 +64,7 @@ def test_a_bad_grid_is_refused_before_any_run(cli, here, tiny_file):
 @pytest.mark.parametrize("axis", ["min_count=1,50", "context=1,2"])
 def test_runs_on_other_cases_are_ranked_apart(axis, cli, here):
     (here / "c.txt").write_text("".join(f"a b c d w{i % 9} a b c\n" for i in range(300)))
-    grid = ["--grid", axis, "--grid", "numhid2=2,3", "--jobs", 1]
+    grid = ["--grid", axis, "--grid", "numhid2=2,3", "--jobs", 1, "--preset", "course"]
     first, *groups = cli("sweep", "--data", "c.txt", *grid).out.split("\n\n")
     assert "ranked apart" in first and len(groups) == 2
     for group in groups:
@@ -114,7 +114,7 @@ def test_layers_are_validated_at_the_same_points_and_timed_without_that(monkeypa
     monkeypatch.setattr(
         Split, "losses", lambda *given: clock.insert(0, clock[0] + 1) or score(*given)
     )
-    grid, sizes = {"output_layer": ["hs", "ns"]}, {"numhid1": 2, "numhid2": 2}
+    grid, sizes = {"output_layer": ["hs", "ns"]}, {"arch": "ngram", "numhid1": 2, "numhid2": 2}
     done = run_sweep(words, grid, folder=None, jobs=1, **sizes)
     hs, ns = (result.model.history for result in done.results)
     assert [point.time for point in hs.validation] == [point.time for point in ns.validation] == [1]

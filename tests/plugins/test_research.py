@@ -79,7 +79,7 @@ def test_a_missing_member_is_named_at_once(member):
     members |= dict.fromkeys(["initialise", "examples", "forward"], print)
     del members[member]
     with pytest.raises(nnlm.NnlmError, match=f"Bare is no architecture: it lacks {member}"):
-        nnlm.train("no such file", arch=type("Bare", (), members))
+        nnlm.train("sample", arch=type("Bare", (), members))
 
 
 def test_other_gaps_are_named_too(tiny):

@@ -9,7 +9,7 @@ from nnlm.api.training import Training
 from nnlm.model.gradients import dense
 from nnlm_plugins.ns import NegativeSampling
 from nnlm_plugins.sgd.epoch import Epoch
-from tests.support import worst_difference
+from tests.support import shared, worst_difference
 
 
 def first_epoch(data, **options):
@@ -144,5 +144,10 @@ def test_sentences_of_one_word_are_an_error_not_untrained_vectors():
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_tiny_text_is_not_thinned_to_nothing(seed):
-    model = nnlm.train([["rain", "in", "town"]] * 12, arch="skipgram", seed=seed)
+    model = nnlm.train([["rain", "in", "town"]] * 12, arch="skipgram", seed=seed, epochs=5)
     assert len(model.history.epochs) == 5
+
+
+def test_a_short_text_gets_enough_epochs_to_tell_words_apart():
+    model = nnlm.train(shared("cases/text/paragraphs.txt"), arch="skipgram", seed=1)
+    assert len(model.history.epochs) > 5 and nnlm.nearest(model, "the")[-1][1] < 0.9

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import nnlm
 from nnlm.api.training import Training
-from nnlm.model.dropout import dropout
+from nnlm.model.units import dropout
 from nnlm.rng import octave_rand
 from nnlm.testing import check_plugin
 from nnlm_plugins.shared_noise import NCE, SampledSoftmax

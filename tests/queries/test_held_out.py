@@ -32,7 +32,7 @@ def unknown_grams(lines):
 
 @pytest.mark.parametrize("name", ["m.h5", "m.mat"])
 def test_the_training_text_alone_has_a_test_split(name, cli, here, lines):
-    reading = ["--tokeniser", "lower", "--cases", "ngrams"]
+    reading = ["--tokeniser", "lower", "--cases", "ngrams", "--preset", "course"]
     cli("train", "--data", "c.txt", "--numhid2", 4, *reading, "--save", "first.h5")
     cli("convert", "first.h5", name)
     scores = nnlm.evaluate(nnlm.load(name), "c.txt")
@@ -78,7 +78,7 @@ def test_an_octave_model_cannot_vouch_for_a_split_of_the_users_own(cli, lines):
 @pytest.mark.parametrize("start", ["m.bin", "octave.mat", "other.h5", "chained.h5"])
 def test_nothing_calls_it_a_test_if_the_start_may_have_seen_it(start, cli, here, lines):
     (here / "all.txt").write_text((here / "c.txt").read_text() * 2)
-    other = nnlm.train("all.txt", numhid2=4)
+    other = nnlm.train("all.txt", preset="course", numhid2=4)
     other.save("other.h5"), other.save("m.bin")
     course.as_model(other.vocab, *(getattr(other, name) for name in WEIGHTS)).save("octave.mat")
     nnlm.train("c.txt", init=other).save("chained.h5")
@@ -111,7 +111,7 @@ def test_the_courses_split_stays_a_test_after_a_start_from_octave(oracle_model, 
 @pytest.mark.parametrize("name", ["own.h5", "own.mat"])
 def test_a_models_own_data_is_used_or_asked_for(name, cli, here, lines):
     cli("convert", "sample", "data.mat")
-    cli("train", "--data", "c.txt", "--numhid2", 4, "--min-count", 1, "--save", name)
+    cli("train", "--data", "c.txt", "--preset", "course", "--min-count", 1, "--save", name)
     cli("train", "--init", name, "--output-layer", "hs", "--save", "hs.h5")
     own, swapped = nnlm.load(name), nnlm.load("hs.h5")
     assert swapped.vocab == own.vocab and len(own.vocab) > 100 and swapped.history.held_out

@@ -17,6 +17,7 @@ from tests.support import NNLM
 
 TEXT = "The cat sat.\nthe dog ran , the cat sat .\na café\n" * 30
 SMALL = {"min_count": 1, "numhid1": 4, "numhid2": 6, "seed": 1, "batchsize": 10, "init_wt": 0.5}
+SMALL |= {"preset": "course"}
 PIECES = [
     "The",
     "cat",
@@ -68,11 +69,25 @@ def test_scores_add_up_to_the_figure_of_evaluate(text, model, folder):
     assert sum(line.log_prob for line in scores) == pytest.approx(-whole.ce * whole.cases)
     assert scores.perplexity == pytest.approx(whole.perplexity)
     assert scores.log_prob == pytest.approx(-whole.ce * whole.cases)
-    assert (
-        nnlm.score(model, text)
-        == nnlm.score(model, "\n".join(text))
-        == nnlm.score(model, map(str.split, text))
-    )
+    assert nnlm.score(model, text) == nnlm.score(model, "\n".join(text))
+
+
+@given(text=lines, end=st.booleans())
+def test_a_list_gets_one_surprisal_for_each_token(text, end, model):
+    tokens = text.split()
+    [line], [typed] = nnlm.score(model, [tokens], end=end), nnlm.score(model, text, end=end)
+    assert line.words[: len(tokens)] == tokens and len(line.words) <= len(tokens) + end
+    assert line.log_prob == typed.log_prob and len(line.surprisals) == len(line.words)
+    for stop in range(1, len(tokens) + 1):
+        [start] = nnlm.score(model, " ".join(tokens[:stop]), end=False)
+        assert sum(line.surprisals[:stop]) == pytest.approx(-start.log_prob)
+
+
+def test_a_fragment_is_scored_without_its_end(cli, here, file, model):
+    [whole] = nnlm.score(model, "the cat")
+    (here / "s.txt").write_text("the cat")
+    out = cli("score", file, "s.txt", "--no-end").out
+    assert out == f"{whole.log_prob + whole.surprisals[-1]:.4f}\tthe cat\n"
 
 
 @given(text=lines)
@@ -275,3 +290,32 @@ def test_generating_stops_where_the_sentence_ends(cli, file, model):
 def test_the_course_still_wants_known_words(model, capsys):
     nnlm.course.predict_next_word("the", "zork", "sat", model, 1)
     assert capsys.readouterr().out == "Word 'zork' not in vocabulary.\n"
+
+
+@pytest.fixture(scope="module")
+def mostly_unknown():
+    return nnlm.train([["the", f"w{i}", "sat", "on", "it"] for i in range(200)], numhid1=8, seed=1)
+
+
+@pytest.mark.parametrize("rule", ["sample", "article"])
+def test_generating_never_draws_an_unknown_word(rule, mostly_unknown):
+    assert nnlm.predict(mostly_unknown, "the", 1)[0][0] == "<unk>"
+    texts = nnlm.generate(mostly_unknown, "the", rule=rule, count=20, seed=5)
+    assert len(texts) == 20 and not any("<unk>" in text.words for text in texts)
+    assert texts[3] == nnlm.generate(mostly_unknown, "the", rule=rule, seed=8)
+
+
+def test_several_lines_are_generated_at_once(cli, file, model):
+    texts = nnlm.generate(model, count=3, seed=1)
+    out = cli("generate", file, "-n", 3, "--seed", 1).out
+    assert out.splitlines() == [" ".join(text.words) for text in texts]
+
+
+def test_neighbours_are_words_and_a_tied_model_uses_the_cosine(mostly_unknown):
+    model, markers = mostly_unknown, {"</s>", "<unk>"}
+    everything = nnlm.nearest(model, "the", markers=True)
+    assert dict(everything) == pytest.approx(dict(model.wv.most_similar("the")), abs=1e-6)
+    assert nnlm.nearest(model, "the") == [pair for pair in everything if pair[0] not in markers]
+    for rule in (None, "distance"):
+        assert [w for w, _ in nnlm.analogy(model, "the", "sat", "on", rule=rule).answers] == ["it"]
+    assert nnlm.analogy(model, "the", "sat", "on").rule == "offset"

@@ -9,12 +9,19 @@ import numpy as np
 
 from nnlm.api.recipe import recipe_for
 from nnlm.checks.dumps import ONE_PASS, Comparison, compare, compare_arrays, scalars
+from nnlm.compiling import can_compile
 from nnlm.data.corpus import Corpus, Examples
+from nnlm.data.vocabulary import END
 from nnlm.model.gradients import dense
 from nnlm.rng import octave_rand
 from nnlm.training.planning import choose_plan
 from nnlm.training.protocol import Job, Plan
 from nnlm.training.settings import Settings
+
+
+def ways() -> tuple[str, ...]:
+    """What the names of comparisons begin with: for NumPy, and for the compiled code."""
+    return ("", "compiled ") if can_compile() else ("",)
 
 
 def replay_plugins(dump: Mapping[str, Any]) -> Iterator[Comparison]:
@@ -75,7 +82,7 @@ class _Replay:
         self.counts = self.network.target_counts(self.corpus, dump["counts"].ravel().astype(int))
         cut = self.network.architecture.examples
         self.examples: Examples = cut(self.corpus, self.counts, np.random.default_rng(0))
-        words = list(map(str, range(len(self.counts))))
+        words = [END if n + 1 in end else str(n) for n in range(len(self.counts))]
         lower, upper = self.network.initialise(words, self.counts, self.seed, "float64")
         self.arrays = lower | upper
 
@@ -90,7 +97,7 @@ class _Replay:
     def steps(self, options: dict[str, Any], most: int | None = None) -> Iterator[tuple[Any, ...]]:
         """The losses and the arrays after some steps, as a small job and a large one take them."""
         recipe = recipe_for(options)
-        for way in ("", "compiled "):
+        for way in ways():
             arrays, rng = {n: a.copy() for n, a in self.arrays.items()}, octave_rand(self.seed)
             job = Job(self.network, arrays, {}, rng, self.corpus, self.counts, Settings(seed=0), 10)
             plan = choose_plan(job, recipe.trainer_members, always_compile=True) if way else Plan()

@@ -64,7 +64,7 @@ def retrain_and_compare(
         raise NnlmError("Only the course's own network can be compared with Octave.")
     own = model.plugins["arch"].options
     sizes = {name: own[name] for name in ("numhid1", "numhid2", "context")}
-    run = Training(data, {**sizes, **options}).start()
+    run = Training(data, {"preset": "course", **sizes, **options}).start()
     if has_words or len(model.vocab) != len(run.model.vocab):
         model.vocabulary.check_same_words(run.dataset.vocabulary, run.dataset.name)
     theirs = {name: getattr(model, name) for name in WEIGHTS}
@@ -93,9 +93,9 @@ def _replay_network(dump: Mapping[str, Any]) -> Iterator[Comparison]:
     yield from _one_pass("later pass", dump["later_pass"])
     yield from _queries("untrained", run.model, dump["untrained_queries"], seed)
 
-    for path, is_fused in [("", False), ("compiled ", True)]:  # for small jobs, and for large
-        yield from _steps(path, _run(dataset, options, is_fused), dump)
-        run = _run(dataset, options | {"epochs": dump["epochs"].item()}, is_fused)
+    for path in plugin_replay.ways():
+        yield from _steps(path, _run(dataset, options, bool(path)), dump)
+        run = _run(dataset, options | {"epochs": dump["epochs"].item()}, bool(path))
         with redirect_stdout(io.StringIO()) as log:
             model = run.train([Console()])
         yield compare(f"{path}run: log", log.getvalue(), dump["log"], 0)

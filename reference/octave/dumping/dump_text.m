@@ -12,12 +12,18 @@ function dump = dump_text(seed, varargin)
   rand('state', seed);
   lengths = [1, 2, floor(7 * rand(1, 13)) + 1];  % some are shorter than the context
   sentences = arrayfun(@(n) words(floor(numel(words) * rand(1, n) .^ 2) + 1), lengths, 'UniformOutput', false);
-  [contexts, targets] = sentence_cases(sentences, net.context, boundary);
+  options = net;
+  net.boundary = boundary;
+  width = net.context;
+  if isfield(net, 'reach')
+    width = max(width, net.reach);
+  end
+  [contexts, targets] = sentence_cases(sentences, width, boundary);
   counts = accumarray(targets(:), 1, [V, 1]);
   randn('state', seed);
   model = text_weights(net, counts);
 
-  dump = struct('kind', 'text', 'seed', seed, 'network', net, 'boundary', boundary, 'counts', counts, ...
+  dump = struct('kind', 'text', 'seed', seed, 'network', options, 'boundary', boundary, 'counts', counts, ...
                 'contexts', contexts, 'targets', targets, 'initial', as_in_nnlm(model, net));
   dump.sentences = sentences;
   dump.batchsize = B = 6;

@@ -2,7 +2,7 @@ function [gradient, loss] = text_gradient(model, net, counts, contexts, targets)
   % The summed loss and gradients of a batch under a network for text, one example at a time.
   gradient = structfun(@(w) zeros(size(w)), model, 'UniformOutput', false);
   loss = 0;
-  embedding_factors = dropout_factors(net.context * net.numhid1, numel(targets), net.embedding_dropout);
+  embedding_factors = dropout_factors(rows(model.embed_to_hid_weights), numel(targets), net.embedding_dropout);
   hidden_factors = dropout_factors(net.numhid2, numel(targets), net.dropout);
   q = noise_distribution(counts);
   if any(strcmp(net.output_layer, {'sampled', 'nce'}))
@@ -10,7 +10,7 @@ function [gradient, loss] = text_gradient(model, net, counts, contexts, targets)
   end
 
   for n = 1:numel(targets)
-    [s, e, h, x, U] = text_scores(model, contexts(n, :), embedding_factors(:, n), hidden_factors(:, n));
+    [s, e, h, x, U] = text_scores(model, net, contexts(n, :), embedding_factors(:, n), hidden_factors(:, n));
     switch net.output_layer
       case 'softmax'
         [example_loss, ds] = softmax_loss(s, targets(n));
@@ -33,12 +33,17 @@ function [gradient, loss] = text_gradient(model, net, counts, contexts, targets)
       gradient.output_rows += ds * x';
       dh = dx;
     end
-    d1 = dh .* hidden_factors(:, n) .* (h > 0);
+    units = 1:net.numhid2;
+    d1 = dh(units) .* hidden_factors(:, n) .* (h(units) > 0);
     gradient.embed_to_hid_weights += e * d1';
     gradient.hid_bias += d1;
-    de = reshape((model.embed_to_hid_weights * d1) .* embedding_factors(:, n), net.numhid1, []);
-    for i = 1:net.context
-      gradient.word_embedding_weights(contexts(n, i), :) += de(:, i)';
+    de = model.embed_to_hid_weights * d1;
+    if isfield(net, 'fades')
+      de += dh(net.numhid2 + 1:end);
+    end
+    d_words = reshape(de .* embedding_factors(:, n), net.numhid1, []) * input_shares(net, contexts(n, :));
+    for i = 1:columns(contexts)
+      gradient.word_embedding_weights(contexts(n, i), :) += d_words(:, i)';
     end
   end
 end

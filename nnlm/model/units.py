@@ -1,4 +1,4 @@
-"""Dropout (Srivastava et al., 2014)."""
+"""Hidden units for any architecture: their activation, and dropout (Srivastava et al., 2014)."""
 
 import math
 from collections.abc import Callable
@@ -9,6 +9,13 @@ from nnlm.model import maths
 from nnlm.model.primitives import by_rows
 
 Dropout = Callable[[np.ndarray], np.ndarray]
+
+
+def activate(name: str, inputs: np.ndarray) -> tuple[np.ndarray, Callable[..., np.ndarray]]:
+    """The outputs of "logistic", "tanh" or "relu" units, and their backward pass."""
+    forward, backward = maths.ACTIVATIONS[name]
+    outputs = by_rows(forward, inputs)
+    return outputs, lambda d_outputs: by_rows(backward, outputs, d_outputs)
 
 
 def dropout(shape: tuple[int, ...], share: float, rng: np.random.Generator) -> Dropout:

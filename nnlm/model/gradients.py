@@ -20,7 +20,9 @@ def add_rows(array: np.ndarray, indices: np.ndarray, values: np.ndarray) -> None
     """Unlike `array[indices] += values`, it adds repeats. add.at is fast only when flat."""
     width = array.size // len(array)
     cells = indices.astype(np.intp)[:, None] * width + np.arange(width)
-    np.add.at(array.reshape(-1), cells.ravel(), values.ravel())
+    # It is also twelve times slower on the copy of a dtype that Numba's results carry.
+    flat, added = (x.reshape(-1).view(x.dtype.type) for x in (array, values))
+    np.add.at(flat, cells.ravel(), added)
 
 
 def size_of(gradient: Gradient) -> int:

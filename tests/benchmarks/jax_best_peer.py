@@ -11,15 +11,16 @@ import scipy.io
 data, steps = scipy.io.loadmat(sys.argv[1], simplify_cells=True)["data"], int(sys.argv[2])
 size, rng = len(data["vocab"]), np.random.default_rng(0)
 batches = jnp.array(rng.choice(data["trainData"].T - 1, (steps, 500)))
-shapes = {(size, 96): 0.3, (288, 1024): 0.04, (1024, size): 0.04, (1024,): 0, (size,): 0}
+shapes = {(size, 128): 0.3, (384, 1024): 0.04, (1024, 128): 0.04, (1024,): 0, (size,): 0}
 weights = [jnp.array(scale * rng.normal(size=shape)) for shape, scale in shapes.items()]
 
 
 def cross_entropy(weights, ngrams, key):
-    E, W1, W2, b1, b2 = weights
+    E, W1, projection, b1, b2 = weights
     hidden = jax.nn.relu(E[ngrams[:, :3]].reshape(len(ngrams), -1) @ W1 + b1)
     hidden = hidden * jax.random.bernoulli(key, 0.75, hidden.shape) / 0.75
-    return -jnp.take_along_axis(jax.nn.log_softmax(hidden @ W2 + b2), ngrams[:, 3:], 1).mean()
+    log_probs = jax.nn.log_softmax(hidden @ projection @ E.T + b2)
+    return -jnp.take_along_axis(log_probs, ngrams[:, 3:], 1).mean()
 
 
 def step(state, batch):

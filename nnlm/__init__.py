@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from nnlm.api.hooks import hookimpl
 from nnlm.api.loading import load
+from nnlm.api.plugin_files import load_plugins
 from nnlm.api.training import train
 from nnlm.compiling import compiled, is_compiled_step
 from nnlm.cores import spread
@@ -105,6 +106,7 @@ __all__ = [
     "is_compiled_step",
     "load",
     "load_dataset",
+    "load_plugins",
     "log_softmax",
     "logistic",
     "matmul",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from html import escape
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 
 class Table(NamedTuple):
@@ -65,3 +65,17 @@ def cell_text(value: object) -> str:
 def html_as_typed(text: str) -> str:
     """Neither HTML nor, between two dollar signs or in backslashed brackets, a formula."""
     return escape(text).replace("$", "<span>$</span>").replace("\\", "<span>\\</span>")
+
+
+class Ranking(list[tuple[str, float]]):
+    """Words with a figure each. In a notebook it shows as a table that says what the figure is."""
+
+    header: Sequence[str] = ()
+    title = ""
+
+    def labelled(self, title: str, *header: str) -> Self:
+        self.title, self.header = title, header
+        return self
+
+    def _repr_html_(self) -> str:
+        return Table(self.header, [[word, f"{x:#.3g}"] for word, x in self], 1, self.title).html()

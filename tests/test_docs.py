@@ -122,6 +122,8 @@ def test_every_code_block_runs(page, cli, here, readers_files, monkeypatch):
             octave(code, here)
         elif language == "python":
             code = textwrap.dedent(code)
+            if "class Plain:" in code:
+                (here / "mine.py").write_text(code)
             if lacking := missing_libraries(code):
                 missing |= lacking  # the other blocks still run
             else:

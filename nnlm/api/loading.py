@@ -74,9 +74,12 @@ def recorded_plugin(kind: str, record: PluginRecord, extra: Sequence[object]) ->
             return registry().identify(kind, factory)
     needs = f"it needs the {KINDS[kind].noun} '{record.name}'"
     if record.package is None:
+        for plugin in registry().plugins:
+            if (plugin.kind, plugin.name, plugin.package) == (kind, record.name, None):
+                return plugin
         raise NnlmError(
-            f"{needs}, which was passed in from Python. "
-            f"Open it with nnlm.load(path, plugins=[{record.name}])."
+            f"{needs}, which no package has. Name its Python file with --plugin FILE. In Python, "
+            f"call nnlm.load_plugins(FILE) first, or nnlm.load(path, plugins=[{record.name}])."
         )
     if record.name not in registry().names(kind):
         raise NnlmError(f"{needs} from the package {record.package}, which is not installed.")

@@ -1,9 +1,11 @@
-"""The installed plugins. They are loaded from entry points alone, never on a file's say-so."""
+"""The plugins at hand: those installed, and those of files that the user names, never a model."""
 
 import functools
 import importlib.metadata
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import pluggy
@@ -39,10 +41,13 @@ class Plugin(NamedTuple):
     kind: str
     name: str
     factory: type
-    package: str | None  # None for a class that was passed in from Python
+    package: str | None  # None for a class that was passed in from Python, or is from a file
+    file: Path | None = None
 
     @property
     def origin(self) -> str:
+        if self.file:
+            return self.file.name
         return f"{self.package}: {self.factory.__module__}.{self.factory.__qualname__}"
 
 
@@ -51,9 +56,10 @@ class Registry:
         """Each source is a package's name, a module's name, and a function that imports it."""
         self.plugins: list[Plugin] = []
         self.failures: list[str] = []
+        self.file_modules: dict[str, ModuleType] = {}  # by name, as `sys.modules` lacks them
         for package, module, load in sources:
             try:
-                self.plugins += _offered(package, load())
+                self.plugins += offered_by(load(), package)
             except (Exception, SystemExit) as error:  # one broken package leaves the rest working
                 cause = f"{type(error).__name__}: {error}"
                 self.failures.append(f"The plugin {module} of {package} failed to load ({cause}).")
@@ -101,7 +107,7 @@ def plugin_objects(options: Mapping[str, object]) -> list[object]:
     return [options[kind] for kind in KINDS if not isinstance(options.get(kind), str | None)]
 
 
-def _offered(package: str, module: object) -> list[Plugin]:
+def offered_by(module: object, package: str | None) -> list[Plugin]:
     manager = pluggy.PluginManager(PROJECT)  # one each, so that origins and faults stay apart
     manager.add_hookspecs(Hooks)
     manager.register(module)
@@ -113,6 +119,12 @@ def _offered(package: str, module: object) -> list[Plugin]:
                 check_members(kind, factory)
                 plugins.append(Plugin(kind, name, factory, package))
     return plugins
+
+
+def kind_of_class(plugin: object) -> str:
+    if hasattr(plugin, "epoch"):
+        return "trainer"
+    return "arch" if hasattr(plugin, "examples") else "output_layer"
 
 
 def check_members(kind: str, plugin: object) -> None:

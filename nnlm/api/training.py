@@ -173,13 +173,13 @@ def new_run(
     network, settings = recipe.network, _seeded(recipe)
     if (n := dataset.ngram_size) and network.is_next_word and network.ngram_size > n:
         raise NnlmError(f"{dataset.name} holds {n}-grams, so the context is at most {n - 1} words.")
-    if network.is_next_word and dataset.repeated_splits:
+    if dataset.repeated_splits:
         log.warning(
             f"The {' and '.join(dataset.repeated_splits)} text mostly repeats the training text in "
             f"{dataset.name}, so the run has no test, and its cross entropy is marked as not "
             "held out."
         )
-    elif network.is_next_word and dataset.test_repeats_validation:
+    elif dataset.test_repeats_validation:
         log.warning("The test text mostly repeats the validation text, so the run has no test.")
     assert settings.seed is not None
     transfer = Transfer(start, dataset, recipe) if start else None

@@ -50,7 +50,7 @@ def train_with(
         raise NnlmError("train_with takes `globals()` first: train_with(globals(), data).")
     marks = checker.marks_of(exercises := Exercises(running_notebook(names)))
     if marks.problems:
-        raise NnlmError(f"Your network is not right yet, and was not trained. {marks.problems[0]}")
+        raise NnlmError(f"Your network is not ready, and was not trained. {marks.problems[0]}")
     training = Training(data, options, code=student_network.student_code(exercises))
     return training.start().train([ProgressBar()] if progress else [])
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from nnlm.assignment.guidance import numpy_form
+from nnlm.assignment.guidance import NOT_YET_DEFINED, numpy_form
 from nnlm.assignment.marks import FUNCTIONS
 from nnlm.checks.blame import PYTHON_2, is_python_2, python_fault
 from nnlm.checks.diagnosis import UNFILLED
@@ -82,8 +82,8 @@ class Exercises:
             if failure := self.program.undefined.get(name):
                 raise self._never_defined(name, failure)
         if function not in names:
-            name = self.path.name if self.path else "This notebook"
-            raise CannotCheckError(f"{name} has no function named {function}.")
+            absent = self.path and f"{self.path.name} has no function named {function}."
+            raise CannotCheckError(absent or NOT_YET_DEFINED.format(function))
         if getattr(names[function], "__module__", None) == "nnlm.course":
             raise CannotCheckError(
                 f"{function} is now nnlm.course's, which an import put in place of yours. Run "

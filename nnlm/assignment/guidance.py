@@ -13,10 +13,10 @@ from nnlm.checks.solutions.running import Failure, Program
 from nnlm.errors import NnlmError
 
 _TOP_LEVEL = ("<module>", "<listcomp>", "<cell line")  # the last is IPython 7's name for it
-_DEFINE = "There is no `{}` yet. First run the cell that defines it."
-_FIRST = {name: _DEFINE.format(name) for name in ("train", *marks.FUNCTIONS)} | {
+NOT_YET_DEFINED = "There is no `{}` yet. First run the cell that defines it."
+_FIRST = {name: NOT_YET_DEFINED.format(name) for name in ("train", *marks.FUNCTIONS)} | {
     "data": "There is no `data` yet. First run the cell that loads it, in section 1.",
-    "model": "There is no `model` yet. First fill in the five blanks, and train in section 4.",
+    "model": "There is no `model` yet. First run the first cell of section 4 to its end.",
 }
 # An attempt to define a name, also in Octave's way or without its `def`.
 _ATTEMPT = re.compile(r"(?mi)^[ \t]*(?:def|function(?:.*=)?) +(\w+)|^(\w+) *(?:\(.*\) *:|=(?!=))")

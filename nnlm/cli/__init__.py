@@ -60,14 +60,16 @@ def nnlm() -> None:
 class _Notes(logging.Handler):
     """What the library logs, such as how many files it read, is a note on standard error."""
 
-    _has_said_compiling = False
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()  # many functions are compiled, and a sweep reads a text twice
 
     def emit(self, record: logging.LogRecord) -> None:
-        if record.msg != COMPILING:
-            note(printable(record.getMessage()))
-        elif not self._has_said_compiling:  # one line, however many functions follow
-            self._has_said_compiling = True
-            note("Compiling (once). This takes some seconds.")
+        is_compiling = record.msg == COMPILING
+        text = "Compiling (once). This takes some seconds." if is_compiling else record.getMessage()
+        if text not in self._said:
+            self._said.add(text)
+            note(printable(text))
 
 
 def main(args: Sequence[str] | None = None) -> NoReturn:

@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from nnlm.api.plugin_files import load_plugins
+from nnlm.api.registry import registry
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
 from nnlm.training.console import print_or_drop
@@ -24,7 +26,30 @@ def switch(names: str, help: str) -> Decorator:
     return click.option(*names.split(), help=help, is_flag=True)
 
 
-model_argument = click.argument("path", metavar="MODEL")
+def stacked(*decorators: Decorator) -> Decorator:
+    def decorate(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def plugins_of_file(path: str) -> list[str]:
+    """They last as long as the command."""
+    click.get_current_context().call_on_close(registry.cache_clear)
+    return load_plugins(path)
+
+
+plugin_flag = flag(
+    "--plugin",
+    "Run this Python file, so that its classes can be used as plugins. You can repeat it.",
+    "FILE.py",
+    multiple=True,
+    expose_value=False,
+    callback=lambda _context, _option, paths: list(map(plugins_of_file, paths)),
+)
+model_argument = stacked(click.argument("path", metavar="MODEL"), plugin_flag)
 force_flag = switch("--force", "Replace an output file whatever it holds, and keep no copy of it.")
 
 

@@ -9,15 +9,15 @@ from typing import Any
 import click
 import joblib
 
-from nnlm.cli.common import flag, force_flag, note
-from nnlm.cli.flags import assignment, data_flag, given_options, stacked, training_flags
+from nnlm.cli.common import flag, force_flag, note, stacked
+from nnlm.cli.flags import assignment, data_flag, given_options, training_flags
 from nnlm.data.sources import DataSource, located
 from nnlm.errors import NnlmError
-from nnlm.experiments.questions import describe
 from nnlm.experiments.quiz import run_quiz
 from nnlm.experiments.runs import DEFAULT_FOLDER, Result
-from nnlm.experiments.sweep import TABLE, Sweep, run_sweep
+from nnlm.experiments.sweep import TABLE, run_sweep
 from nnlm.files.writing import Output, check_output, is_same_file
+from nnlm.model.differences import describe
 from nnlm.training.signals import stops_as_ctrl_c
 
 _GRID_VALUE = re.compile(r"(?:[\[(][^\])]*[\])]|[^,\s])+")  # brackets keep their commas
@@ -88,8 +88,8 @@ def sweep(axes: Sequence[str], data: DataSource, csv: str | None, **flags: Any) 
     One model is trained for each combination of the --grid values. They are ranked by their cross
     entropy (CE) on the validation data, and so by their perplexity; lower is better. The CE's
     standard deviation over seeds is shown, and the seconds of training without validation.
-    Runs with another vocabulary or context length are ranked apart. The seed is 42
-    unless you give another. word2vec has no validation CE, so rank it with --pairs or --analogies.
+    Runs that predict other things, as cbow and skipgram do, get a table each. --pairs or
+    --analogies puts all in one. The seed is 42 unless you give another.
 
     \b
       nnlm sweep --grid numhid1=8,32 --grid output_layer=softmax,hs --grid seed=1,2,3
@@ -113,21 +113,12 @@ def sweep(axes: Sequence[str], data: DataSource, csv: str | None, **flags: Any) 
     with _running(dask):
         done = run_sweep(data, grid, progress=_progress, **given_options(flags))
         path = output.write(lambda path: done.write_csv(path, overwrite=force))
-    _print_ranking(done)
+    click.echo(done)
     note(f"Saved {path}")
     if plot is not None:
         figures.save(done.plot(), plot, overwrite=force)
         note(f"Saved {plot}")
     sys.exit(int(all(run.error for run in done.figures)))
-
-
-def _print_ranking(done: Sweep) -> None:
-    click.echo(done)
-    for run, result in zip(done.figures, done.results, strict=True):
-        if run.error and result.model:
-            note(f"Could not score a run: {run.error}")
-    if any(run.score is None and not run.error for run in done.figures):
-        note("word2vec has no validation CE, and is ranked only by --pairs or --analogies.")
 
 
 def _progress(options: Mapping[str, Any], result: Result) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from nnlm.api.loading import load
-from nnlm.cli.common import flag, force_flag, note
+from nnlm.cli.common import flag, force_flag, note, plugin_flag
 from nnlm.cli.flags import option_flags
 from nnlm.data import fetching, preparation
 from nnlm.data.sources import file_of
@@ -20,6 +20,7 @@ from nnlm.model.formats import FORMATS, check_model_output, save_format
 @click.command()
 @click.argument("source", metavar="IN")
 @click.argument("target", metavar="OUT")
+@plugin_flag
 @flag(
     "--format file_format",
     f"Write this format, whatever OUT's extension: {', '.join(FORMATS)}.",

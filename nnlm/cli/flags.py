@@ -7,7 +7,7 @@ import click
 
 from nnlm.api.keywords import OWNERS, meaning
 from nnlm.api.presets import PRESETS
-from nnlm.cli.common import Decorator, flag
+from nnlm.cli.common import Decorator, flag, plugin_flag, stacked
 from nnlm.data import reading
 from nnlm.data.sources import DataSource
 from nnlm.data.text import Paths
@@ -23,8 +23,8 @@ _SECTIONS = {  # of the help; any other flag comes last
     "The course's settings": " ".join(_SIZES_AND_RATES),
     "Text": " ".join(["valid", "test", *reading.OPTIONS]),
     "The network and its training": "context activation dropout embedding_dropout trainer freeze "
-    "dtype shuffle threads",
-    "Validation": "early_stop patience validate_every",
+    "dtype shuffle threads plugin",
+    "Validation": "early_stop patience validate_every hold_out",
 }
 
 
@@ -46,15 +46,6 @@ set_flag = flag(
     "PLUGIN.OPTION=VALUE",
     multiple=True,
 )
-
-
-def stacked(*decorators: Decorator) -> Decorator:
-    def decorate(command: Any) -> Any:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return decorate
 
 
 def option_flags(names: Sequence[str]) -> Decorator:
@@ -93,6 +84,7 @@ training_flags = stacked(
     flag("--init", meaning("init"), "MODEL"),
     flag("--freeze", f"{meaning('freeze')} Repeat the flag for each.", "ARRAY", multiple=True),
     set_flag,
+    plugin_flag,
     option_flags(["context", "activation", "dropout", "embedding_dropout"]),
     option_flags([name for name in options_of(Settings) if name not in (*COURSE, "freeze")]),
 )

@@ -12,11 +12,12 @@ from nnlm.cli.common import (
     force_flag,
     model_argument,
     note,
+    plugin_flag,
+    stacked,
     switch,
     typed_context,
     typed_words,
 )
-from nnlm.cli.flags import stacked
 from nnlm.files.writing import Output
 
 _k = flag("-k", "How many words to show.  [default: 10]", type=int)
@@ -36,6 +37,7 @@ def plot() -> None:
 
 @plot.command()
 @click.argument("paths", metavar="MODEL...", nargs=-1, required=True)
+@plugin_flag
 @_out(_STILL, "curves.png")
 def curves(paths: Sequence[str], **output: Any) -> None:
     """Draw how the cross entropy changed during training.

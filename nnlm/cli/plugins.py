@@ -1,22 +1,23 @@
 """`nnlm plugins`."""
 
-import itertools
 import sys
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import click
 
 from nnlm.api.registry import KINDS, Plugin, registry
-from nnlm.checks.plugins.conformance import run_checks
+from nnlm.checks.plugins.conformance import kind_of, run_checks
 from nnlm.checks.plugins.trial import Outcome
 from nnlm.checks.plugins.twin import compare_with_twin
-from nnlm.cli.common import flag
+from nnlm.cli.common import flag, plugin_flag, plugins_of_file
 from nnlm.cli.flags import given_options, set_flag
 from nnlm.options import options_of
 
 
 @click.group(invoke_without_command=True)
+@plugin_flag
 @click.pass_context
 def plugins(context: click.Context) -> None:
     """List the installed plugins, or check one.
@@ -56,29 +57,39 @@ def _describe(plugin: Plugin) -> None:
 
 
 @plugins.command()
-@click.argument("name")
+@click.argument("name", metavar="NAME|FILE.py")
 @flag(
     "--octave",
     "Also compare an output layer with your own Octave function, on the same arrays.",
     "LAYER.m",
 )
 @set_flag
+@plugin_flag
 def check(name: str, octave: str | None, **flags: Any) -> None:
     """Check a plugin's gradients, normalisation and more.
 
-    NAME is a plugin that `nnlm plugins` lists, and it is trained on toy languages. --set also
-    chooses the other parts of that run. In Python, nnlm.testing.check_plugin does the same.
+    NAME is a plugin that `nnlm plugins` lists. A Python file stands for every plugin in it. Each is
+    trained on toy languages, and --set also chooses the other parts of that run. In Python,
+    nnlm.testing.check_plugin does the same.
 
     \b
+      nnlm plugins check mine.py
       nnlm plugins check hs --set arch=cbow
     """
-    failed, options = False, given_options(flags)
-    twin = [] if octave is None else compare_with_twin(name, octave, **options)
-    compared = [
-        Outcome(f"as in Octave: {f.quantity}", "FAIL" if f.problem else "ok", f.problem or "")
-        for f in twin
-    ]
-    for outcome in itertools.chain(run_checks(name, **options), compared):
-        click.echo(f"{outcome.verdict:<4}  {outcome}")
-        failed |= outcome.verdict == "FAIL"
+    names = plugins_of_file(name) if name.lower().endswith(".py") else [name]
+    failed = False
+    for plugin in names:
+        if plugin != name:
+            click.echo(f"The {KINDS[kind_of(plugin)].noun} {plugin}:")
+        for outcome in _outcomes(plugin, octave, given_options(flags)):
+            click.echo(f"{outcome.verdict:<4}  {outcome}")
+            failed |= outcome.verdict == "FAIL"
     sys.exit(int(failed))
+
+
+def _outcomes(name: str, octave: str | None, options: dict[str, Any]) -> Iterator[Outcome]:
+    twin = [] if octave is None else compare_with_twin(name, octave, **options)
+    yield from run_checks(name, **options)
+    for found in twin:
+        problem = found.problem or ""
+        yield Outcome(f"as in Octave: {found.quantity}", "FAIL" if problem else "ok", problem)

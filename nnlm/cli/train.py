@@ -10,8 +10,8 @@ from typing import Any, NoReturn
 import click
 
 from nnlm.api.training import CHECKPOINT_SECONDS, Training
-from nnlm.cli.common import flag, force_flag, note, switch
-from nnlm.cli.flags import SectionedCommand, given_options, stacked, training_flags
+from nnlm.cli.common import flag, force_flag, note, stacked, switch
+from nnlm.cli.flags import SectionedCommand, given_options, training_flags
 from nnlm.cli.shell import command_line
 from nnlm.cores import usable_cores
 from nnlm.data.sources import DataSource
@@ -110,7 +110,8 @@ def train_and_save(
         model = run.train(listeners if quiet else [_Announcer(), *listeners])
     except Interrupted as stop:
         saving = ["--save", save, *["--force"] * force] if save else []
-        _stop(stop, [*command, *saving])
+        files = {part.plugin.file for part in training.recipe.parts.values()} - {None}
+        _stop(stop, [*command, *(f"--plugin={file}" for file in files), *saving])
 
     def write(path: PathLike) -> None:
         if is_checkpoint_too:  # a checkpoint is also a model, but not the reverse

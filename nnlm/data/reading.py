@@ -19,6 +19,7 @@ class Reading(NamedTuple):
     cases: str | None = None
     lines: str | None = None
     edition: int = EDITION
+    hold_out: bool = False  # for word2vec; a next-word model always does
 
 
-OPTIONS = Reading._fields[:-1]  # the edition is not the user's to choose
+OPTIONS = Reading._fields[:-2]  # those that a data set refuses

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
+
 from nnlm import matfile
 from nnlm.data.dataset import SAMPLE_FINGERPRINT, Dataset
 from nnlm.data.fetching import find_course_data
@@ -164,10 +166,9 @@ def read_dataset(source: Source, reading: Reading, next_word: bool) -> Dataset:
         return _named_truly(Dataset.of_ngrams(name, *course_structs.read_data(file_of(source))))
 
     train, given = _unpacked(source)
-    if not next_word and (given or reading.cases):
+    if reading.cases and not next_word:
         raise NnlmError(
-            f"{next(iter(given), 'cases')} is for a model that predicts the next word, which "
-            "word2vec does not."
+            "cases is for a model that predicts the next word, which word2vec does not."
         )
     usual_tokeniser = "none" if not paths_of(train) else "prose" if next_word else "words"
     min_count = checked("min_count", reading.min_count, "int", DEFAULT_MIN_COUNT, at_least=1)
@@ -177,6 +178,8 @@ def read_dataset(source: Source, reading: Reading, next_word: bool) -> Dataset:
     texts = read_texts(source, reading)
     vocabulary, names = texts.vocabulary(min_count), {n: source_name(t) for n, t in given.items()}
     splits = texts.splits(vocabulary)
+    if texts.cut_off and not next_word:  # ns and hs would otherwise know the held-out words' counts
+        vocabulary.counts[:] -= np.bincount(splits[1].tokens, minlength=len(vocabulary))
     return Dataset(source_name(train), vocabulary, *splits, split_names=names, reading=reading)
 
 
@@ -195,7 +198,7 @@ def read_texts(source: TextSource | Splits, reading: Reading) -> Texts:
         return Text(text, own, markers if reading.edition >= 4 else ())
 
     held_out = {name: read(text) for name, text in given.items()}  # small, so faults show at once
-    return Texts(read(train), held_out, reading.cases)
+    return Texts(read(train), held_out, reading)
 
 
 def _unpacked(source: TextSource | Splits) -> tuple[TextSource, Mapping[str, TextSource]]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnlm.data.corpus import Corpus
-from nnlm.data.reading import SENTENCES
+from nnlm.data.reading import SENTENCES, Reading
 from nnlm.data.text import Text
 from nnlm.data.vocabulary import END, START, UNKNOWN, Vocabulary
 from nnlm.errors import NnlmError
@@ -26,7 +26,7 @@ class Texts:
 
     train: Text
     given: Mapping[str, Text]  # by "valid" and "test"
-    cases: str | None  # None for word2vec
+    reading: Reading  # its `cases` is None for word2vec
 
     def __post_init__(self) -> None:
         for text in (self.train, *self.given.values()):
@@ -36,23 +36,25 @@ class Texts:
     @property
     def cut_off(self) -> list[str]:
         """The splits that come from the end of the training text."""
-        if self.cases is None or "valid" in self.given:
-            return []
-        return ["valid"] if self.given else ["valid", "test"]
+        if self.given:
+            return [] if "valid" in self.given else ["valid"]
+        if self.reading.cases:
+            return ["valid", "test"]
+        return ["valid"] if self.reading.hold_out else []
 
     def vocabulary(self, min_count: int) -> Vocabulary:
-        if self.cases == SENTENCES:
+        if self.reading.cases == SENTENCES:
             return training_vocabulary(self.train, self._sizes(self.train.length), min_count)
         return self.train.vocabulary(min_count)
 
     def encoded(self, text: Text, vocabulary: Vocabulary) -> Corpus:
-        if self.cases == SENTENCES:
+        if self.reading.cases == SENTENCES:
             return in_sentences(text, vocabulary)
-        return text.encode(vocabulary, break_at_rare=self.cases is not None)
+        return text.encode(vocabulary, break_at_rare=self.reading.cases is not None)
 
     def splits(self, vocabulary: Vocabulary) -> tuple[Corpus, Corpus, Corpus]:
         corpus = self.encoded(self.train, vocabulary)
-        if self.cases == SENTENCES:
+        if self.reading.cases == SENTENCES:
             train, *rest = cut_between_sentences(corpus, self._sizes(self.train.length))
         else:
             train, *rest = _cut(corpus, self._sizes(len(corpus)))

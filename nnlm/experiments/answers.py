@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from nnlm.experiments.questions import Experiment, describe, epochs_text
+from nnlm.experiments.questions import Experiment, epochs_text
 from nnlm.experiments.quiz import Quiz
+from nnlm.model.differences import describe
 
 _NOTABLE = 0.01
 TREND_RULE = (

@@ -1,16 +1,20 @@
-"""What a sweep's runs are ranked by."""
+"""What a sweep's runs are ranked by, and which of them can be compared."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from nnlm.data.vocabulary import Vocabulary
 from nnlm.errors import NnlmError
 from nnlm.experiments.runs import Result, Task
 from nnlm.files.reading import PathLike
 from nnlm.files.word_lists import read_analogies, read_pairs
 from nnlm.model.model import Model
+from nnlm.model.scoring import held_out_cases
+from nnlm.model.vectors import Vectors
 from nnlm.queries.vector_scores import evaluate_analogies, evaluate_pairs
 
 _SAMPLE_TOKENS = 50_000
@@ -21,6 +25,7 @@ class Figures(NamedTuple):
     parameters: int | None = None
     score: float | None = None
     scored_on: str = ""
+    validated_on: str = ""  # the cases of its validation curve
 
 
 @dataclass(frozen=True)
@@ -47,29 +52,38 @@ class Measure:
     def name(self) -> str:
         return "Spearman" if self.pairs else "accuracy" if self.analogies else "validation CE"
 
-    def figures(self, task: Task, result: Result) -> Figures:
+    def figures(self, tasks: Sequence[Task], results: Sequence[Result]) -> list[Figures]:
+        shared = set.intersection(*(set(task.dataset.vocabulary.words) for task in tasks))
+        return [self._of_run(*run, shared) for run in zip(tasks, results, strict=True)]
+
+    def _of_run(self, task: Task, result: Result, shared: set[str]) -> Figures:
         if (model := result.model) is None:
             return Figures(result.error)
-        parameters = _parameters(model, task)
+        ce, parameters = model.history.closing_ce, _parameters(model, task)
+        cases = "" if ce is None else _cases(model, task)
+        if not self.of_vectors:
+            return Figures(None, parameters, ce, cases, cases)
+        words = [word for word in model.vocab if word in shared]  # so all get the same questions
+        rows = [model.vocabulary.indices[word] for word in words]
+        vectors = Vectors(Vocabulary(words), model.vectors.matrix[rows])
         try:
             if self.pairs:
-                score, _, asked, _ = evaluate_pairs(model, self.pairs)
+                score, _, asked, _ = evaluate_pairs(vectors, self.pairs)
             elif self.analogies:
-                score, _, asked, *_ = evaluate_analogies(model, self.analogies)
-            else:
-                ce = model.history.closing_ce
-                return Figures(None, parameters, ce, "" if ce is None else cases_of(model))
+                score, _, asked, *_ = evaluate_analogies(vectors, self.analogies)
         except NnlmError as error:
-            return Figures(str(error), parameters)
-        words = hashlib.sha256("\0".join(sorted(model.vocab)).encode(errors="replace")).hexdigest()
-        cases = f"{asked:,} {'pairs' if self.pairs else 'questions'}"
-        return Figures(None, parameters, score, f"{cases} (vocabulary {words[:8]})")
+            return Figures(str(error), parameters, validated_on=cases)
+        questions = f"{asked:,} {'pairs' if self.pairs else 'questions'} that every run knows"
+        return Figures(None, parameters, score, questions, cases)
 
 
-def cases_of(model: Model) -> str:
-    """Another vocabulary or context length gives other cases, and so a CE on another scale."""
-    n, record = model.next_word_network().ngram_size, model.data
-    cases = f"{n}-grams of {len(model.vocab):,} words (data {record['fingerprint'][:8]})"
+def _cases(model: Model, task: Task) -> str:
+    """Cross entropies compare if they are of the same targets, among the same words."""
+    network, record = task.recipe.network, model.data
+    targets = held_out_cases(network, task.dataset.valid, model.vocabulary.counts)[:, -1]
+    problem = "next word" if network.is_next_word else model.plugins["arch"].name
+    digest = hashlib.sha256(repr([problem, model.vocab, targets.tolist()]).encode()).hexdigest()
+    cases = f"{len(targets):,} cases of {len(model.vocab):,} words ({digest[:6]})"
     if model.history.held_out:
         return cases
     if "init" not in record:

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from nnlm.display import Table
 from nnlm.plots.drawing import rendered
 
+_PNG = "data:image/png;base64,"
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #26323c; max-width: 60rem; margin: 2rem auto;
        padding: 0 1rem }
@@ -65,7 +66,9 @@ class Page:
 
     def figure(self, figure: Figure, description: str) -> None:
         image = base64.b64encode(rendered(figure, "png")).decode()
-        self._parts.append(f'<img alt="{escape(description)}" src="data:image/png;base64,{image}">')
+        least = f"min-width: {0.7 * figure.bbox.width:.0f}px"  # it scrolls before its text is tiny
+        picture = f'<img alt="{escape(description)}" style="{least}" src="{_PNG}{image}">'
+        self._parts.append(f'<div style="overflow-x: auto">{picture}</div>')
 
     def html(self) -> str:
         contents = ["<nav><h2>Contents and answers</h2><ol>", *self._contents, "</ol></nav>"]

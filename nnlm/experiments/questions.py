@@ -1,6 +1,5 @@
 """What the quiz, in both its editions, and the article ask. Settings only: no results."""
 
-from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 
@@ -11,13 +10,6 @@ class Experiment(NamedTuple):
     epochs: tuple[int, ...]  # when to read the CEs off
     # What answers it: the CE's level, its trend, or the run with the lowest CE of this kind.
     asks: Literal["level", "trend", "training", "validation"] = "validation"
-
-
-def describe(changes: Mapping[str, Any]) -> str:
-    return (
-        ", ".join(f"{name} {value}" for name, value in changes.items() if value is not None)
-        or "defaults"
-    )
 
 
 def epochs_text(epochs: int) -> str:

@@ -47,7 +47,7 @@ def run_quiz(
     most_epochs: int = 10,
     folder: PathLike | None = DEFAULT_FOLDER,
     jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: Progress = None,
 ) -> Quiz:
     """Train everything that the quiz needs. `most_epochs` shortens the runs, for a quick look.
 

@@ -5,10 +5,11 @@ import math
 from nnlm.experiments import answers
 from nnlm.experiments.model_report import add_model_sections
 from nnlm.experiments.page import Page
-from nnlm.experiments.questions import EXPERIMENTS, Experiment, describe, epochs_text
+from nnlm.experiments.questions import EXPERIMENTS, Experiment, epochs_text
 from nnlm.experiments.quiz import Quiz
 from nnlm.files.reading import PathLike, first_bytes
 from nnlm.files.writing import FileKind, atomic_write
+from nnlm.model.differences import describe
 from nnlm.plots.curves import curves_in_panels
 
 _TITLE = "Learning word representations: the experiments"
@@ -68,7 +69,8 @@ def _experiment(page: Page, quiz: Quiz, experiment: Experiment) -> None:
         ]
         header = ["run", "training CE", "validation CE", "precision"]
         page.table(header, rows, f"After {epochs_text(epochs)}")
-    figure = curves_in_panels(models, max(experiment.epochs))
+    untrained = math.log(len(quiz.dataset.vocabulary)) if experiment.asks == "trend" else None
+    figure = curves_in_panels(models, max(experiment.epochs), untrained)
     if len(figure.axes) > 1:
         page.paragraph("These curves differ greatly in scale, so each panel has its own CE axis.")
     page.figure(figure, f"CE curves: {experiment.title}")

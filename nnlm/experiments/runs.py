@@ -23,6 +23,7 @@ from nnlm.files.reading import PathLike
 from nnlm.files.writing import check_output
 from nnlm.model.model import Model
 from nnlm.options import checked
+from nnlm.training.progress import new_bar
 
 DEFAULT_SEED = 42  # a fixed one, so that an interrupted experiment finds its runs again
 DEFAULT_FOLDER = "nnlm-runs"
@@ -42,7 +43,8 @@ class Result(NamedTuple):
     path: Path | None = None  # where the model is kept
 
 
-Progress = Callable[[Mapping[str, Any], Result], None]  # a run's own options, and how it ended
+# True for a bar, or a function that is told each run's own options and how it ended.
+Progress = Callable[[Mapping[str, Any], Result], None] | bool | None
 
 
 def plan_tasks(data: DataSource, shared: Options, labels: Sequence[Options]) -> list[Task]:
@@ -70,9 +72,12 @@ def plan_tasks(data: DataSource, shared: Options, labels: Sequence[Options]) -> 
 
 
 def train_all(
-    tasks: Sequence[Task], folder: PathLike | None, jobs: int | None, progress: Progress | None
+    tasks: Sequence[Task], folder: PathLike | None, jobs: int | None, progress: Progress
 ) -> list[Result]:
     """One result for each task. Workers need no shared disk, so any backend will do."""
+    if progress is True:
+        with new_bar(total=len(tasks), unit="run", smoothing=0) as bar:
+            return train_all(tasks, folder, jobs, lambda options, result: bar.update())
     jobs = -1 if jobs is None else checked("jobs", jobs, "int", at_least=1)
     digest = functools.cache(source_digest)  # for this call alone: the next may follow an edit
     paths = [_kept_path(folder, task, digest) for task in tasks]
@@ -80,7 +85,7 @@ def train_all(
 
     def finish(index: int, result: Result) -> None:
         results[index] = result._replace(path=paths[index] if result.model else None)
-        if progress:
+        if callable(progress):
             progress(tasks[index].label, results[index])
 
     for index, path in enumerate(paths):
@@ -100,7 +105,7 @@ def _kept_path(folder: PathLike | None, task: Task, digest: Callable[[type], str
     """Named by the data, every option and the source code. A notebook's classes have none."""
     dataset, recipe, start, _ = task
     plugins = [part.plugin for part in recipe.parts.values()]
-    if folder is None or any(plugin.package is None for plugin in plugins):
+    if folder is None or not all(plugin.package or plugin.file for plugin in plugins):
         return None
     code = [digest(factory) for factory in [Recipe, *(plugin.factory for plugin in plugins)]]
     identity = [dataset.fingerprint, recipe.flat(), start and start.fingerprint, code]

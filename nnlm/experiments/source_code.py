@@ -7,17 +7,20 @@ import sysconfig
 from pathlib import Path
 from types import ModuleType
 
+from nnlm.api.registry import registry
+
 
 def source_digest(factory: type) -> str:
     """Covers the packages of the class and its parents, and any user's code that they import."""
-    waiting = [sys.modules[owner.__module__] for owner in factory.__mro__ if owner is not object]
+    modules = sys.modules | registry().file_modules
+    waiting = [modules[owner.__module__] for owner in factory.__mro__ if owner is not object]
     seen: set[ModuleType] = set()
     roots: set[Path] = set()
     while waiting:
         if (module := waiting.pop()) in seen:
             continue
         seen.add(module)
-        top = sys.modules[module.__name__.partition(".")[0]]
+        top = modules.get(module.__name__.partition(".")[0], module)
         roots.update(map(Path, getattr(top, "__path__", [_file(top)])))
         used = (inspect.getmodule(value) for value in list(vars(module).values()))
         waiting += [other for other in used if other and _is_editable(other)]

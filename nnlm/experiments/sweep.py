@@ -10,21 +10,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nnlm.api.recipe import Recipe, plain_name
+from nnlm.data.dataset import Dataset
 from nnlm.data.sources import DataSource
 from nnlm.display import Displayed, Table
 from nnlm.errors import NnlmError
-from nnlm.experiments.measures import Figures, Measure, cases_of
-from nnlm.experiments.questions import describe
+from nnlm.experiments.measures import Figures, Measure
 from nnlm.experiments.runs import DEFAULT_FOLDER, Progress, Result, Task, plan_tasks, train_all
 from nnlm.files.reading import PathLike
 from nnlm.files.tables import table_of, write_csv
+from nnlm.model.differences import describe, differing, short_options
 from nnlm.model.history import NOT_HELD_OUT
-from nnlm.model.model import Model
+from nnlm.options import option_values
+from nnlm.training.run import RECORD_EVERY
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_RUNS = 10_000
+_SHORT_RUN = 3000  # batches
+_OVERFITTED = 0.05  # nats above a run's lowest validation CE
 TABLE = table_of("sweep", r".*seed,loss_name,train_loss,valid_ce,test_ce,seconds,error(,.*,file)?")
 
 
@@ -33,7 +37,7 @@ class Ranked(NamedTuple):
 
     options: dict[str, Any]  # None for one that this point's plugins do not have
     seeds: int
-    valid_ce: float | None  # the mean; None for word2vec, if a run failed, or if it is not held out
+    valid_ce: float | None  # the mean; None if a run failed, or if it is not held out
     spread: float | None  # the sample standard deviation of `score`
     error: str | None
     score: float | None  # the mean of what the sweep is ranked by
@@ -45,70 +49,79 @@ class Ranked(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Sweep(Displayed):
-    """The runs of a grid. `points`, `results` and `figures` have one item for each run."""
+    """The runs of a grid. Each of its lists has one item for each run."""
 
     points: list[dict[str, Any]]  # each run's values of the grid
+    unasked: list[dict[str, Any]]  # its other options that differ from another run's
     results: list[Result]
     figures: list[Figures]
     measure: Measure
 
     def ranking(self) -> list[Ranked]:
         """Best first, among the rows that were scored on the same cases; failures come last."""
-        rows = [self._ranked(runs) for runs in self._by_point().values()]
-        order = list(dict.fromkeys([*(row.scored_on for row in rows if row.scored_on), ""]))
-        sign = -1 if self.measure.of_vectors else 1
-        return sorted(
-            rows, key=lambda r: (order.index(r.scored_on), bool(r.error), sign * (r.score or 0))
-        )
+        return [self._ranked(runs) for runs in self._in_order()]
 
     def __repr__(self) -> str:
         return self._as_text()
 
     def _tables(self) -> list[Table]:
-        """The ranking, with one table for each set of cases that runs were scored on."""
-        ranking = self.ranking()
-        is_split = len({row.scored_on for row in ranking} - {""}) > 1
-        names = list(ranking[0].options)
-        groups = defaultdict(list)
-        for row in ranking:
-            is_unsure = (
-                row.score is not None and row.valid_ce is None and not self.measure.of_vectors
-            )
+        """One for each set of cases. A failed run joins the first that has its architecture."""
+        groups: dict[str, list[list[int]]] = defaultdict(list)
+        homes: dict[object, str] = {}
+        for runs in self._in_order():
+            row = self._ranked(runs)
+            home = homes.setdefault(row.options.get("arch"), row.scored_on)
+            groups[home if row.error else row.scored_on].append(runs)
+        tables = [self._table(cases, points) for cases, points in groups.items()]
+        apart = "Each table has its own held-out cases, so compare figures only within one."
+        return [Table([], [], notes=[apart]), *tables] if len(groups.keys() - {""}) > 1 else tables
+
+    def _table(self, cases: str, points: list[list[int]]) -> Table:
+        ranking, of_vectors = [self._ranked(runs) for runs in points], self.measure.of_vectors
+        unasked = [self.unasked[runs[0]] for runs in points]
+        varying, best = differing(unasked), ranking[0]
+        is_unsure = best.score is not None and best.valid_ce is None and not of_vectors
+        rows = []
+        for row, own in zip(ranking, unasked, strict=True):
+            options = row.options | {name: own.get(name) for name in varying}
+            cells = {name: _as_typed(value) for name, value in options.items()}
+            cells["seeds"] = row.seeds
             measure = NOT_HELD_OUT if is_unsure else self.measure.name
-            title = f"On {row.scored_on}:" if row.scored_on else "Not ranked:"
-            cells = [*map(_as_typed, row.options.values()), row.seeds]
-            cells += ["failed" if row.error else row.score, row.spread]
-            if not self.measure.of_vectors:
-                cells.append(None if row.score is None else f"{math.exp(row.score):.1f}")
-            cells += [
-                row.seconds and f"{row.seconds:.1f}",
-                row.parameters and f"{row.parameters:,}",
-            ]
-            groups[title if is_split or is_unsure else "", measure].append([*cells, row.file])
-        apart = (
-            "These runs were not scored on the same held-out cases, so each group is ranked apart."
-        )
-        last = ["spread", "perplexity", "seconds", "parameters", "file"]
-        if self.measure.of_vectors:
-            last.remove("perplexity")
-        tables = [
-            Table([*names, "seeds", measure, *last], rows, len(names), title)
-            for (title, measure), rows in groups.items()
-        ]
-        return [Table([], [], notes=[apart]), *tables] if is_split else tables
+            cells[measure], cells["spread"] = "failed" if row.error else row.score, row.spread
+            if not of_vectors:
+                cells["perplexity"] = None if row.score is None else f"{math.exp(row.score):.1f}"
+            cells["seconds"] = row.seconds and f"{row.seconds:.1f}"
+            cells["parameters"] = row.parameters and f"{row.parameters:,}"
+            rows.append([*cells.values(), row.file])
+        shared = {name: value for name, value in unasked[0].items() if name not in varying}
+        notes = [f"These runs have {describe(shared)}."] if shared else []
+        notes += [f"{_label(row.options)} failed: {row.error}" for row in ranking if row.error]
+        if not of_vectors and any(_has_overfitted(self.results[runs[0]]) for runs in points):
+            notes.append("Some were better before their end. --patience 5 keeps the best weights.")
+        title = f"On {cases}; {'higher' if of_vectors else 'lower'} is better:"
+        unranked = "Not ranked, as there is no validation CE. Try --pairs or --analogies."
+        title = title if cases else "" if best.error else unranked
+        return Table([*cells, "file"], rows, len(options), title, notes)
 
     def plot(self) -> "Figure":
-        """The runs' curves against epochs and against seconds, labelled by what varies."""
+        """The runs' curves, in a panel for each table, and labelled by what varies inside it."""
         from nnlm.plots.comparison import comparison
 
-        groups: dict[str, dict[str, list[Model]]] = defaultdict(dict)
-        varying = [name for name in self.points[0] if len({repr(p[name]) for p in self.points}) > 1]
-        for runs in self._by_point().values():
-            point = _without_seed(self.points[runs[0]])
-            label = describe({n: _as_typed(point[n]) for n in varying if point.get(n) is not None})
-            if models := [model for run in runs if (model := self.results[run].model)]:
-                groups[_curve_scale(models[0])][label] = models
-        return comparison(groups)
+        groups: dict[str, list[int]] = defaultdict(list)
+        for run, result in enumerate(self.results):
+            if model := result.model:
+                loss = " + ".join(model.plugins[kind].name for kind in ("arch", "output_layer"))
+                groups[self.figures[run].validated_on or f"the loss of {loss}"].append(run)
+        panels: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
+        for cases, runs in groups.items():
+            points = [_without_seed(self.points[run]) for run in runs]
+            varying = differing(points)
+            shared = {name: value for name, value in points[0].items() if name not in varying}
+            title = f"{_label(shared)}\n{cases}" if shared else cases
+            for run, point in zip(runs, points, strict=True):
+                label = _label({name: point[name] for name in varying} or point)
+                panels[title][label].append(self.results[run].model)
+        return comparison(panels)
 
     def write_csv(self, path: PathLike, *, overwrite: bool = False) -> None:
         """One row a run."""
@@ -132,11 +145,19 @@ class Sweep(Displayed):
             rows.append([*row, figures.parameters, result.path and str(result.path)])
         write_csv(path, rows, TABLE, overwrite)
 
-    def _by_point(self) -> dict[str, list[int]]:
-        runs = defaultdict(list)
+    def _in_order(self) -> list[list[int]]:
+        """The runs of each point, as `ranking` has them."""
+        by_point = defaultdict(list)
         for run, point in enumerate(self.points):
-            runs[repr(_without_seed(point))].append(run)
-        return runs
+            by_point[repr(_without_seed(point))].append(run)
+        cases = [*dict.fromkeys(run.scored_on for run in self.figures if run.scored_on), ""]
+        sign = -1 if self.measure.of_vectors else 1
+
+        def place(runs: list[int]) -> tuple[int, bool, float]:
+            row = self._ranked(runs)
+            return cases.index(row.scored_on), bool(row.error), sign * (row.score or 0)
+
+        return sorted(by_point.values(), key=place)
 
     def _ranked(self, runs: list[int]) -> Ranked:
         figures, first = [self.figures[run] for run in runs], runs[0]
@@ -175,45 +196,62 @@ def run_sweep(
     analogies: PathLike | None = None,
     folder: PathLike | None = DEFAULT_FOLDER,
     jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: Progress = None,
     **options: Any,
 ) -> Sweep:
     """Train every combination of `grid`, whose keys, like `options`, are those of `nnlm.train`.
 
     An option such as `ns.negatives` applies to the runs that have it. Runs are ranked by validation
-    cross entropy or, as word2vec must be, by a file of word `pairs` or of `analogies`. Finished
-    models are kept in `folder` and reused, and `jobs` runs train at a time.
+    cross entropy or by a file of word `pairs` or of `analogies`. Finished models are kept in
+    `folder` and reused, and `jobs` runs train at a time. `progress=True` shows a bar.
     """
     points, measure = grid_points(grid), Measure(pairs, analogies)
     if twice := [name for name in grid if plain_name(name) in options]:
         raise NnlmError(f"{twice[0]} is both in the grid and fixed. Leave one out.")
     distinct = {}  # points that differ only in an option that they do not have are one run
-    for task in plan_tasks(data, options, points):
+    for task in plan_tasks(data, {"hold_out": True} | options, points):
         own = {n: None if plain_name(n) in task.recipe.unused else v for n, v in task.label.items()}
         distinct[repr(own)] = task._replace(label=own)
     tasks = _validated_alike(list(distinct.values()))
     results = train_all(tasks, folder, jobs, progress)
-    figures = [measure.figures(*run) for run in zip(tasks, results, strict=True)]
-    return Sweep([dict(task.label) for task in tasks], results, figures, measure)
+    points, figures = [dict(task.label) for task in tasks], measure.figures(tasks, results)
+    return Sweep(points, _unasked(tasks), results, figures, measure)
+
+
+def _unasked(tasks: list[Task]) -> list[dict[str, Any]]:
+    runs = [
+        short_options(recipe.plugins, option_values(recipe.settings))
+        | {"tokeniser": dataset.vocabulary.tokeniser}
+        for dataset, recipe, *_ in tasks
+    ]
+    asked = {plain_name(name).rpartition(".")[2] for name in tasks[0].label}
+    names = [name for name in differing(runs) if name not in asked]
+    return [{name: run[name] for name in names if name in run} for run in runs]
 
 
 def _validated_alike(tasks: list[Task]) -> list[Task]:
-    """Unless it was chosen, every run validates as seldom as the one for which that costs most."""
+    """Unless it was chosen, every run validates as seldom as the one for which that costs most.
+
+    On a short text that would leave no curve to draw, and validation is quick there.
+    """
     if any(plain_name(name) == "validate_every" for name in tasks[0].recipe.given):
         return tasks
     longest = max(task.recipe.settings.validate_every for task in tasks)
 
-    def alike(recipe: Recipe) -> Recipe:
-        return replace(recipe, settings=replace(recipe.settings, validate_every=longest))
+    def alike(dataset: Dataset, recipe: Recipe) -> Recipe:
+        settings, batchsize = recipe.settings, recipe.trainer_members.batchsize
+        is_short = len(dataset.train) * settings.epochs < _SHORT_RUN * batchsize
+        is_free = dataset.reading.cases and not settings.patience_limit  # no result depends on it
+        every = RECORD_EVERY if is_short and is_free else longest
+        return replace(recipe, settings=replace(settings, validate_every=every))
 
-    return [task._replace(recipe=alike(task.recipe)) for task in tasks]
+    return [task._replace(recipe=alike(task.dataset, task.recipe)) for task in tasks]
 
 
-def _curve_scale(model: Model) -> str:
-    """Curves share axes only if they measure one thing on the same cases."""
-    if model.history.validation:
-        return cases_of(model)
-    return " + ".join(model.plugins[kind].name for kind in ("arch", "output_layer"))
+def _has_overfitted(result: Result) -> bool:
+    if not result.model or (ce := result.model.history.closing_ce) is None:
+        return False
+    return any(point.value < ce - _OVERFITTED for point in result.model.history.validation)
 
 
 def _mean(values: Sequence[float | None]) -> float | None:
@@ -224,6 +262,10 @@ def _mean(values: Sequence[float | None]) -> float | None:
 def _as_typed(value: Any) -> Any:
     """A class by its name; and a rate of 0.0001 in full, though figures are rounded."""
     return None if value is None else getattr(value, "__name__", None) or str(value)
+
+
+def _label(options: Mapping[str, Any]) -> str:
+    return describe({name: _as_typed(value) for name, value in options.items()})
 
 
 def _without_seed(point: Mapping[str, Any]) -> dict[str, Any]:

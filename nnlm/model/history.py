@@ -50,10 +50,18 @@ class History(Displayed):
     @property
     def closing_ce(self) -> float | None:
         """The point of the `validation` curve that belongs to the returned weights."""
-        values = [point.value for point in self.validation]
-        if not values:
+        return self._kept_point().value if self.validation else None
+
+    @property
+    def kept(self) -> str | None:
+        """Under early stopping, when the returned weights were reached."""
+        if not self.kept_best:
             return None
-        return min(values) if self.kept_best else values[-1]
+        return f"epoch {self._kept_point().epoch}, batch {self._kept_point().batch}"
+
+    def _kept_point(self) -> Point:
+        points = self.validation
+        return min(points, key=lambda point: point.value) if self.kept_best else points[-1]
 
     def __repr__(self) -> str:
         return self._as_text()
@@ -68,7 +76,11 @@ class History(Displayed):
         has_test = self.held_out and self.test_ce is not None
         test = f"Test CE is {self.test_ce:.3f}. " if has_test else ""
         header = ["epoch", f"training {self.loss_name}", self.validation_name]
-        return [Table(header, rows, 0, notes=[f"{test}Training took {self.seconds:.1f} seconds."])]
+        notes = [f"{test}Training took {self.seconds:.1f} seconds."]
+        if self.kept:
+            figure = f"{self.validation_name} is {self.closing_ce:.3f}"
+            notes.insert(0, f"The model keeps the weights of {self.kept}, whose {figure}.")
+        return [Table(header, rows, 0, notes=notes)]
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> History:

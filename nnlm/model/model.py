@@ -141,6 +141,7 @@ class Model(Displayed):
             "started from": self.data.get("init"),
             "seed": self.seed,
             "epochs": len(history.epochs) or None,
+            "weights kept from": history.kept,
             "validation CE": history.valid_ce,
             "test CE": history.test_ce,
         }

@@ -45,7 +45,7 @@ def reading_of(model: Model) -> Reading:
         options |= {"tokeniser": old.get(name := options["tokeniser"], name), "lines": "keep"}
     if model.is_next_word:
         options["cases"] = SENTENCES if model.knows_sentences else NGRAMS
-    return Reading(**options, edition=edition)
+    return Reading(**options, edition=edition, hold_out=model.settings.get("hold_out", False))
 
 
 def read_as_by(model: Model, source: Source) -> Dataset:

@@ -27,7 +27,7 @@ def context_keys(contexts: np.ndarray) -> np.ndarray:
 
 
 class Split:
-    """A corpus's next-word cases, sorted by context."""
+    """A corpus's cases, sorted by context."""
 
     def __init__(self, network: Network, cases: Corpus | np.ndarray) -> None:
         """`cases` may be its (N, n) n-grams."""
@@ -73,6 +73,13 @@ class Split:
 
         chunks = self.chunks(arrays, targets_only=scorer is not None)
         return np.concatenate([np.zeros(0), *on_the_cores(of_chunk, chunks)])
+
+
+def held_out_cases(network: Network, text: Corpus, counts: np.ndarray) -> np.ndarray:
+    """(N, n): contexts and targets. word2vec draws its windows, so every run gets the same draw."""
+    if network.is_next_word:
+        return text.ngrams(network.ngram_size)
+    return np.column_stack(network.architecture.examples(text, counts, np.random.default_rng(0)))
 
 
 def on_the_cores(score: Callable[[slice], T], chunks: list[slice]) -> list[T]:

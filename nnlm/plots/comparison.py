@@ -1,4 +1,4 @@
-"""Several runs against epochs and against seconds."""
+"""A sweep's runs, in one panel for each group of them that can be compared."""
 
 from collections.abc import Mapping, Sequence
 
@@ -11,38 +11,36 @@ from numpy.typing import ArrayLike
 from nnlm.errors import NnlmError
 from nnlm.model.history import History
 from nnlm.model.model import Model
-from nnlm.plots.drawing import AS_TYPED, NotebookFigure, add_legend
+from nnlm.plots.drawing import AS_TYPED, NotebookFigure, add_legend, open_axes, wrapped
 
 _DASHES = ["-", "--", ":", "-."]  # for when the ten colours run out
+_MOST_COLUMNS = 3
 
 
 def comparison(groups: Mapping[str, Mapping[str, Sequence[Model]]]) -> Figure:
-    """One row for each group of comparable runs. The models under one label share a colour."""
+    """A label keeps its colour in every panel. A lone group is drawn against seconds too."""
     if not groups:
         raise NnlmError("There is nothing to plot, since every run failed.")
-    figure = NotebookFigure(12, 4.2 * len(groups))
+    units = ["epochs"] if len(groups) > 1 else ["epochs", "seconds of training"]
+    panels = [(title, unit) for title in groups for unit in units]
+    columns, rows = min(len(panels), _MOST_COLUMNS), -(-len(panels) // _MOST_COLUMNS)
+    figure = NotebookFigure(4.4 * columns, 3.8 * rows)
+    labels = list(dict.fromkeys(label for runs in groups.values() for label in runs))
     legend: dict[str, Line2D] = {}
-    rows = figure.subplots(len(groups), 2, sharey="row", squeeze=False)
-    for (title, runs), (by_epochs, by_seconds) in zip(groups.items(), rows, strict=True):
-        for label, models in runs.items():
-            number = len(legend)
-            style = {"color": f"C{number}", "linestyle": _DASHES[number // 10 % 4], "marker": "."}
+    for place, (title, unit) in enumerate(panels, 1):
+        axes = open_axes(figure, rows, columns, place)
+        for label, models in groups[title].items():
+            number = labels.index(label)
+            style = f".{_DASHES[number // 10 % 4]}"
             for model in models:
-                epochs, seconds, values = _curve(model.history)
-                [legend[label]] = by_epochs.plot(epochs, values, **style)
-                by_seconds.plot(seconds, values, **style)
-        measure = "validation" if model.history.held_out else "(not held out)"
-        by_epochs.set_ylabel(
-            f"{measure} cross entropy" if model.history.validation else "training loss"
-        )
+                [legend[label]] = axes.plot(*_curve(model.history, unit), style, color=f"C{number}")
+        measure = "training loss"
         if model.history.validation:
-            _add_perplexity(by_seconds)
-        for axes, unit in [(by_epochs, "epochs"), (by_seconds, "seconds of training")]:
-            axes.set(xlabel=unit, xlim=(0, None))
-            axes.grid(alpha=0.25)
-            axes.spines[["top", "right"]].set_visible(False)
-        if len(groups) > 1:
-            by_epochs.set_title(title, loc="left", **AS_TYPED)
+            measure = f"{model.history.validation_name} (lower is better)"
+            _add_perplexity(axes)
+        axes.set(xlabel=unit, ylabel=measure, xlim=(0, None))
+        axes.set_title(wrapped(title, 44), loc="left", fontsize=10, **AS_TYPED)
+        axes.grid(alpha=0.25)
     add_legend(figure, legend)
     return figure
 
@@ -54,8 +52,9 @@ def _add_perplexity(axes: Axes) -> None:
     axes.secondary_yaxis("right", functions=(np.exp, to_cross_entropy)).set_ylabel("perplexity")
 
 
-def _curve(history: History) -> np.ndarray:
+def _curve(history: History, unit: str) -> tuple[list[float], list[float]]:
     points, seconds = history.validation, history.validation_seconds
     if not points:
         points, seconds = history.epochs, history.epoch_seconds
-    return np.array([(p.time, s, p.value) for p, s in zip(points, seconds, strict=True)]).T
+    epochs, values = [point.time for point in points], [point.value for point in points]
+    return epochs if unit == "epochs" else seconds, values

@@ -1,20 +1,28 @@
 """Training and validation curves."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
-from nnlm.api.recipe import flat_options
 from nnlm.errors import NnlmError
+from nnlm.model.differences import describe, differing, short_options
 from nnlm.model.history import Point
 from nnlm.model.model import Model
-from nnlm.plots.drawing import NotebookFigure, add_legend, open_axes
+from nnlm.plots.drawing import INK, NotebookFigure, add_legend, open_axes
 
 _TRAINING: dict[str, Any] = {"linewidth": 0.9, "alpha": 0.55, "marker": ".", "markersize": 2}
 _VALIDATION: dict[str, Any] = {"linewidth": 1.8, "marker": "o", "markersize": 3}
 _LEAST_HEIGHT = 0.2  # of its panel, that a run's curves must fill
+_MOST_DIFFERENCES = 3  # in a label
+
+
+class _Curve(NamedTuple):
+    run: str
+    measure: str
+    points: list[Point]
 
 
 def curves(
@@ -22,24 +30,30 @@ def curves(
 ) -> Figure:
     """Draw how the training and validation cross entropy (CE) changed during training.
 
+    A training loss that is not a CE gets a panel of its own.
+
     Args:
         models: One model, a list of models, or a dictionary from labels to models. The models of
-            a list are labelled by the options in which they differ, or else numbered.
+            a list are labelled by the first options in which they differ, or else numbered.
         until: The last epoch to show. By default all are shown.
     """
     if isinstance(models, Model):
         models = {"": models}
     named = dict(models) if isinstance(models, Mapping) else _labelled(_only_models(models))
     _only_models(named.values())
-    return _draw(named, [list(named)], until)
+    found = [curve for name in named for curve in _curves_of(name, named[name], until)]
+    losses = [curve for curve in found if curve.measure == "training loss"]
+    panels = [[curve for curve in found if curve not in losses], losses]
+    return _draw(list(named), [panel for panel in panels if panel], width=8)
 
 
-def curves_in_panels(named: Mapping[str, Model], until: float) -> Figure:
-    """As `curves`, but runs share a panel only if none is flattened by another's scale."""
-    values = {
-        name: [p.value for p in _until(model.history.training + model.history.validation, until)]
-        for name, model in named.items()
-    }
+def curves_in_panels(named: Mapping[str, Model], until: float, start: float | None) -> Figure:
+    """For a phone's screen. Runs share a panel only if none is flattened by another's scale.
+
+    start: The validation CE before any training, if that is to be drawn.
+    """
+    runs = {name: _curves_of(name, model, until, start) for name, model in named.items()}
+    values = {name: [p.value for curve in runs[name] for p in curve.points] for name in runs}
 
     def fit_together(names: list[str]) -> bool:
         height = np.ptp([value for name in names for value in values[name]])
@@ -51,7 +65,8 @@ def curves_in_panels(named: Mapping[str, Model], until: float) -> Figure:
             panel.append(name)
         else:
             panels.append([name])
-    return _draw(named, panels, until)
+    grouped = [[curve for name in panel for curve in runs[name]] for panel in panels]
+    return _draw(list(named), grouped, width=4.8)
 
 
 def _only_models(models: Iterable[Model]) -> list[Model]:
@@ -64,51 +79,53 @@ def _only_models(models: Iterable[Model]) -> list[Model]:
 def _labelled(models: Sequence[Model]) -> dict[str, Model]:
     if len(models) == 1:
         return {"": models[0]}
-    runs = [flat_options(m.plugins, m.settings) | {"data": m.data.get("name")} for m in models]
+    runs = [short_options(m.plugins, m.settings) | {"data": m.data.get("name")} for m in models]
     # Unseeded runs all differ in their seed, so it is named only if nothing else tells them apart.
     for ignored in ("seed", None):
-        labels = [", ".join(_differences(run, runs, ignored)) for run in runs]
-        if all(labels) and len(set(labels)) == len(labels):
+        names = [name for name in differing(runs) if name != ignored]
+        more = ", …" if names[_MOST_DIFFERENCES:] else ""
+        shown = [{name: run.get(name) for name in names[:_MOST_DIFFERENCES]} for run in runs]
+        labels = [describe(options) + more for options in shown]
+        if len(set(labels)) == len(labels):
             return dict(zip(labels, models, strict=True))
     return {
-        f"model {number} ({label})" if label else f"model {number}": model
+        f"model {number} ({label})" if names else f"model {number}": model
         for number, (label, model) in enumerate(zip(labels, models, strict=True), 1)
     }
 
 
-def _differences(run: dict[str, Any], runs: list[dict[str, Any]], ignored: str | None) -> list[str]:
-    """As "numhid1 8". An option of one plugin is compared among the runs that have the plugin."""
+def _curves_of(
+    name: str, model: Model, until: float | None, start: float | None = None
+) -> list[_Curve]:
+    history = model.history
+    if not history.training:
+        raise NnlmError(f"{name or 'The model'} has no training history; only .h5 files keep it.")
+    untrained = [] if start is None else [Point(1, 0, 0, start)]
+    measures = {
+        f"training {history.loss_name}": history.training,
+        history.validation_name: untrained + history.validation,
+    }
     return [
-        f"{name.rpartition('.')[2]} {value}"
-        for name, value in run.items()
-        if name != ignored and any(other.get(name, value) != value for other in runs)
+        _Curve(name, measure, [point for point in points if until is None or point.time <= until])
+        for measure, points in measures.items()
+        if points
     ]
 
 
-def _until(points: list[Point], until: float | None) -> list[Point]:
-    return [point for point in points if until is None or point.time <= until]
-
-
-def _draw(named: Mapping[str, Model], panels: list[list[str]], until: float | None) -> Figure:
-    figure, lines = NotebookFigure(9, 2.5 + 2 * len(panels)), {}
-    all_ce = all(model.history.loss_name == "CE" for model in named.values())
-    for row, names in enumerate(panels, 1):
+def _draw(runs: list[str], panels: list[list[_Curve]], width: float) -> Figure:
+    """A colour stands for a run, and a thickness for a measure."""
+    figure = NotebookFigure(width, 1.5 + 2.3 * len(panels))
+    key = {run: Line2D([], [], color=f"C{n}", linewidth=5) for n, run in enumerate(runs)}
+    key.pop("", None)  # a lone model has no name
+    for row, panel in enumerate(panels, 1):
         axes = open_axes(figure, len(panels), 1, row)
-        for name in names:
-            history, colour = named[name].history, f"C{list(named).index(name)}"
-            if not history.training:
-                raise NnlmError(
-                    f"{name or 'The model'} has no training history; only .h5 files keep it."
-                )
-            for points, label, style in [
-                (history.training, f"training {history.loss_name}", _TRAINING),
-                (history.validation, "validation CE", _VALIDATION),
-            ]:
-                if shown := [(p.time, p.value) for p in _until(points, until)]:
-                    [line] = axes.plot(*zip(*shown, strict=True), color=colour, **style)
-                    lines[f"{name}: {label}" if name else label] = line
-        unit = "cross entropy (nats)" if all_ce else "nats"
+        for run, measure, points in panel:
+            style = _TRAINING if measure.startswith("training") else _VALIDATION
+            times, values = [point.time for point in points], [point.value for point in points]
+            axes.plot(times, values, color=f"C{runs.index(run)}", **style)
+            key[measure] = Line2D([], [], color="C0" if run == "" else INK, **style)
+        unit = "training loss (not a CE)" if measure == "training loss" else "cross entropy (nats)"
         axes.set(xlabel="epochs", ylabel=unit, xlim=(0, None))
         axes.grid(alpha=0.25)
-    add_legend(figure, lines)
+    add_legend(figure, key)
     return figure

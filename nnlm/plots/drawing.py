@@ -1,6 +1,7 @@
 """What all pictures share: a figure with no window, colours, and words drawn as typed."""
 
 import io
+import textwrap
 from collections.abc import Mapping
 from typing import Any
 
@@ -33,13 +34,21 @@ def open_axes(figure: Figure, *position: int) -> Axes:
     return axes
 
 
+def wrapped(text: str, width: int) -> str:
+    return "\n".join(textwrap.fill(line, width) for line in text.splitlines())
+
+
 def add_legend(figure: Figure, lines: Mapping[str, Line2D]) -> None:
+    """Below the panels, in as many columns as fit. The figure grows to make room."""
+    letters = int(12 * figure.get_figwidth())  # that fit across it
+    labels = [wrapped(str(label), letters - 8) for label in lines]
+    columns = max(1, letters // (8 + max(map(len, labels))))
+    style: dict[str, Any] = {"loc": "outside lower center", "ncols": columns, "frameon": False}
     # Filled in afterwards, since a legend hides labels that start with `_`.
-    legend = figure.legend(
-        lines.values(), ["-"] * len(lines), loc="outside right upper", frameon=False, fontsize=9
-    )
-    for text, label in zip(legend.get_texts(), lines, strict=True):
+    legend = figure.legend(lines.values(), ["-"] * len(lines), **style)
+    for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set(text=label, **AS_TYPED)
+    figure.set_figheight(figure.get_figheight() + legend.get_window_extent().height / DPI)
 
 
 def rendered(figure: Figure, image_format: str) -> bytes:

@@ -52,13 +52,13 @@ def data_to_score(
     splits = texts.splits(model.vocabulary)
     dataset = Dataset(source_name(source), model.vocabulary, *splits, reading=reading)
     if is_its_data(model, dataset):
-        written = _written_splits(texts, dataset) if texts.cases == NGRAMS else [None, None]
+        written = _written_splits(texts, dataset) if reading.cases == NGRAMS else [None, None]
         return _own_splits(dataset, list(map(Cases, [dataset.valid, dataset.test], written)), model)
     if model.knows_sentences:
         corpus = in_sentences(texts.train, model.vocabulary, boundaries_of(model.vocabulary))
     else:
         corpus = texts.encoded(texts.train, model.vocabulary)
-    part = Cases(corpus, _as_written(texts.train) if texts.cases == NGRAMS else None)
+    part = Cases(corpus, _as_written(texts.train) if reading.cases == NGRAMS else None)
     if split := _given_split_of(model, corpus):
         return ScoredData(dataset.name, {_HELD_OUT[split]: part}, held_out=True)
     return _whole(dataset.name, part)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnlm.data.vocabulary import END, UNKNOWN
+from nnlm.display import Ranking
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
 from nnlm.model.search import distances_from, smallest
@@ -19,6 +20,12 @@ class Analogy(NamedTuple):
     words: list[str]  # the three that were given, as the vocabulary spells them
     answers: list[tuple[str, float]]  # best first, with its distance from word3 or its cosine
     rule: str
+
+    def _repr_html_(self) -> str:
+        a, b, c = self.words
+        measures = {"offset": f"cosine with {b} - {a} + {c}", "distance": f"distance from {c}"}
+        title = f"{a} is to {b} as {c} is to …"
+        return Ranking(self.answers).labelled(title, "word", measures[self.rule])._repr_html_()
 
 
 def chosen_metric(model: Model, metric: str | None = None) -> str:
@@ -46,11 +53,12 @@ def nearest(
     left_out = {row} | _markers(model, markers)
     others = len(model.vocab) - len(left_out)
     k = checked("k", k, "int", min(10, others), at_least=1, at_most=others)
-    if chosen_metric(model, metric) == "cosine":
+    if (metric := chosen_metric(model, metric)) == "cosine":
         found = vectors.search().by_cosine(vectors.get_vector(row, norm=True), k + len(left_out))
     else:
         found = vectors.search().by_distance(vectors.matrix[row], k + len(left_out))
-    return vectors.ranking(*found, left_out, k)
+    ranking = Ranking(vectors.ranking(*found, left_out, k))
+    return ranking.labelled(f"Nearest to {model.vocab[row]}", "word", METRIC_NAMES[metric])
 
 
 def _markers(model: Model, are_wanted: bool) -> set[int]:

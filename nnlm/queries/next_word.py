@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnlm.data.vocabulary import END, UNKNOWN
+from nnlm.display import Ranking
 from nnlm.errors import NnlmError, log
 from nnlm.model.model import Model
 from nnlm.model.search import smallest
@@ -39,7 +40,8 @@ def likeliest_after(model: Model, ids: Sequence[int], k: int | None) -> list[tup
     size = len(model.vocab)
     k = checked("k", k, "int", min(10, size), at_least=1, at_most=size)
     p = _probabilities(model, ids)
-    return [(model.vocab[i], float(p[i])) for i in smallest(-p, k)]
+    ranking = Ranking((model.vocab[i], float(p[i])) for i in smallest(-p, k))
+    return ranking.labelled(" ".join([*(model.vocab[i] for i in ids), "…"]), "word", "probability")
 
 
 def generate(

@@ -1,15 +1,15 @@
-"""Scored lines for a notebook: the more a word surprised the model, the darker it is."""
+"""Scored lines for a notebook: the more a word surprised the model, the stronger its orange."""
 
 from collections.abc import Sequence
 
 from nnlm.data.vocabulary import UNKNOWN
 from nnlm.display import cell_text, html_as_typed
 
-_DARKEST = 12  # nats; fixed, so that two results can be compared
+_STRONGEST = 12  # nats; fixed, so that two results can be compared
 _MOST_LINES, _MOST_WORDS = 100, 200  # the second is for each line
 _KEY = (
-    "Darker words have a higher surprisal; point at one to see it, in nats. Unknown words are "
-    "underlined."
+    "The stronger the orange, the higher a word's surprisal; point at one to see it, in nats. "
+    "Unknown words are underlined."
 )
 
 Scored = tuple[float | None, Sequence[str], Sequence[str | None], Sequence[float | None]]
@@ -40,9 +40,9 @@ def _shaded(word: str, read_as: str | None, surprisal: float | None) -> str:
     if surprisal is None:
         title, style = "not scored", "color: grey"
     else:
-        strength = 0.8 * min(surprisal / _DARKEST, 1)
+        strength = 0.8 * min(surprisal / _STRONGEST, 1)
         title, style = f"{surprisal:.2f} nats", f"background: rgba(240, 100, 20, {strength:.2f})"
-    if is_unknown(word, read_as):
-        style += "; text-decoration: underline dotted"
     text = html_as_typed(cell_text(word))
+    if is_unknown(word, read_as):
+        text = f"<u>{text}</u>"  # an untrusted notebook drops the style that would do this
     return f'<span title="{title}" style="padding: 2px; {style}">{text}</span>'

@@ -57,10 +57,9 @@ class Console(Listener):
 
     def finished(self, run: Run) -> None:
         history = run.model.history
-        if history.stopped_early:
-            best = min(history.validation, key=lambda point: point.value)
-            kept = f"epoch {best.epoch}, batch {best.batch}"
-            self._say(f"Stopped early; keeping the weights of {kept}.")
+        if history.kept:
+            ending = "Stopped early" if history.stopped_early else "Reached the last epoch"
+            self._say(f"{ending}; keeping the weights of {history.kept}.")
         self._say("Finished Training.")
         self._say(f"Final Training {history.loss_name} {history.train_loss:.3f}")
         for name, value in [("Validation", history.valid_ce), ("Test", history.test_ce)]:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nnlm import cores
+from nnlm.data.corpus import Corpus
 from nnlm.data.dataset import Dataset
 from nnlm.data.sources import Address
 from nnlm.errors import DivergedError, NnlmError
@@ -20,7 +21,7 @@ from nnlm.model.members import members_of
 from nnlm.model.model import Model
 from nnlm.model.origins import is_held_out
 from nnlm.model.protocols import Arrays
-from nnlm.model.scoring import Split
+from nnlm.model.scoring import Split, held_out_cases
 from nnlm.rng import octave_rand
 from nnlm.training.batch_trainer import BatchTrainer
 from nnlm.training.planning import choose_plan
@@ -112,9 +113,9 @@ class Run:
         self.data_path: Address = None  # by which a checkpoint finds the data again
         self.best_arrays: Arrays = {}  # kept only for early stopping
         self.last_arrays: Arrays = {}  # where training ended, once the model has the best instead
-        self._valid = Split(network, dataset.valid) if network.predicts_next_word else None
+        self._valid = self._split(dataset.valid)
         if settings.patience_limit and not self._valid:
-            raise NnlmError("Early stopping needs a next-word model and validation data.")
+            raise NnlmError("Early stopping needs validation data. word2vec has it with hold_out.")
         if unknown := [name for name in self.job.frozen if name not in model.arrays]:
             names = ", ".join(model.arrays)
             raise NnlmError(f"There is no array {unknown[0]!r} to freeze. This model has {names}.")
@@ -139,6 +140,13 @@ class Run:
     def check_finite(self) -> None:
         if name := self.model.non_finite_array():
             raise _diverged(name)
+
+    def _split(self, text: Corpus) -> Split | None:
+        network = self.job.network
+        is_wanted = network.is_next_word or self.settings.hold_out or self.dataset.split_names
+        if not (is_wanted and len(text) and network.layer_members.log_probs):
+            return None
+        return Split(network, held_out_cases(network, text, self.job.counts))
 
     @contextmanager
     def _running(self, listeners: Sequence[Listener]) -> Iterator[None]:
@@ -227,7 +235,7 @@ class Run:
         kept = self.best_arrays or self.model.arrays
         history.kept_best = bool(self.best_arrays)
         if self._valid and history.held_out:
-            test = Split(self.job.network, self.dataset.test)
+            test = self._split(self.dataset.test)
             if test and not self.dataset.test_repeats_validation:
                 history.test_ce = self._cross_entropy(test, kept)
             history.valid_ce = history.closing_ce

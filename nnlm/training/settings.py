@@ -48,6 +48,9 @@ class Settings:
         "how many batches to train between validations; on text, more if they are costly",
         at_least=1,
     )
+    hold_out: bool = option(
+        False, "validate word2vec too, on the end of its text. A sweep does so by default"
+    )
     snapshots: bool = option(False, "keep the embeddings of every epoch, for animations")
     freeze: list[str] | None = option(
         None, "arrays to leave exactly as they start, such as word_embedding_weights"
@@ -91,7 +94,7 @@ class Settings:
 
     @property
     def reading(self) -> Reading:
-        return Reading(**{name: getattr(self, name) for name in OPTIONS})
+        return Reading(**{name: getattr(self, name) for name in (*OPTIONS, "hold_out")})
 
     @property
     def patience_limit(self) -> int | None:

@@ -73,6 +73,16 @@ def test_a_version_3_checkpoint_reads_its_text_as_it_did(here):
     assert nnlm.train(init=model, batchsize=20).history.held_out
 
 
+def test_format_version_4_always_opens_and_resumes(here):
+    """It has bags, and its text is a book. The checkpoint is from mid-epoch."""
+    for name in ("v3-marked.txt", "v4-bags-checkpoint.h5"):
+        shutil.copy(FIXTURES / name, here)
+    model = nnlm.load(FIXTURES / "v4-bags.h5")
+    assert nnlm.predict(model, "the", 1) == [("000", pytest.approx(0.08235205768939857))]
+    assert nnlm.evaluate(model)["test"]["all"].ce == pytest.approx(2.7622512526050778)
+    assert worst_difference(nnlm.train(resume="v4-bags-checkpoint.h5"), model) < 1e-9
+
+
 def test_everything_survives_saving(sample_model, sample_model_file):
     loaded = nnlm.load(sample_model_file)
     assert worst_difference(loaded, sample_model) == 0
@@ -97,7 +107,7 @@ def test_a_newer_format_says_to_upgrade(cli, sample_model):
         ),
         (
             lambda a: a.header["plugins"]["arch"].update(name="this:s", package=None),
-            "passed in from Python",
+            "with --plugin FILE",
         ),
         (lambda a: a.header["plugins"]["arch"].update(package="other"), "package other"),
         (

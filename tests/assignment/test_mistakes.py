@@ -73,7 +73,7 @@ def test_unfilled_each_cell_says_what_to_do_first(here):
     training, *later, _quiz, _curves = list(shown.values())[start:]
     assert "hidden_state: this blank is not filled in" in training and "\n" not in training
     assert len(later) == 8 and set(later) == {
-        "There is no `model` yet. First fill in the five blanks, and train in section 4."
+        "There is no `model` yet. First run the first cell of section 4 to its end."
     }
     assert shown["check(embedding_deriv)"].startswith("Not yet: embedding_deriv: this blank")
     assert not any("Traceback" in text for text in shown.values())
@@ -210,3 +210,14 @@ def test_the_plain_loop_multiplies_on_one_thread(tiny, monkeypatch):
     with threadpool_limits(2, "blas"):
         nnlm.loop.train(1, tiny)
     assert threads == {1}
+
+
+def test_skipped_cells_are_named_and_right_blanks_are_not_blamed(here):
+    write_few_words("data.mat")
+    text = notebook_text()
+    for answer in RIGHT_ANSWERS:
+        text = text.replace(RAISE, f"    return {answer}", 1)
+    notebook = run(re.sub(r"def (fprop|backprop)\(", r"def skipped_\1(", text), allow_errors=True)
+    shown = [screen(cell) for cell in notebook.cells if cell.cell_type == "code"]
+    assert sum("no `fprop` yet. First run the cell" in text for text in shown) == 2
+    assert not any("fill in" in text for text in shown)

@@ -37,7 +37,7 @@ def test_every_command_has_help(name, cli):
         ("--output-layer ns --set ns.negative=3", "ns.negatives"),
         ("--set ns.negatives=3", "belongs to ns"),
         ("--set negatives", "NAME=VALUE"),
-        ("--arch cbow --early-stop", "next-word"),
+        ("--arch cbow --early-stop", "hold_out"),
         ("--trainer sgd", "cannot train ngram"),
         ("--preset worst", "best"),
         ("--save nowhere/m.h5", "does not exist"),

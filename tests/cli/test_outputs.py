@@ -94,7 +94,7 @@ def test_every_output_of_every_command_is_walked():
         for param in command.params:
             is_option, flag = isinstance(param, click.Option), param.opts[-1]
             if (param.metavar or "").startswith("FILE" if is_option else "OUT"):
-                if flag in INPUT_OPTIONS:
+                if flag in (*INPUT_OPTIONS, "--plugin"):
                     continue
                 typed = [line for line, *_ in OUTPUTS if line.startswith(name + " ")]
                 assert any(line.endswith(flag) or not is_option for line in typed), (name, flag)

@@ -95,7 +95,7 @@ def test_a_split_that_is_the_training_text_is_not_held_out(texts, cli):
     ("flags", "said"),
     [
         (["--data", "sample"], "has its own validation"),
-        (["--data", "train.txt", "--arch", "cbow"], "word2vec does not"),
+        (["--data", "train.txt", "--arch", "cbow", "--cases", "ngrams"], "word2vec does not"),
         (["--data", "train.txt", "--test", "sample"], "test must be text"),
         (["--data", "train.txt", "--test", "empty.txt"], "empty.txt: there are no words"),
         (["--data", "train.txt", "--test", "missing.txt"], "missing.txt"),

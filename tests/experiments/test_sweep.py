@@ -18,7 +18,8 @@ def test_the_table_is_ranked_and_the_csv_has_each_run(cli, here, tiny_file):
     values = [
         nnlm.train(tiny_file, seed=seed, activation="relu").history.valid_ce for seed in (1, 2)
     ]
-    _, best, worse, diverged = map(str.split, out.splitlines())
+    title, _, best, worse, diverged, reason = map(str.split, out.splitlines())
+    assert title[-3:] == ["lower", "is", "better:"] and "diverged:" in reason
     assert best[:4] == [
         "0.1",
         "2",
@@ -61,12 +62,12 @@ def test_a_bad_grid_is_refused_before_any_run(cli, here, tiny_file):
     assert list(here.iterdir()) == []
 
 
-@pytest.mark.parametrize("axis", ["min_count=1,50", "context=1,2"])
+@pytest.mark.parametrize("axis", ["min_count=1,50", "cases=sentences,ngrams"])
 def test_runs_on_other_cases_are_ranked_apart(axis, cli, here):
     (here / "c.txt").write_text("".join(f"a b c d w{i % 9} a b c\n" for i in range(300)))
     grid = ["--grid", axis, "--grid", "numhid2=2,3", "--jobs", 1, "--preset", "course"]
     first, *groups = cli("sweep", "--data", "c.txt", *grid).out.split("\n\n")
-    assert "ranked apart" in first and len(groups) == 2
+    assert "only within one" in first and len(groups) == 2
     for group in groups:
         _, _, best, worst = map(str.split, group.splitlines())
         assert best[0] == worst[0] and float(best[3]) <= float(worst[3])
@@ -100,11 +101,66 @@ def test_word2vec_is_ranked_by_pairs(cli, here):
     best, worst = done.ranking()
     assert best.options == {"learning_rate": 0.05} and best.score > worst.score
     assert best.score == nnlm.evaluate_pairs(nnlm.load(best.file), "p.txt").spearman
-    assert done.plot().axes[0].get_ylabel() == "training loss"
-    sweep = ["sweep", "--data", "sample", "--arch", "cbow", "--grid", "seed=42", "--jobs", 1]
-    assert (
-        "only by --pairs" in cli(*sweep).err and "Spearman" in cli(*sweep, "--pairs", "p.txt").out
-    )
+    sweep = ["sweep", "--data", "sample", "--arch", "cbow", "--grid", "seed=42", "--no-hold-out"]
+    assert "Try --pairs" in cli(*sweep, "--jobs", 1, "--plot", "p.svg").out
+    assert ">training loss<" in (here / "p.svg").read_text()
+    assert "Spearman" in cli(*sweep, "--pairs", "p.txt").out
+
+
+@pytest.fixture
+def corpus(here):
+    """A line keeps to one of two topics. Only `prose` keeps its full stop."""
+    rng = np.random.default_rng(0)
+    lines = [" ".join(rng.choice(list(("abcd", "wxyz")[i % 2]), 12)) + " ." for i in range(300)]
+    (here / "c.txt").write_text("\n".join(lines))
+    return "c.txt"
+
+
+NINE = {"arch": ["ngram", "cbow", "skipgram"], "output_layer": ["softmax", "hs", "ns"]}
+
+
+def test_every_objective_has_a_figure_and_each_architecture_a_table_and_a_panel(corpus):
+    done = run_sweep(corpus, NINE, jobs=1, epochs=2, numhid1=8, sample=0)
+    rows, (_, *tables) = done.ranking(), repr(done).split("\n\n")
+    assert [row.options["arch"] for row in rows] == np.repeat(NINE["arch"], 3).tolist()
+    for start in (0, 3, 6):
+        figures = [row.valid_ce for row in rows[start : start + 3]]
+        assert figures == sorted(figures) and "lower is better" in tables[start // 3]
+    assert "trainer momentum" in tables[0] and {"trainer", "sgd"} <= set(tables[1].split())
+    panels = done.plot().axes
+    assert [axes.get_title("left").split()[1] for axes in panels] == NINE["arch"]
+    assert all([line.get_color() for line in axes.lines] == ["C0", "C1", "C2"] for axes in panels)
+
+
+def test_pairs_put_all_nine_in_one_table(corpus, here):
+    (here / "p.txt").write_text("a b 9\nw x 8\nc d 7\na w 1\nb z 2\n. a 3\n")
+    table = repr(run_sweep(corpus, NINE, jobs=1, epochs=1, numhid1=8, pairs="p.txt"))
+    title, header, *rows = table.splitlines()
+    assert "5 pairs" in title and "higher" in title and len(rows) == 9 and "trainer" in header
+
+
+@pytest.mark.parametrize("layer", ["softmax", "hs", "ns"])
+@pytest.mark.parametrize("arch", ["cbow", "skipgram"])
+def test_word2vecs_figure_is_the_entropy_of_a_known_language(arch, layer, corpus):
+    """Four words of the topic are equally likely; a model that ignores it would get log 8."""
+    model = nnlm.train(corpus, arch=arch, output_layer=layer, hold_out=True, epochs=8, sample=0)
+    assert model.history.valid_ce == pytest.approx(np.log(4), abs=0.12)
+    assert model.vocabulary.counts.sum() == 3600 - 180
+
+
+def test_word2vec_learns_all_its_text_unless_it_is_asked_to_validate(corpus, here):
+    (here / "v.txt").write_text("a b a c d d\nw w x z y x\n")
+    plain, given = (nnlm.train(corpus, arch="cbow", seed=1, valid=v) for v in (None, "v.txt"))
+    assert plain.history.valid_ce is None and 0 < given.history.valid_ce < 3
+    assert worst_difference(plain, given) == 0
+    assert not nnlm.train(corpus, arch="cbow", valid=corpus, epochs=1).history.held_out
+    held = nnlm.train(corpus, arch="cbow", hold_out=True, checkpoint="run.h5")
+    assert nnlm.train(resume="run.h5").history.valid_ce == held.history.valid_ce
+
+
+def test_progress_can_be_a_bar(tiny, capsys):
+    run_sweep(tiny, {"numhid2": [2, 3]}, jobs=1, folder=None, progress=True)
+    assert "2/2" in capsys.readouterr().err
 
 
 def test_layers_are_validated_at_the_same_points_and_timed_without_that(monkeypatch):
@@ -115,6 +171,7 @@ def test_layers_are_validated_at_the_same_points_and_timed_without_that(monkeypa
         Split, "losses", lambda *given: clock.insert(0, clock[0] + 1) or score(*given)
     )
     grid, sizes = {"output_layer": ["hs", "ns"]}, {"arch": "ngram", "numhid1": 2, "numhid2": 2}
+    sizes["batchsize"] = 40  # so that it is not a short run
     done = run_sweep(words, grid, folder=None, jobs=1, **sizes)
     hs, ns = (result.model.history for result in done.results)
     assert [point.time for point in hs.validation] == [point.time for point in ns.validation] == [1]

@@ -111,9 +111,30 @@ def test_a_list_of_models_is_labelled_by_what_differs(runs, expected, tiny):
     models = [nnlm.train(tiny, **{"seed": 1} | run) for run in runs]
     figure = plots.curves(models)
     shown = [text.get_text() for text in figure.legends[0].texts]
-    assert shown[1::2] == [f"{label}: validation CE" for label in expected]
-    ends = [line.get_ydata()[-1] for line in figure.axes[0].lines[1::2]]
+    assert shown[: len(runs)] == expected and "validation CE" in shown
+    ends = [line.get_ydata()[-1] for line in figure.axes[0].lines if line.get_marker() == "o"]
     assert ends == [model.history.valid_ce for model in models]
+
+
+def test_a_legend_stays_on_the_picture_and_off_the_curves(tiny):
+    models = [nnlm.train(tiny, preset=name, numhid2=4, epochs=1) for name in ("course", "text")]
+    for named in (models, {"a long name " * 30: models[0]}, dict.fromkeys(range(40), models[0])):
+        (figure := plots.curves(named)).canvas.draw()
+        box = figure.legends[0].get_window_extent()
+        assert all(figure.bbox.contains(*corner) for corner in box.corners())
+        assert not any(box.overlaps(axes.get_tightbbox()) for axes in figure.axes)
+
+
+def test_a_loss_that_is_no_cross_entropy_has_its_own_panel(tiny):
+    usual, ns = (nnlm.train(tiny, output_layer=layer) for layer in ("softmax", "ns"))
+    entropies, losses = plots.curves([usual, ns]).axes
+    assert len(entropies.lines) == 3 and "not a CE" in losses.get_ylabel()
+    assert [line.get_ydata()[-1] for line in losses.lines] == [ns.history.training[-1].value]
+
+
+def test_the_untrained_start_is_drawn_if_it_is_given(sample_model):
+    _, validation = curves_in_panels({"a": sample_model}, 3, start=4.673).axes[0].lines
+    assert tuple(validation.get_xydata()[0]) == (0, 4.673)
 
 
 @pytest.mark.parametrize("wrong", [[], {}, "model.h5", None, {"a": 1}])
@@ -127,7 +148,7 @@ def test_a_run_on_another_scale_gets_its_own_panel(sample_model):
         points = [p._replace(value=factor * p.value) for p in sample_model.history.training]
         return replace(sample_model, history=History(training=points))
 
-    figure = curves_in_panels({"a": scaled(1), "huge": scaled(30), "b": scaled(1.1)}, 3)
+    figure = curves_in_panels({"a": scaled(1), "huge": scaled(30), "b": scaled(1.1)}, 3, None)
     colours = [[line.get_color() for line in axes.lines] for axes in figure.axes]
     assert colours == [["C0", "C2"], ["C1"]]
 

@@ -7,7 +7,7 @@ from typing import Any
 from unittest.mock import patch
 
 from nnlm.api.recipe import recipe_for
-from nnlm.api.registry import KINDS, registry
+from nnlm.api.registry import KINDS, kind_of_class, registry
 from nnlm.checks.plugins import derivatives, independence, learned, predictions, steps
 from nnlm.checks.plugins.trial import DoesNotApply, Failure, Outcome, Subject, small_recipe
 from nnlm.errors import CompilerOffError, NnlmError, log
@@ -74,9 +74,7 @@ def _with_partners(plugin: Any, options: dict[str, Any]) -> dict[str, Any]:
 
 def kind_of(plugin: object) -> str:
     if not isinstance(plugin, str):
-        if hasattr(plugin, "epoch"):
-            return "trainer"
-        return "arch" if hasattr(plugin, "examples") else "output_layer"
+        return kind_of_class(plugin)
     kinds = {name.lower(): kind for kind in KINDS for name in registry().names(kind)}
     if plugin.lower() not in kinds:
         raise NnlmError(f"There is no plugin '{plugin}'. Installed: {', '.join(kinds)}.")

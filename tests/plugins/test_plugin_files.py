@@ -1,6 +1,7 @@
 """A plugin in one file, with no package around it."""
 
 import re
+import shutil
 import sys
 
 import pytest
@@ -29,6 +30,7 @@ def test_a_file_is_checked(cli, mine):
 
 
 def test_it_serves_training_resuming_and_every_query_but_only_when_named(cli, tiny_file):
+    shutil.copy(tiny_file, ".")
     cli("train", "--data", tiny_file, "--output-layer", "plain", *MINE, "--checkpoint", "m.h5")
     for command in [
         "train --resume m.h5 --epochs 2",
@@ -38,7 +40,7 @@ def test_it_serves_training_resuming_and_every_query_but_only_when_named(cli, ti
         "nearest m.h5 day",
         "distance m.h5 day could",
         "analogy m.h5 eat ate write",
-        f"evaluate m.h5 --data {tiny_file}",
+        "evaluate m.h5",
         "score m.h5 mine.py --words",
         "convert m.h5 m.vec",
         "plot curves m.h5",

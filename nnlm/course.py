@@ -180,7 +180,8 @@ def as_model(vocab: Sequence[str], *weights: ArrayLike) -> Model:
 def predict_next_word(word1: str, word2: str, word3: str, model: Model, k: int) -> None:
     """Print the k likeliest fourth words."""
     with _query(model):
-        print(printing.prediction_text(model, [word1, word2, word3], k))
+        found = next_word.predict(next_word.as_in_the_course(model), [word1, word2, word3], k)
+        print(printing.prediction_text(found))
 
 
 def display_nearest_words(word: str, model: Model, k: int) -> None:

@@ -13,7 +13,7 @@ class Table(NamedTuple):
     notes: Sequence[str] = ()
 
     def text(self) -> str:
-        cells = [[cell_text(value) for value in row] for row in [self.header, *self.rows] if row]
+        cells = [[printable(value) for value in row] for row in [self.header, *self.rows] if row]
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         lines = [
             "  ".join(
@@ -29,7 +29,7 @@ class Table(NamedTuple):
         def line(tag: str, row: Sequence[object]) -> str:
             sides = ("left" if at < self.text_columns else "right" for at in range(len(row)))
             cells = (
-                f'<{tag} style="text-align: {side}">{html_as_typed(cell_text(value))}</{tag}>'
+                f'<{tag} style="text-align: {side}">{html_as_typed(printable(value))}</{tag}>'
                 for value, side in zip(row, sides, strict=True)
             )
             return f"<tr>{''.join(cells)}</tr>"
@@ -47,6 +47,9 @@ class Displayed:
     def _tables(self) -> list[Table]:
         raise NotImplementedError
 
+    def __repr__(self) -> str:
+        return self._as_text()
+
     def _as_text(self) -> str:
         return "\n\n".join(table.text() for table in self._tables())
 
@@ -57,7 +60,8 @@ class Displayed:
         printer.text(self._as_text())
 
 
-def cell_text(value: object) -> str:
+def printable(value: object) -> str:
+    """One line, with no control characters from a file's contents. A number gets three places."""
     text = "-" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
     return "".join(character if character.isprintable() else " " for character in text)
 
@@ -70,7 +74,7 @@ def html_as_typed(text: str) -> str:
 class Ranking(list[tuple[str, float]]):
     """Words with a figure each. In a notebook it shows as a table that says what the figure is."""
 
-    header: Sequence[str] = ()
+    header: Sequence[str] = ("word", "cosine similarity")
     title = ""
 
     def labelled(self, title: str, *header: str) -> Self:

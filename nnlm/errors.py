@@ -10,16 +10,9 @@ log = logging.getLogger("nnlm")  # the command line shows its notes too, and Pyt
 class NnlmError(ValueError):
     """Bad input: a file, a setting or a query that cannot be used."""
 
-    in_python = ""
-
-    def __init__(self, *args: object, in_python: str = "") -> None:
-        """`in_python` is for a notebook, if the message advises what to type in a terminal."""
-        super().__init__(*args)
-        self.in_python = in_python
-
     def _render_traceback_(self) -> list[str]:
         """IPython shows these lines in place of the traceback."""
-        return [self.in_python or str(self)]
+        return [str(self)]
 
 
 class UnknownWordError(NnlmError, KeyError):

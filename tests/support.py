@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 from nnlm.api.training import Training
+from nnlm.files.writing import atomic_write
 from nnlm.training.planning import choose_plan
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -109,3 +110,8 @@ def run_by(plan, data, resume=None, **options):
         plan = choose_plan(run.job, run.trainer_members, always_compile=True)
     run.job = replace(run.job, plan=plan)
     return run
+
+
+def write_bytes(path, content, kind):
+    with atomic_write(path, kind) as file:
+        file.write(content)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import nnlm
 from nnlm import NnlmError, Settings, option
-from nnlm.api.registry import Registry, registry
+from nnlm.api.registry import offered_by, registry
 from nnlm.options import checked, configured, one_of, option_kind
 from tests.checks.trial_plugins import Adaptive
 
@@ -141,26 +141,24 @@ def test_each_item_and_the_length_are_checked():
 def offering(factory):
     module = type(typing)("offer")
     module.nnlm_output_layers = nnlm.hookimpl(lambda: {"offered": factory})
-    return Registry([("package", "offer", lambda: module)])
+    return offered_by(module, "package")
 
 
 @pytest.mark.parametrize("hint", [dict[str, int], np.ndarray, int | str, tuple[int, str], tuple])
 def test_an_unsupported_type_is_refused_on_loading(hint):
     with pytest.raises(NnlmError, match=r"option x of Layer .* tuple\[int, \.\.\.\]"):
         nnlm.train("sample", output_layer=layer_with(hint))
-    [failure] = offering(layer_with(hint)).failures
-    assert "not supported" in failure
+    with pytest.raises(NnlmError, match="not supported"):
+        offering(layer_with(hint))
 
 
 def test_a_member_may_be_a_field_of_any_type():
     fields = [("word_axes", dict, None)]
-    assert not offering(
-        make_dataclass("Layer", fields, bases=(nnlm.Softmax,), frozen=True)
-    ).failures
+    assert offering(make_dataclass("Layer", fields, bases=(nnlm.Softmax,), frozen=True))
 
 
 def test_a_tuple_survives_the_command_line_saving_and_resuming(cli, here, monkeypatch):
-    monkeypatch.setattr(registry(), "plugins", registry().plugins + offering(Adaptive).plugins)
+    monkeypatch.setattr(registry(), "plugins", registry().plugins + offering(Adaptive))
     assert "offered.cutoffs=100,2000" in cli("plugins").out
     run = ["--data", "sample", "--output-layer", "offered", "--numhid1", 2, "--numhid2", 2]
     cli("train", *run, "--set", "cutoffs=5,20", "--checkpoint", "c.h5", "--save", "m.h5")

@@ -1,5 +1,7 @@
 """The three pluggy hooks. Each returns plugin classes by name, and is called only once."""
 
+from typing import Protocol
+
 import pluggy
 
 PROJECT = "nnlm"  # also the entry point group
@@ -8,18 +10,15 @@ hookspec = pluggy.HookspecMarker(PROJECT)
 hookimpl = pluggy.HookimplMarker(PROJECT)
 
 
-class Hooks:
+class Hooks(Protocol):
     @hookspec
     def nnlm_architectures(self) -> dict[str, type]:
         """Classes that follow `nnlm.Architecture`."""
-        raise NotImplementedError
 
     @hookspec
     def nnlm_output_layers(self) -> dict[str, type]:
         """Classes that follow `nnlm.OutputLayer`."""
-        raise NotImplementedError
 
     @hookspec
     def nnlm_trainers(self) -> dict[str, type]:
         """Classes that follow `nnlm.Trainer`."""
-        raise NotImplementedError

@@ -30,7 +30,6 @@ CHOICES = {
     "its data, and `text` is the default on text.",
     "init": "A model or word vectors to start from. Their weights are matched word by word.",
 }
-_WORD2VEC_DIFFERS = {"epochs", "dtype", "numhid1", "learning_rate", "init_wt"}
 # For those who come from gensim: its keyword, and what to write here. Where the value
 # differs too, the advice says how.
 GENSIM_NAMES = {
@@ -59,8 +58,7 @@ def meaning(name: str) -> str:
     text = f"{field.metadata['help'][0].upper()}{field.metadata['help'][1:]}."
     if field.default is None or field.default is False:
         return text
-    label = "Default for ngram" if name in _WORD2VEC_DIFFERS else "Default"
-    return f"{text} {label}: {field.default}."
+    return f"{text} Default for ngram: {field.default}."
 
 
 def options_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -78,15 +76,3 @@ def with_option_help(function: Function) -> Function:
     lines = (textwrap.fill(text, 92, subsequent_indent="    ") for text in texts)
     function.__doc__ = (inspect.getdoc(function) or "").replace("{options}", "\n".join(lines))
     return function
-
-
-def with_keywords(*names: str) -> Callable[[Function], Function]:
-    """Show these among a function's `**options`, in its help and to a notebook's Tab key."""
-
-    def shown(function: Function) -> Function:
-        *own, options = inspect.signature(function).parameters.values()
-        more = [options.replace(name=n, kind=options.KEYWORD_ONLY, default=None) for n in names]
-        function.__signature__ = inspect.Signature([*own, *more, options])  # type: ignore[attr-defined]
-        return with_option_help(function)
-
-    return shown

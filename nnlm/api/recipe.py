@@ -107,11 +107,8 @@ class Recipe:
         if "momentum" in owners and self.given.get("preset") == "text":
             problem += ". For the course's network and trainer, choose the preset `course`"
         close = [] if owners else difflib.get_close_matches(name, keywords, 1)
-        advice = f"Did you mean `{close[0]}=`?" if close else f"Valid: {', '.join(keywords)}."
-        raise NnlmError(
-            f"The option '{name}' {problem}. Valid: {', '.join(valid)}.",
-            in_python=f"The option '{name}' {problem}. {advice}",
-        )
+        advice = f"Did you mean `{close[0]}=`?" if close else f"Valid: {', '.join(valid)}."
+        raise NnlmError(f"The option '{name}' {problem}. {advice}")
 
 
 def flat_options(plugins: Mapping[str, PluginRecord], settings: Options) -> dict[str, Any]:

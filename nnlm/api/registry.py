@@ -3,19 +3,22 @@
 import functools
 import importlib.metadata
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pluggy
 
-from nnlm.api import builtin
 from nnlm.api.hooks import PROJECT, Hooks
 from nnlm.errors import NnlmError
 from nnlm.model.members import Members
+from nnlm.model.ngram import NGram
+from nnlm.model.softmax import Softmax
 from nnlm.options import check_option_types, options_of
+from nnlm.training.adam import Adam
 from nnlm.training.batch_trainer import BatchTrainer
+from nnlm.training.momentum import Momentum
 
 
 class Kind(NamedTuple):
@@ -52,17 +55,21 @@ class Plugin(NamedTuple):
 
 
 class Registry:
-    def __init__(self, sources: Iterable[tuple[str, str, Callable[[], object]]]) -> None:
-        """Each source is a package's name, a module's name, and a function that imports it."""
-        self.plugins: list[Plugin] = []
-        self.failures: list[str] = []
+    def __init__(self) -> None:
+        self.plugins = [
+            Plugin("arch", "ngram", NGram, PROJECT),
+            Plugin("output_layer", "softmax", Softmax, PROJECT),
+            Plugin("trainer", "momentum", Momentum, PROJECT),
+            Plugin("trainer", "adam", Adam, PROJECT),
+        ]
         self.file_modules: dict[str, ModuleType] = {}  # by name, as `sys.modules` lacks them
-        for package, module, load in sources:
+        for entry in importlib.metadata.entry_points(group=PROJECT):
+            package = entry.dist.name if entry.dist else entry.name
             try:
-                self.plugins += offered_by(load(), package)
+                self.plugins += offered_by(entry.load(), package)
             except (Exception, SystemExit) as error:  # one broken package leaves the rest working
                 cause = f"{type(error).__name__}: {error}"
-                self.failures.append(f"The plugin {module} of {package} failed to load ({cause}).")
+                warnings.warn(f"The plugin {entry.value} of {package} failed to load ({cause}).")
 
     def names(self, kind: str) -> list[str]:
         return sorted({plugin.name for plugin in self.plugins if plugin.kind == kind})
@@ -72,7 +79,10 @@ class Registry:
         found = [p for p in self.plugins if p.kind == kind and p.name.lower() == name.lower()]
         if not found:
             installed = ", ".join(self.names(kind))
-            raise NnlmError(f"There is no {noun} '{name}'. Installed: {installed}.")
+            raise NnlmError(
+                f"There is no {noun} '{name}'. Installed: {installed}. For one of your own, name "
+                "its file with --plugin (nnlm.load_plugins in Python)."
+            )
         if len(found) > 1:
             origins = " and ".join(plugin.origin for plugin in found)
             raise NnlmError(f"Two {noun}s are named '{name}': {origins}. Uninstall one.")
@@ -91,15 +101,7 @@ class Registry:
         return [other for other in self.plugins if other.factory in plugin.factory.__mro__[1:]]
 
 
-@functools.cache
-def registry() -> Registry:
-    sources: list[Any] = [(PROJECT, builtin.__name__, lambda: builtin)]
-    for entry in importlib.metadata.entry_points(group=PROJECT):
-        sources.append((entry.dist.name if entry.dist else entry.name, entry.value, entry.load))
-    installed = Registry(sources)
-    for failure in installed.failures:
-        warnings.warn(failure)
-    return installed
+registry = functools.cache(Registry)
 
 
 def plugin_objects(options: Mapping[str, object]) -> list[object]:

@@ -203,7 +203,8 @@ class Transfer:
         if dropped:  # a warning, so that it shows in Python too
             log.warning(f"Not carried over from {name}: {', '.join(dropped)}")
         dataset = self._dataset
-        is_scored = len(dataset.valid) and self._recipe.network.is_next_word
+        is_asked = self._recipe.settings.hold_out or dataset.split_names
+        is_scored = len(dataset.valid) and (self._recipe.network.is_next_word or is_asked)
         if is_scored and not (dataset.repeated_splits or is_held_out(self._old, dataset)):
             log.warning(
                 f"{name} may have learned this run's validation and test text, so the run has no "

@@ -4,6 +4,7 @@ from __future__ import annotations  # so that help() shows the types by their na
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -125,15 +126,15 @@ class Training:
         if resume is not None:
             self._resumed = Resumption(resume, options, code.name if code else None)
             self.recipe, data = self._resumed.recipe, self._resumed.source(data)
-        elif init is not None:
-            self.init = init if isinstance(init, Start) else Start(init, plugin_objects(options))
-            self.recipe, data = self.init.recipe(options, data, strict), self.init.source(data)
         else:
-            data = sources.located(data)
-            is_text = not data.ngram_size if isinstance(data, Dataset) else sources.is_text(data)
-            if is_text and not code and not any(map(options.get, ("arch", "trainer", "preset"))):
+            if init is not None:
+                objects = plugin_objects(options)
+                self.init = init if isinstance(init, Start) else Start(init, objects)
+            source = sources.located(self.init.source(data) if self.init else data)
+            if not code and _takes_text_preset(source, options, self.init):
                 options["preset"] = "text"
-            self.recipe = recipe_for(options, strict=strict)
+            resolve = partial(self.init.recipe, data=data) if self.init else recipe_for
+            self.recipe, data = resolve(options, strict=strict), source
         self.source = sources.located(sources.with_splits(data, valid, test))
         self.inputs = (*sources.paths_of(self.source), init)  # which no output may replace
         edition = self.init.edition_for(self.source) if self.init else EDITION
@@ -159,6 +160,14 @@ class Training:
         every = checked("checkpoint_every", every, "float", at_least=0)
         check_output(path, ARCHIVE, overwrite, *self.inputs)
         return [Checkpointer(path, every, overwrite)]
+
+
+def _takes_text_preset(source: sources.Source, options: Options, start: Start | None) -> bool:
+    """The network `bags` is the default on text, and needs the preset's way of training there."""
+    is_text = not source.ngram_size if isinstance(source, Dataset) else sources.is_text(source)
+    usual = getattr(start.model.plugins.get("arch"), "name", None) if start else "bags"
+    is_bags = str(options.get("arch") or usual).lower() == "bags"
+    return is_text and is_bags and not (options.get("trainer") or options.get("preset"))
 
 
 def new_run(

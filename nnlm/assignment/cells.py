@@ -5,13 +5,11 @@ from __future__ import annotations  # so that help() shows the types by their na
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from nnlm.api.keywords import with_keywords
 from nnlm.api.training import Training
 from nnlm.assignment import checker, student_network
 from nnlm.assignment.exercises import Exercises
 from nnlm.assignment.guidance import running_notebook
 from nnlm.assignment.marks import BLANKS
-from nnlm.checks.solutions.steps import COURSE_SETTINGS
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
@@ -34,7 +32,6 @@ def check_all(names: dict[str, Any]) -> None:
     print("\n".join(checker.marks_of(Exercises(running_notebook(names))).lines()))
 
 
-@with_keywords(*COURSE_SETTINGS, "epochs", "seed", "init", "snapshots")
 def train_with(
     names: dict[str, Any], data: DataSource = None, *, progress: bool = True, **options: Any
 ) -> Model:
@@ -42,9 +39,9 @@ def train_with(
 
     names: `globals()`, which holds your functions.
     data: What `nnlm.load_dataset` returned.
-    {options}
     progress: Show a progress bar.
-    options: Any other keyword of `nnlm.train`.
+    options: Those of `nnlm.train`, such as epochs, seed, learning_rate, momentum, batchsize,
+        numhid1, numhid2, init_wt, init and snapshots.
     """
     if not isinstance(names, dict):
         raise NnlmError("train_with takes `globals()` first: train_with(globals(), data).")

@@ -16,7 +16,7 @@ from nnlm.errors import NnlmError
 from nnlm.files.bundled import bundled
 from nnlm.files.octave_arrays import as_matrix
 from nnlm.files.reading import PathLike
-from nnlm.files.writing import FileKind, check_output, write_bytes
+from nnlm.files.writing import FileKind, atomic_write, check_output
 
 ONE_PASS = 1e-12
 WHOLE_RUN = 1e-10
@@ -101,4 +101,5 @@ def write_dumps(folder: PathLike, overwrite: bool = False) -> None:
         for place in places.values():
             check_output(place, _DUMP, overwrite)
         for dump, place in places.items():
-            write_bytes(place, dump.read_bytes(), _DUMP, overwrite)
+            with atomic_write(place, _DUMP, overwrite) as file:
+                file.write(dump.read_bytes())

@@ -1,18 +1,25 @@
 """Finding the user's Octave, and making sure that it starts."""
 
 import functools
+import glob
 import os
 import re
 import shutil
-import sys
 import tempfile
-from pathlib import Path
 
 from nnlm.checks.processes import NoOctaveError, ends_in_time
 
 _FLAGS = ("--norc", "--no-history", "--no-window-system", "--quiet", "--eval")
 _TRIAL = "disp(fliplr('strats evatcO'))"  # fliplr is a .m file, so Octave must find its library
 _TRIAL_SECONDS = 60.0
+# Where the installers put it on Windows and macOS. None of them adds it to the PATH for sure.
+_IN_AN_APP = "Applications/Octave*.app/Contents/Resources/usr/bin/octave-cli"
+_ROOTS = ("$PROGRAMFILES/GNU Octave", "$LOCALAPPDATA/Programs/GNU Octave", "$SYSTEMDRIVE/Octave")
+_USUAL_PLACES = [
+    *(f"{root}/Octave*/{below}bin/octave-cli.exe" for root in _ROOTS for below in ("mingw*/", "")),
+    *(f"{prefix}/bin/octave-cli" for prefix in ("/opt/homebrew", "/usr/local", "/opt/local")),
+    *(f"{home}/{_IN_AN_APP}" for home in ("", "~")),
+]
 
 
 def octave_command(code: str) -> list[str]:
@@ -32,40 +39,15 @@ def find_octave() -> str:
         return os.path.abspath(octave)
     if octave := shutil.which("octave-cli") or shutil.which("octave"):
         return os.path.abspath(octave)
-    installed = [path for root, pattern in _usual_places() for path in root.glob(pattern)]
+    places = (os.path.expanduser(os.path.expandvars(place)) for place in _USUAL_PLACES)
+    installed = [path for place in places for path in glob.glob(place)]
     if not installed:
         raise NoOctaveError(
             "This needs GNU Octave, and none was found. Install it with `apt install octave`, "
             "`brew install octave`, or the installer from octave.org. If you have it, set "
             "OCTAVE_EXECUTABLE to the full path of octave-cli."
         )
-    return str(max(installed, key=_version))
-
-
-def _usual_places() -> list[tuple[Path, str]]:
-    """Where the installers put it, none of which adds it to a program's PATH for sure."""
-    if sys.platform == "win32":
-        folders = {
-            "PROGRAMFILES": "GNU Octave",
-            "LOCALAPPDATA": "Programs/GNU Octave",  # installed for one user
-            "SYSTEMDRIVE": "Octave",  # older releases
-        }
-        return [
-            (Path(os.environ[variable] + os.sep, folder), f"Octave*/{programs}/octave-cli.exe")
-            for variable, folder in folders.items()
-            for programs in ("mingw*/bin", "bin")
-            if variable in os.environ
-        ]
-    if sys.platform == "darwin":
-        in_app = "Applications/Octave*.app/Contents/Resources/usr/bin/octave-cli"
-        managers = ("/opt/homebrew", "/usr/local", "/opt/local")  # Homebrew twice, and MacPorts
-        apps = [(Path("/"), in_app), (Path.home(), in_app)]
-        return [(Path(prefix), "bin/octave-cli") for prefix in managers] + apps
-    return []
-
-
-def _version(path: Path) -> list[int]:
-    return [int(n) for n in re.findall(r"\d+", "".join(re.findall(r"Octave-[\d.]+", str(path))))]
+    return max(installed, key=lambda path: list(map(int, re.findall(r"(?<=[-.])\d+", path))))
 
 
 @functools.cache

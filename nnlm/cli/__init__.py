@@ -12,8 +12,9 @@ import click
 
 from nnlm.api.keywords import GENSIM_NAMES
 from nnlm.api.registry import registry
-from nnlm.cli.common import note, printable
+from nnlm.cli.common import note
 from nnlm.compiling import COMPILING
+from nnlm.display import printable
 from nnlm.errors import NnlmError
 from nnlm.options import options_of
 
@@ -96,6 +97,9 @@ def main(args: Sequence[str] | None = None) -> NoReturn:
         _fail(str(error))
     except MemoryError as error:
         _fail(f"Out of memory. {error}")
+    except Exception as error:  # a fault in a plugin's code is best shown by its traceback
+        error.add_note("If this run has a plugin of your own, try `nnlm plugins check` on it.")
+        raise
     finally:
         logger.removeHandler(notes)
 

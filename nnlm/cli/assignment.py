@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import oslex
 
 from nnlm.api.training import Training
 from nnlm.assignment import checker, grading, marking, workspace
@@ -19,7 +20,6 @@ from nnlm.checks.processes import TIME_LIMIT, NoOctaveError
 from nnlm.checks.solutions.working_copy import working_copy
 from nnlm.cli.common import flag, force_flag, note, switch
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
-from nnlm.cli.shell import command_line
 from nnlm.cli.train import resume_flag, save_flag, train_and_save
 from nnlm.cli.verdicts import NOT_ALL_CHECKED, print_marks, print_row, show_printed, timeout_flag
 from nnlm.data.sources import DataSource
@@ -46,9 +46,9 @@ def init(folder: str, notebook: bool) -> None:
     for path, written in workspace.create(folder, notebook).items():
         click.echo(f"Wrote {path}" if written else f"Kept your {path}, which already exists")
     if notebook:
-        click.echo(f"Open it with: {command_line(['jupyter', 'lab', str(path)])}")
+        click.echo(f"Open it with: {oslex.join(['jupyter', 'lab', str(path)])}")
     else:
-        command = command_line(["nnlm", "assignment", "check", folder])
+        command = oslex.join(["nnlm", "assignment", "check", folder])
         click.echo(f"Fill in the five blanks, then run: {command}")
 
 

@@ -12,7 +12,7 @@ from nnlm.data import fetching, preparation
 from nnlm.data.sources import file_of
 from nnlm.data.tokenisers import TOKENISERS
 from nnlm.errors import NnlmError
-from nnlm.files import course_structs, vector_files
+from nnlm.files import course_structs, vector_labels
 from nnlm.files.writing import check_output
 from nnlm.model.formats import FORMATS, check_model_output, save_format
 
@@ -53,7 +53,7 @@ def convert(source: str, target: str, file_format: str | None, force: bool) -> N
         check_model_output(target, file_format, force, source, words=model.vocab)
         model.save(target, file_format, overwrite=force)
         if file_format == "projector":
-            note(f"Saved {vector_files.labels_path(target)}")
+            note(f"Saved {vector_labels.labels_path(target)}")
     note(f"Saved {target}")
 
 

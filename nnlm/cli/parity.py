@@ -15,10 +15,11 @@ from nnlm.checks.dumps import Comparison, Dumps, write_dumps
 from nnlm.checks.own.replay import replay, retrain_and_compare, saved_model
 from nnlm.checks.processes import NoOctaveError
 from nnlm.checks.solutions.verdict import check_solution
-from nnlm.cli.common import flag, force_flag, note, printable, switch
+from nnlm.cli.common import flag, force_flag, note, switch
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
 from nnlm.cli.verdicts import NOT_ALL_CHECKED, print_marks, print_verdict, timeout_flag
 from nnlm.data.sources import DataSource
+from nnlm.display import printable
 from nnlm.errors import NnlmError
 from nnlm.training.console import Console
 

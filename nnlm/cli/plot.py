@@ -6,18 +6,8 @@ from typing import Any
 import click
 
 from nnlm.api.loading import load
-from nnlm.cli.common import (
-    WordsCommand,
-    flag,
-    force_flag,
-    model_argument,
-    note,
-    plugin_flag,
-    stacked,
-    switch,
-    typed_context,
-    typed_words,
-)
+from nnlm.cli.common import flag, force_flag, model_argument, note, plugin_flag, stacked, switch
+from nnlm.cli.words import WordsCommand, typed_context, typed_words
 from nnlm.files.writing import Output
 
 _k = flag("-k", "How many words to show.  [default: 10]", type=int)

@@ -1,7 +1,6 @@
 """`nnlm plugins`."""
 
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -35,9 +34,8 @@ def plugins(context: click.Context) -> None:
             if plugin.kind == kind:
                 _describe(plugin)
         click.echo()
-    for (kind, name), count in Counter((p.kind, p.name.lower()) for p in installed).items():
-        if count > 1:
-            registry().find(kind, name)  # raises, naming both
+    for plugin in installed:
+        registry().find(plugin.kind, plugin.name)  # which raises if two have one name
 
 
 def _describe(plugin: Plugin) -> None:

@@ -6,15 +6,8 @@ from typing import Any
 import click
 
 from nnlm.api.loading import load
-from nnlm.cli.common import (
-    WordsCommand,
-    flag,
-    force_flag,
-    model_argument,
-    note,
-    typed_context,
-    typed_words,
-)
+from nnlm.cli.common import flag, force_flag, model_argument, note
+from nnlm.cli.words import WordsCommand, typed_context, typed_words
 from nnlm.files.tables import table_of, write_csv
 from nnlm.files.writing import check_output
 from nnlm.queries import neighbours, next_word, printing
@@ -49,11 +42,10 @@ def predict(path: str, words: Sequence[str], k: int | None, csv: str | None, for
     if csv is not None:
         check_output(csv, _PREDICTIONS, force, path)
     model = load(path)
-    ids = next_word.context_ids(model, typed_context(words, model))
-    ranked = next_word.likeliest_after(model, ids, k)
-    click.echo(printing.ranking_text(model, ids, ranked))
+    ranked = next_word.predict(model, typed_context(words, model), k)
+    click.echo(printing.prediction_text(ranked))
     if csv is not None:
-        write_csv(csv, [("word", "probability"), *ranked], _PREDICTIONS, force)
+        write_csv(csv, [ranked.header, *ranked], _PREDICTIONS, force)
 
 
 @click.command(cls=WordsCommand)
@@ -74,12 +66,11 @@ def nearest(
     if csv is not None:
         check_output(csv, _NEIGHBOURS, force, path)
     model, [word] = load(path), typed_words(words, 1)
-    metric = neighbours.chosen_metric(model, metric)
     found = neighbours.nearest(model, word, k, metric=metric)
-    note(f"By {neighbours.METRIC_NAMES[metric]}:")
+    note(f"By {found.header[1]}:")
     click.echo(printing.neighbours_text(found))
     if csv is not None:
-        write_csv(csv, [("word", neighbours.METRIC_NAMES[metric]), *found], _NEIGHBOURS, force)
+        write_csv(csv, [found.header, *found], _NEIGHBOURS, force)
 
 
 @click.command(cls=WordsCommand)
@@ -157,7 +148,8 @@ def generate(path: str, words: Sequence[str], **options: Any) -> None:
     """
     model = load(path)
     made = next_word.generate(model, typed_context(words, model), **options)
-    texts, space = made if isinstance(made, list) else [made], printing.space_in(model)
+    texts = made if isinstance(made, list) else [made]
+    space = "" if model.vocabulary.tokeniser == "letters" else " "
     note(f"Seed {texts[0].seed}:")
     for text in texts:
         line = space.join(text.words)

@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import click
+import oslex
 
 from nnlm.api.training import CHECKPOINT_SECONDS, Training
 from nnlm.cli.common import flag, force_flag, note, stacked, switch
 from nnlm.cli.flags import SectionedCommand, given_options, training_flags
-from nnlm.cli.shell import command_line
 from nnlm.cores import usable_cores
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
 from nnlm.files.archive import ARCHIVE
 from nnlm.files.reading import PathLike
-from nnlm.files.vector_files import labels_path
+from nnlm.files.vector_labels import labels_path
 from nnlm.files.writing import Output, is_same_file, write_unused
 from nnlm.model.formats import check_model_output, save_format
 from nnlm.training.checkpoint import save_checkpoint
@@ -159,7 +159,7 @@ def _stop(stop: Interrupted, command: list[str]) -> NoReturn:
     with deferred_signals():
         write = functools.partial(save_checkpoint, stop.run)
         path = stop.checkpoint or _saved_somewhere(write, None, "checkpoint.h5")
-    again = command_line(["nnlm", *command, "--resume", str(path)])
+    again = oslex.join(["nnlm", *command, "--resume", str(path)])
     note(f"Stopped. The run so far is in {path}. To carry on:\n  {again}")
     sys.exit(128 + stop.signal_number)
 

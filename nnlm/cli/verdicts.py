@@ -7,7 +7,8 @@ from nnlm.checks.diagnosis import NOT_REACHED
 from nnlm.checks.processes import TIME_LIMIT
 from nnlm.checks.solutions.judge import Verdict
 from nnlm.checks.solutions.steps import COURSE_SETTINGS
-from nnlm.cli.common import flag, printable
+from nnlm.cli.common import flag
+from nnlm.display import printable
 from nnlm.options import checked
 
 ADAPTER = """\

@@ -29,14 +29,17 @@ def as_clean_copy(blocks: Iterator[str], always_join: bool, changes: set[str]) -
         return
     if joins:
         changes.add("joined wrapped lines into their paragraphs")
-    is_inside = not has_start
+    is_inside, was_indented = not has_start, True
     for lines in whole_lines(blocks):
         kept = []
         for line in lines:
             if marker := _MARKER.match(line):
                 changes.add("read only what lies between Project Gutenberg's markers")
                 is_inside, line = marker[1].upper() == "START", "\n"
+            starts_paragraph = line[0].isspace() and not was_indented
+            was_indented = line[0].isspace()
             if is_inside:
+                kept.append("\n" if joins and starts_paragraph else "")
                 kept.append(line.rstrip() + " " if joins and line.strip() else line)
         yield "".join(kept) or " "
 

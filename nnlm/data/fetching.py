@@ -16,6 +16,10 @@ ADDRESSES = (
     "/578b7310e17b4b072f66fe83b4e9460a4f83d8d6/assignment2/data.mat",
 )
 NEARBY = ("data.mat", "data/data.mat")
+_OTHER_DATA = (
+    "Or name a copy with `--data PATH`, or use a small made-up language with `--data sample`. "
+    'In Python, that is `nnlm.load_dataset("sample")`.'
+)
 
 
 def _pooch() -> ModuleType:
@@ -45,10 +49,8 @@ def find_course_data() -> str:
     if found := next(course_data_paths(), None):
         return found
     raise NnlmError(
-        "The course's data.mat was not found. Download it with `nnlm fetch`, name it with "
-        "`--data PATH`, or use the bundled synthetic data with `--data sample`.",
-        in_python="The course's data.mat was not found. Run `nnlm.fetch()` to download it, or "
-        'use a small made-up language: `nnlm.load_dataset("sample")`.',
+        "The course's data.mat was not found. Download it with `nnlm fetch`, or `nnlm.fetch()` in "
+        f"Python. {_OTHER_DATA}"
     )
 
 
@@ -64,9 +66,4 @@ def fetch(addresses: Sequence[str] = ADDRESSES, sha256: str = COURSE_SHA256) -> 
             failures.append(f"{address} ({error.strerror or type(error).__name__})")
         except ValueError:
             failures.append(f"{address} (wrong checksum)")
-    raise NnlmError(
-        f"Could not fetch data.mat from {' or '.join(failures)}. "
-        "Name a copy with `--data PATH`, or use `--data sample`.",
-        in_python=f"Could not fetch data.mat from {' or '.join(failures)}. Put a copy in this "
-        'folder, or use a small made-up language: `nnlm.load_dataset("sample")`.',
-    )
+    raise NnlmError(f"Could not fetch data.mat from {' or '.join(failures)}. {_OTHER_DATA}")

@@ -14,7 +14,6 @@ from nnlm.data.corpus import Corpus
 from nnlm.data.reading import SENTENCES, Reading
 from nnlm.data.text import Text
 from nnlm.data.vocabulary import END, START, UNKNOWN, Vocabulary
-from nnlm.errors import NnlmError
 
 _MOST_HELD_OUT_TOKENS = 20_000  # a split: scoring one costs its length times the vocabulary
 _BLOCK = 1 << 16  # tokens at a time, as the corpus is on disk
@@ -27,11 +26,6 @@ class Texts:
     train: Text
     given: Mapping[str, Text]  # by "valid" and "test"
     reading: Reading  # its `cases` is None for word2vec
-
-    def __post_init__(self) -> None:
-        for text in (self.train, *self.given.values()):
-            if not text.length:
-                raise NnlmError(f"{text.name}: there are no words in it.")
 
     @property
     def cut_off(self) -> list[str]:

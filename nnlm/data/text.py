@@ -53,6 +53,8 @@ class Text:
         elif odd := [piece for piece in pieces if not isinstance(piece, str)]:
             raise NnlmError(f"A token must be a string; got {odd[0]!r}.")
         self._split_into_words(pieces, piece_counts, set(boundaries))
+        if not self.length:
+            raise NnlmError(f"{self.name}: there are no words in it.")
 
     def _scan(self, blocks: Iterator[list[str]]) -> list[str]:
         """Spool the number of every piece, and return the distinct ones."""
@@ -88,8 +90,6 @@ class Text:
         """The words seen at least `min_count` times, most frequent first."""
         frequent = np.flatnonzero(self._counts >= min_count)
         kept = frequent[np.argsort(-self._counts[frequent], kind="stable")][:size]
-        if len(self._words) == 1:
-            raise NnlmError(f"{self.name}: there are no words in it.")
         self.check_enough_words(self._counts, self._words, min_count)
         return Vocabulary([self._words[i] for i in kept], self._counts[kept], self.tokeniser)
 

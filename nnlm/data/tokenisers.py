@@ -20,6 +20,7 @@ _MARKER = re.compile(
 _JOINERS = {"@-@", "@,@", "@.@"}  # WikiText's, as in `well @-@ known`
 _CLITICS = {"'s", "'re", "'ve", "'ll", "'d", "'m"}  # as text that was tokenised before has them
 PLAIN_PUNCTUATION = str.maketrans("’\u2010\u2011", "'--")
+_QUOTES = str.maketrans("‘“”", '\'""')  # so that a book's are those that people type
 _TYPOGRAPHY = PLAIN_PUNCTUATION | str.maketrans({"\xad": None, "\ufeff": None, "\u200b": " "})
 
 
@@ -67,7 +68,7 @@ prose, words = _around_markers(_prose), _around_markers(_words)
 
 TOKENISERS: dict[str, Tokeniser] = {
     "words": words,
-    "prose": lambda piece: [piece] if piece in _JOINERS else prose(piece),
+    "prose": lambda piece: [piece] if piece in _JOINERS else prose(piece.translate(_QUOTES)),
     "letters": _around_markers(_letters),
     "lower": lambda piece: [piece.lower()],
     "none": lambda piece: [piece],

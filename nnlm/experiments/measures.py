@@ -83,7 +83,7 @@ def _cases(model: Model, task: Task) -> str:
     targets = held_out_cases(network, task.dataset.valid, model.vocabulary.counts)[:, -1]
     problem = "next word" if network.is_next_word else model.plugins["arch"].name
     digest = hashlib.sha256(repr([problem, model.vocab, targets.tolist()]).encode()).hexdigest()
-    cases = f"{len(targets):,} cases of {len(model.vocab):,} words ({digest[:6]})"
+    cases = f"{len(targets):,} cases (set {digest[:4]}), with a vocabulary of {len(model.vocab):,}"
     if model.history.held_out:
         return cases
     if "init" not in record:

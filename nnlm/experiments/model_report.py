@@ -142,5 +142,5 @@ def _analogies(page: Page, model: Model) -> None:
 def _askable(model: Model, asked: Sequence[str]) -> tuple[list[list[str]], str]:
     """The words of each question that the model can be asked, and a sentence about the others."""
     unknown = [line for line in asked if not set(line.split()) <= set(model.vocab)]
-    sentence = f"Left out, for a word that this vocabulary lacks: {'; '.join(unknown)}."
+    sentence = f"Left out, for a word that this vocabulary lacks: “{'”, “'.join(unknown)}”."
     return [line.split() for line in asked if line not in unknown], sentence if unknown else ""

@@ -55,10 +55,8 @@ def run_quiz(
     runs give only CEs, and take float32, which is nearly twice as fast.
     """
     most_epochs = checked("epochs", most_epochs, "int", at_least=1)
-    dataset, options = (
-        load_dataset(data),
-        {"preset": "course", "seed": seed, "dtype": dtype or "float32"},
-    )
+    dataset = load_dataset(data)
+    options = {"preset": "course", "seed": seed, "dtype": dtype or "float32"}
     if not len(dataset.valid):
         raise NnlmError(f"{dataset.name}: the quiz needs validation data.")
     longest: dict[str, dict[str, Any]] = {}

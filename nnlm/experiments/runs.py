@@ -14,6 +14,7 @@ from nnlm.api.loading import load
 from nnlm.api.recipe import Options, Recipe
 from nnlm.api.starting import Start
 from nnlm.api.training import Training, new_run
+from nnlm.checks.blame import python_fault
 from nnlm.data.dataset import Dataset
 from nnlm.data.sources import DataSource, address_of
 from nnlm.errors import NnlmError
@@ -119,4 +120,6 @@ def _train_one(index: int, task: Task) -> tuple[int, Result]:
     try:
         return index, Result(new_run(task.dataset, task.recipe, task.start).train(), None)
     except Exception as error:  # one run's failure must not stop the others
-        return index, Result(None, str(error) or type(error).__name__)
+        reason = str(error if isinstance(error, NnlmError) else python_fault(error))
+        # Code that was sent to a worker has lost its file's name.
+        return index, Result(None, reason.replace("<dynamic-code>", "your plugin"))

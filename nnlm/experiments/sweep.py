@@ -45,6 +45,8 @@ class Ranked(NamedTuple):
     seconds: float | None  # the mean, of training without validation
     parameters: int | None
     file: Path | None  # the first seed's model
+    unasked: dict[str, Any]  # its other options that differ from another point's
+    lowest: float | None  # the mean of the runs' lowest validation CE, which may be before the end
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,49 +61,26 @@ class Sweep(Displayed):
 
     def ranking(self) -> list[Ranked]:
         """Best first, among the rows that were scored on the same cases; failures come last."""
-        return [self._ranked(runs) for runs in self._in_order()]
-
-    def __repr__(self) -> str:
-        return self._as_text()
+        by_point = defaultdict(list)
+        for run, point in enumerate(self.points):
+            by_point[repr(_without_seed(point))].append(run)
+        rows = [self._ranked(runs) for runs in by_point.values()]
+        order = list(dict.fromkeys([*(row.scored_on for row in rows if row.scored_on), ""]))
+        sign = -1 if self.measure.of_vectors else 1
+        return sorted(
+            rows, key=lambda r: (order.index(r.scored_on), bool(r.error), sign * (r.score or 0))
+        )
 
     def _tables(self) -> list[Table]:
         """One for each set of cases. A failed run joins the first that has its architecture."""
-        groups: dict[str, list[list[int]]] = defaultdict(list)
+        groups: dict[str, list[Ranked]] = defaultdict(list)
         homes: dict[object, str] = {}
-        for runs in self._in_order():
-            row = self._ranked(runs)
+        for row in self.ranking():
             home = homes.setdefault(row.options.get("arch"), row.scored_on)
-            groups[home if row.error else row.scored_on].append(runs)
-        tables = [self._table(cases, points) for cases, points in groups.items()]
+            groups[home if row.error else row.scored_on].append(row)
+        tables = [_table(rows, self.measure) for rows in groups.values()]
         apart = "Each table has its own held-out cases, so compare figures only within one."
         return [Table([], [], notes=[apart]), *tables] if len(groups.keys() - {""}) > 1 else tables
-
-    def _table(self, cases: str, points: list[list[int]]) -> Table:
-        ranking, of_vectors = [self._ranked(runs) for runs in points], self.measure.of_vectors
-        unasked = [self.unasked[runs[0]] for runs in points]
-        varying, best = differing(unasked), ranking[0]
-        is_unsure = best.score is not None and best.valid_ce is None and not of_vectors
-        rows = []
-        for row, own in zip(ranking, unasked, strict=True):
-            options = row.options | {name: own.get(name) for name in varying}
-            cells = {name: _as_typed(value) for name, value in options.items()}
-            cells["seeds"] = row.seeds
-            measure = NOT_HELD_OUT if is_unsure else self.measure.name
-            cells[measure], cells["spread"] = "failed" if row.error else row.score, row.spread
-            if not of_vectors:
-                cells["perplexity"] = None if row.score is None else f"{math.exp(row.score):.1f}"
-            cells["seconds"] = row.seconds and f"{row.seconds:.1f}"
-            cells["parameters"] = row.parameters and f"{row.parameters:,}"
-            rows.append([*cells.values(), row.file])
-        shared = {name: value for name, value in unasked[0].items() if name not in varying}
-        notes = [f"These runs have {describe(shared)}."] if shared else []
-        notes += [f"{_label(row.options)} failed: {row.error}" for row in ranking if row.error]
-        if not of_vectors and any(_has_overfitted(self.results[runs[0]]) for runs in points):
-            notes.append("Some were better before their end. --patience 5 keeps the best weights.")
-        title = f"On {cases}; {'higher' if of_vectors else 'lower'} is better:"
-        unranked = "Not ranked, as there is no validation CE. Try --pairs or --analogies."
-        title = title if cases else "" if best.error else unranked
-        return Table([*cells, "file"], rows, len(options), title, notes)
 
     def plot(self) -> "Figure":
         """The runs' curves, in a panel for each table, and labelled by what varies inside it."""
@@ -133,10 +112,8 @@ class Sweep(Displayed):
         rows: list[list[Any]] = [[*header, *([last] if has_last else []), "parameters", "file"]]
         for point, result, figures in zip(self.points, self.results, self.figures, strict=True):
             model = result.model
-            row = [
-                *map(_as_typed, _without_seed(point).values()),
-                model.seed if model else point.get("seed"),
-            ]
+            row = list(map(_as_typed, _without_seed(point).values()))
+            row.append(model.seed if model else point.get("seed"))
             row += [getattr(model.history, name) if model else None for name in closing]
             row.append(figures.error)
             if has_last:
@@ -144,20 +121,6 @@ class Sweep(Displayed):
                 row.append(None if is_in_valid_ce else figures.score)
             rows.append([*row, figures.parameters, result.path and str(result.path)])
         write_csv(path, rows, TABLE, overwrite)
-
-    def _in_order(self) -> list[list[int]]:
-        """The runs of each point, as `ranking` has them."""
-        by_point = defaultdict(list)
-        for run, point in enumerate(self.points):
-            by_point[repr(_without_seed(point))].append(run)
-        cases = [*dict.fromkeys(run.scored_on for run in self.figures if run.scored_on), ""]
-        sign = -1 if self.measure.of_vectors else 1
-
-        def place(runs: list[int]) -> tuple[int, bool, float]:
-            row = self._ranked(runs)
-            return cases.index(row.scored_on), bool(row.error), sign * (row.score or 0)
-
-        return sorted(by_point.values(), key=place)
 
     def _ranked(self, runs: list[int]) -> Ranked:
         figures, first = [self.figures[run] for run in runs], runs[0]
@@ -175,7 +138,36 @@ class Sweep(Displayed):
             _mean([history.training_seconds for history in histories]),
             figures[0].parameters,
             self.results[first].path,
+            self.unasked[first],
+            _mean([min((p.value for p in h.validation), default=None) for h in histories]),
         )
+
+
+def _table(ranking: list[Ranked], measure: Measure) -> Table:
+    best, varying = ranking[0], differing([row.unasked for row in ranking])
+    is_ce = not measure.of_vectors
+    name = NOT_HELD_OUT if is_ce and best.score and best.valid_ce is None else measure.name
+    has_risen = is_ce and any((r.score or 0) > (r.lowest or 0) + _OVERFITTED for r in ranking)
+    rows = []
+    for row in ranking:
+        options = row.options | {option: row.unasked.get(option) for option in varying}
+        cells = {option: _as_typed(value) for option, value in options.items()}
+        cells |= {"seeds": row.seeds, name: "failed" if row.error else row.score}
+        cells |= {"spread": row.spread} | ({"lowest": row.lowest} if has_risen else {})
+        if is_ce:
+            cells["perplexity"] = row.score and f"{math.exp(row.score):.1f}"
+        cells["seconds"] = row.seconds and f"{row.seconds:.1f}"
+        cells["parameters"] = row.parameters and f"{row.parameters:,}"
+        rows.append([*cells.values(), row.file])
+    shared = {option: value for option, value in best.unasked.items() if option not in varying}
+    notes = [f"These runs have {describe(shared)}."] if shared else []
+    notes += dict.fromkeys(f"Failed: {row.error}" for row in ranking if row.error)
+    if has_risen:
+        notes.append("A run whose CE rose from its lowest has begun to learn its text by heart.")
+    title = f"On {best.scored_on}; {'lower' if is_ce else 'higher'} is better:"
+    if not best.scored_on:
+        title = "" if best.error else "There is no validation CE. Try --pairs or --analogies."
+    return Table([*cells, "file"], rows, len(options), title, notes)
 
 
 def grid_points(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
@@ -246,12 +238,6 @@ def _validated_alike(tasks: list[Task]) -> list[Task]:
         return replace(recipe, settings=replace(settings, validate_every=every))
 
     return [task._replace(recipe=alike(task.dataset, task.recipe)) for task in tasks]
-
-
-def _has_overfitted(result: Result) -> bool:
-    if not result.model or (ce := result.model.history.closing_ce) is None:
-        return False
-    return any(point.value < ce - _OVERFITTED for point in result.model.history.validation)
 
 
 def _mean(values: Sequence[float | None]) -> float | None:

@@ -13,7 +13,7 @@ import numpy as np
 from nnlm.errors import NnlmError
 from nnlm.files import lineage
 from nnlm.files.reading import PathLike
-from nnlm.files.writing import FileKind, write_bytes
+from nnlm.files.writing import FileKind, atomic_write
 
 FORMAT_VERSION = 4
 _VERSION_ATTRIBUTE = "nnlm_format_version"
@@ -40,30 +40,21 @@ def _is_archive(path: PathLike) -> bool:
 
 
 def _supersedes(new_file: Path, old_file: Path) -> bool:
+    """Whether it is a later stage of the old one's run, or has its record and all its arrays."""
     new, old = (read_archive(file, with_arrays=False) for file in (new_file, old_file))
-    if new is None or old is None:
-        return False
     with well_formed(old_file):
-        return lineage.carries_on(new.header, old.header) or is_same_model(new_file, old_file)
-
-
-def is_same_model(new_file: PathLike, old_file: PathLike) -> bool:
-    """Whether the new file has the old one's record and every one of its arrays."""
-    new, old = read_archive(new_file), read_archive(old_file)
-    if new is None or old is None:
-        return False
-    with well_formed(old_file):
-        return lineage.shares_record(new.header, old.header) and all(
-            name in new.arrays and np.array_equal(new.arrays[name], array)
-            for name, array in old.arrays.items()
-        )
+        if not (new and old and lineage.shares_record(new.header, old.header)):
+            return False
+        if lineage.carries_on(new.header, old.header):
+            return True
+    ours, theirs = (getattr(read_archive(file), "arrays", {}) for file in (new_file, old_file))
+    return all(name in ours and np.array_equal(ours[name], theirs[name]) for name in theirs)
 
 
 ARCHIVE = FileKind("a model or checkpoint of nnlm's", _is_archive, _supersedes)
 
 
-def write_archive(path: PathLike, archive: Archive, overwrite: bool = False) -> Path | None:
-    """Returns where the old file went, if it had to move."""
+def write_archive(path: PathLike, archive: Archive, overwrite: bool = False) -> None:
     import h5py
 
     header = np.frombuffer(json.dumps(archive.header, allow_nan=False).encode(), np.uint8)
@@ -73,7 +64,8 @@ def write_archive(path: PathLike, archive: Archive, overwrite: bool = False) -> 
         for name, array in {"header": header, **archive.arrays}.items():
             checksummed = array.ndim > 0 and array.size > 0
             file.create_dataset(name, data=array, fletcher32=checksummed)
-    return write_bytes(path, image.getbuffer(), ARCHIVE, overwrite)
+    with atomic_write(path, ARCHIVE, overwrite) as target:
+        target.write(image.getbuffer())
 
 
 def read_archive(path: PathLike, with_arrays: bool = True) -> Archive | None:

@@ -19,9 +19,7 @@ def shares_record(new: Header, old: Header) -> bool:
 
 
 def carries_on(new: Header, old: Header) -> bool:
-    """Whether `old` is a stage of a run, and `new` is that run at a stage no earlier."""
-    if not shares_record(new, old):
-        return False
+    """Of two that share their record: whether `old` is a stage of a run, and `new` no earlier."""
     if "checkpoint" in old:  # only a checkpoint has all that resuming needs
         return "checkpoint" in new and _position(new) >= _position(old)
     return _is_under_way(old) and _points(new) > _points(old)

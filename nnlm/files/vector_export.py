@@ -9,8 +9,8 @@ import numpy as np
 
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike, open_binary
-from nnlm.files.vector_files import holds_vectors, labels_path
-from nnlm.files.vector_labels import find_labels
+from nnlm.files.vector_files import holds_vectors
+from nnlm.files.vector_labels import find_labels, labels_path
 from nnlm.files.writing import FileKind, atomic_write, same_bytes
 
 

@@ -19,8 +19,6 @@ from nnlm.files.vector_labels import find_labels, labels_path, read_labels
 from nnlm.files.vector_rows import MAX_DIMENSIONS, NUMBER, Block, FaultyRow, is_number, open_lines
 from nnlm.options import checked
 
-__all__ = ["holds_vectors", "labels_path", "looks_like_vectors", "read_vectors"]
-
 _SAMPLE_ROWS = 50
 _HEADER = r"[ \t]*([0-9]{1,18})[ \t]+([0-9]{1,18})[ \t]*"
 _VALUE = rf"[ \t]+{NUMBER}(?![^ \t\r\n])"
@@ -130,7 +128,7 @@ def _text_source(path: PathLike, lines: Iterator[str], limit: int | None) -> _So
     first, lines = top[0] if top else "", itertools.chain(top, lines)
     if all(is_number(cell.strip(" ")) for cell in first.split("\t")):
         if labels_file := find_labels(path):
-            labels = read_labels(labels_file, lambda: _count_lines(path))
+            labels = read_labels(labels_file, path)
             dimensions = first.count("\t") + 1
             blocks = vector_rows.labelled_blocks(itertools.islice(lines, limit), labels, dimensions)
             return _Source("projector", dimensions, len(labels), blocks)
@@ -146,11 +144,6 @@ def _text_source(path: PathLike, lines: Iterator[str], limit: int | None) -> _So
         kind, count, dimensions = "glove", None, max(votes, key=votes.__getitem__, default=0)
     blocks = vector_rows.text_blocks(itertools.islice(lines, limit), dimensions)
     return _Source(kind, dimensions, count, blocks)
-
-
-def _count_lines(path: PathLike) -> int:
-    with _open_rows(path) as lines:
-        return sum(1 for _ in lines)
 
 
 class _Table:

@@ -1,6 +1,5 @@
 """The Embedding Projector's second file, which holds the words."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from nnlm.files.reading import PathLike
@@ -31,7 +30,7 @@ def find_labels(path: PathLike) -> Path | None:
     return next((place for place in places if place.is_file()), None)
 
 
-def read_labels(path: Path, count_vectors: Callable[[], int]) -> list[str]:
+def read_labels(path: Path, vectors: PathLike) -> list[str]:
     """One label a line or, if the first line has a tab, a table below that header."""
     with open_lines(path) as file:
         lines = list(file)
@@ -39,7 +38,9 @@ def read_labels(path: Path, count_vectors: Callable[[], int]) -> list[str]:
     if filled and "\t" in filled[0]:
         return _column_of_words([line.split("\t") for line in filled[1:]])
     # A blank line is either nothing or an empty word, as Keras's padding is. The count tells.
-    return lines if len(filled) < len(lines) and len(lines) == count_vectors() else filled
+    with open_lines(vectors) as rows:
+        has_blanks = len(filled) < len(lines) and len(lines) == sum(map(bool, map(str.strip, rows)))
+    return lines if has_blanks else filled
 
 
 def _column_of_words(rows: list[list[str]]) -> list[str]:

@@ -48,7 +48,7 @@ def numbers_at_end(line: str) -> int:
 
 def text_blocks(lines: Iterable[str], dimensions: int) -> Iterator[Block]:
     """Rows `word 1 2 3`."""
-    for batch in _batches(lines):
+    for batch in _batches(lines, dimensions):
         starts = [_first_field(line) for line in batch]
         values = _table([start.string[start.end() :] for start in starts if start], dimensions)
         if values is not None:
@@ -60,7 +60,7 @@ def text_blocks(lines: Iterable[str], dimensions: int) -> Iterator[Block]:
 def labelled_blocks(lines: Iterable[str], labels: list[str], dimensions: int) -> Iterator[Block]:
     """Rows of numbers alone, whose words are in another file."""
     words = itertools.chain(labels, itertools.repeat(""))
-    for batch in _batches(lines):
+    for batch in _batches(lines, dimensions):
         values = _table(batch, dimensions)
         if values is not None:
             yield Block(list(itertools.islice(words, len(batch))), values)
@@ -68,16 +68,9 @@ def labelled_blocks(lines: Iterable[str], labels: list[str], dimensions: int) ->
             yield from (_row(next(words), fields_of(line), dimensions) for line in batch)
 
 
-def _batches(lines: Iterable[str]) -> Iterator[list[str]]:
-    batch, size = [], 0
-    for line in lines:
-        batch.append(line)
-        size += len(line)
-        if size >= _BLOCK_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+def _batches(lines: Iterable[str], dimensions: int) -> Iterator[list[str]]:
+    lines, rows = iter(lines), _BLOCK_BYTES // (10 * (dimensions + 1)) + 1
+    return iter(lambda: list(itertools.islice(lines, rows)), [])
 
 
 def _table(rows: list[str], dimensions: int) -> np.ndarray | None:

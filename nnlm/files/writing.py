@@ -39,19 +39,18 @@ class FileKind(NamedTuple):
 def atomic_write(path: PathLike, kind: FileKind, overwrite: bool = False) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is complete and on disk."""
     with _temporary_beside(path, kind, overwrite) as (temporary, target):
-        with _durable(temporary, target) as file:
+        with open(temporary, "xb") as file:
+            if target.exists():
+                temporary.chmod(stat.S_IMODE(target.stat().st_mode))
             yield file
-        _put_in_place(temporary, target, path, kind, overwrite)
-
-
-def write_bytes(
-    path: PathLike, content: bytes | memoryview, kind: FileKind, overwrite: bool = False
-) -> Path | None:
-    """`atomic_write` in one go. Returns where the old file went, if it had to move."""
-    with _temporary_beside(path, kind, overwrite) as (temporary, target):
-        with _durable(temporary, target) as file:
-            file.write(content)
-        return _put_in_place(temporary, target, path, kind, overwrite)
+            file.flush()
+            os.fsync(file.fileno())
+        if overwrite or (_has_content(target) and _holds(kind.supersedes, temporary, target)):
+            os.replace(temporary, target)
+            return
+        while not _claimed(temporary, target):  # another process may take the name at any moment
+            with suppress(FileNotFoundError):
+                _set_aside(target, path, kind)
 
 
 def check_output(path: PathLike, kind: FileKind, overwrite: bool, *inputs: object) -> None:
@@ -100,30 +99,6 @@ def is_same_file(first: PathLike | None, second: PathLike | None) -> bool:
     return os.path.normcase(os.path.realpath(first)) == os.path.normcase(os.path.realpath(second))
 
 
-@contextmanager
-def _durable(temporary: Path, target: Path) -> Iterator[BinaryIO]:
-    with open(temporary, "xb") as file:
-        if target.exists():
-            temporary.chmod(stat.S_IMODE(target.stat().st_mode))
-        yield file
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def _put_in_place(
-    new: Path, target: Path, path: PathLike, kind: FileKind, overwrite: bool
-) -> Path | None:
-    """`target` is the file that `path`, the user's name for it, leads to."""
-    if overwrite or (_has_content(target) and _holds(kind.supersedes, new, target)):
-        os.replace(new, target)
-        return None
-    moved = None
-    while not _claimed(new, target):  # another process may take the name at any moment
-        with suppress(FileNotFoundError):
-            moved = _set_aside(target, path, kind) or moved
-    return moved
-
-
 def _claimed(file: Path, name: Path) -> bool:
     """Give a file a name, unless that is in use. Of two that try at once, only one gets it."""
     try:
@@ -137,7 +112,7 @@ def _claimed(file: Path, name: Path) -> bool:
     return True
 
 
-def _set_aside(target: Path, path: PathLike, kind: FileKind) -> Path | None:
+def _set_aside(target: Path, path: PathLike, kind: FileKind) -> None:
     """Move a file to an unused name, and say so. An empty one is deleted."""
     old = target if os.path.islink(path) else Path(path)
     for moved in _numbered(old.with_stem(f"{old.stem}-old")):
@@ -152,14 +127,13 @@ def _set_aside(target: Path, path: PathLike, kind: FileKind) -> Path | None:
         if is_empty := not _has_content(moved):
             moved.unlink()
     if is_empty:
-        return None
+        return
     for companion, copy in companions.items():
         shutil.copy2(companion, copy)
     warnings.warn(
         f"What {path} held is now in {moved}. To replace a file and keep no copy, use --force "
         "(overwrite=True in Python)."
     )
-    return moved
 
 
 def _numbered(first: Path) -> Iterator[Path]:

@@ -2,7 +2,6 @@
 
 import codecs
 import re
-import struct
 from enum import Enum
 
 HEAD_SIZE = 1024
@@ -30,7 +29,7 @@ def recognises(head: bytes) -> bool:
 
 
 def impostor(head: bytes) -> str | None:
-    """The cause, if these first bytes are a failed download, or a format that we refuse."""
+    """The cause, if these first bytes are a failed download."""
     content = head.removeprefix(codecs.BOM_UTF8).lstrip()
     if not content and len(head) < HEAD_SIZE:
         return "the file is empty"
@@ -38,15 +37,4 @@ def impostor(head: bytes) -> str | None:
         return "this is a web page, not the file itself; download the raw file"
     if content.startswith(b"version https://git-lfs."):
         return "this is a Git LFS pointer, not the file itself; run `git lfs pull`"
-    if any(_is_mat4(head, byte_order) for byte_order in "<>"):
-        return "this is a MAT v4 file, which cannot hold a cell or a struct; use `save -v7`"
     return None
-
-
-def _is_mat4(head: bytes, byte_order: str) -> bool:
-    """It has no signature, but starts with five integers and a variable's name."""
-    name = re.match(rb"(?s).{20}([A-Za-z_]\w*\0)", head)
-    if not name:
-        return False
-    kind, _rows, _columns, is_complex, name_size = struct.unpack_from(byte_order + "5I", head)
-    return kind < 5000 and is_complex < 2 and name_size == len(name[1])

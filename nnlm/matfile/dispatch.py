@@ -55,9 +55,8 @@ def read_stream(file: BinaryIO, size: int) -> dict[str, Value]:
 def _identify(head: bytes) -> Format:
     if found := format_of(head):
         return found
-    raise Refusal(
-        impostor(head) or "this is not in a known Octave or MATLAB format; save it with `save -v7`"
-    )
+    unknown = "this is not in a known Octave or MATLAB format, or is MAT v4, which has no structs"
+    raise Refusal(impostor(head) or f"{unknown}; save it with `save -v7`")
 
 
 def _expanded(head: bytes, stream: BinaryIO, budget: Budget) -> bytearray:

@@ -25,7 +25,7 @@ _MAX_LINK_DEPTH = 2 * MAX_DEPTH + 2  # Octave takes two groups for each level
 
 @contextmanager
 def open_hdf5(path: str | os.PathLike[str]) -> Iterator[h5py.File]:
-    """Open for reading. Errors of h5py and `read_dataset` in the block become MatFileError.
+    """Open for reading. Errors of h5py and `read_typed` in the block become MatFileError.
 
     The links are checked first, so `file[name]` never leaves the file or goes in circles.
     """
@@ -78,13 +78,15 @@ def check_links(group: h5py.Group) -> None:
         raise refusal
 
 
-def read_dataset(dataset: h5py.Dataset, budget: Budget | None = None) -> np.ndarray:
+def read_typed(dataset: h5py.Dataset, kinds: str, budget: Budget | None = None) -> np.ndarray:
     """The whole dataset, once its declared size is known to be backed by the file.
 
-    Damaged variable-length strings can hang or crash libhdf5; `read_typed` keeps them out.
+    Its dtype must be of these NumPy kinds, such as "iu". Damaged strings can crash libhdf5.
     """
     if not isinstance(dataset, h5py.Dataset) or dataset.shape is None:
         raise corrupt("an array is missing")
+    if dataset.dtype.kind not in kinds:
+        raise corrupt("an array is not stored as its type requires")
     layout = dataset.id.get_create_plist()
     if layout.get_layout() == h5py.h5d.VIRTUAL or layout.get_external_count():
         raise Refusal("a dataset is virtual or has external storage, and other files are not read")
@@ -105,13 +107,6 @@ def read_dataset(dataset: h5py.Dataset, budget: Budget | None = None) -> np.ndar
             raise cannot_hold(f"{declared:,} bytes")
     (budget or Budget(file_size)).expand(max(declared, math.prod(chunk) * item_size))
     return dataset[...]
-
-
-def read_typed(dataset: h5py.Dataset, kinds: str, budget: Budget | None = None) -> np.ndarray:
-    """As `read_dataset`, but only if the dtype is of one of these NumPy kinds, such as "iu"."""
-    if isinstance(dataset, h5py.Dataset) and dataset.dtype.kind not in kinds:
-        raise corrupt("an array is not stored as its type requires")
-    return read_dataset(dataset, budget)
 
 
 def read_numbers(dataset: h5py.Dataset, dtype: np.dtype, budget: Budget) -> np.ndarray:

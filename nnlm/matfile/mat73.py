@@ -86,7 +86,7 @@ class _Reader:
         if not is_dataset or h5py.check_ref_dtype(dataset.dtype) is not h5py.Reference:
             raise corrupt("a cell does not hold references")
         with self.budget.container(dataset.size or 0):
-            references = np.atleast_2d(hdf5.read_dataset(dataset, self.budget))
+            references = np.atleast_2d(hdf5.read_typed(dataset, "O", self.budget))
             return values.cell(map(self.follow, references.ravel()), references.shape[::-1])
 
     def follow(self, reference: h5py.Reference) -> Value:

@@ -3,6 +3,7 @@
 import codecs
 import math
 import re
+from contextlib import suppress
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def read(content: bytearray, budget: Budget) -> dict[str, Value]:
         content = content.replace(b"\r\n", b"\n")
     reader = _Reader(content, budget)
     variables = {}
-    while not reader.at_end():
+    while not reader.accept(_BLANK_TO_END):
         budget.add_values(1)
         if not reader.accept(_COMMENT):
             name, value = reader.variable()
@@ -42,9 +43,6 @@ class _Reader:
         self.content = content
         self.budget = budget
         self.position = len(codecs.BOM_UTF8) if content.startswith(codecs.BOM_UTF8) else 0
-
-    def at_end(self) -> bool:
-        return _BLANK_TO_END.match(self.content, self.position) is not None
 
     def accept(self, pattern: re.Pattern[bytes]) -> re.Match[bytes] | None:
         if found := pattern.match(self.content, self.position):
@@ -189,21 +187,15 @@ class _Reader:
 
     def parse(self, end: int, dtype: np.dtype) -> np.ndarray:
         lines = bytes(self.content[self.position : end])
-        try:
-            numbers = _parsed(lines, dtype)
-        except (ValueError, OverflowError):
-            raise self.first_bad_number(lines, dtype) from None
-        self.position = end
-        return numbers
-
-    def first_bad_number(self, lines: bytes, dtype: np.dtype) -> Refusal:
-        for token in re.finditer(rb"\S+", lines):
-            try:
+        with suppress(ValueError, OverflowError):
+            numbers, self.position = _parsed(lines, dtype), end
+            return numbers
+        start = self.position
+        with suppress(ValueError, OverflowError):  # once more, as far as the bad one
+            for token in re.finditer(rb"\S+", lines):
+                self.position = start + token.start()
                 _parsed(token[0], dtype)
-            except (ValueError, OverflowError):
-                self.position += token.start()
-                break
-        return self.damaged(f"{quoted(values.decoded_name(token[0]))} is not a valid {dtype}")
+        raise self.damaged(f"{quoted(values.decoded_name(token[0]))} is not a valid {dtype}")
 
     def skip(self, type_name: str) -> None:
         """Variables inside a skipped value are read, or they would pass for top-level ones."""

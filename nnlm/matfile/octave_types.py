@@ -1,10 +1,11 @@
 """The type names that Octave's own three formats share."""
 
+import re
+
 import numpy as np
 
 from nnlm.matfile import values
-from nnlm.matfile.refusals import quoted
-from nnlm.matfile.values import Skipped, Value
+from nnlm.matfile.values import Value
 
 _INTEGERS = {f"{name} ": name for name in values.INTEGER_CLASSES}
 _PREFIXES = {"": "float64", "float ": "float32", **_INTEGERS}
@@ -13,24 +14,16 @@ SCALARS["bool"] = np.dtype(bool)
 MATRICES = {f"{prefix}matrix": np.dtype(name) for prefix, name in _PREFIXES.items()}
 MATRICES |= {"bool matrix": np.dtype(bool), "null_matrix": np.dtype(float)}
 STRINGS = {"string", "sq_string", "null_string", "null_sq_string"}
-
-_SKIPPED_BY_WORD = {
-    "sparse": values.SPARSE,
-    "complex": values.COMPLEX,
-    "diagonal": Skipped("diagonal matrix"),
-    "permutation": Skipped("permutation matrix"),
-    "range": Skipped("range"),
-    "handle": values.FUNCTION_HANDLE,
-    "class": values.OBJECT,
-    "object": values.OBJECT,
-    "inline": values.OBJECT,
-    "onCleanup": values.OBJECT,
-}
+_SKIPPED_KINDS = ["sparse matrix", "complex", "diagonal matrix", "permutation matrix", "range"]
+_SKIPPED_KINDS += ["function handle"]
 
 
-def skipped(type_name: str) -> Skipped:
-    known = (value for word, value in _SKIPPED_BY_WORD.items() if word in type_name)
-    return next(known, Skipped(f"value of type {quoted(type_name)}"))
+def skipped(type_name: str) -> values.Skipped:
+    """Under the name that every format gives its kind."""
+    if re.search("class|object|inline|onCleanup", type_name):
+        return values.OBJECT
+    known = (kind for kind in _SKIPPED_KINDS if kind.split()[0] in type_name)
+    return values.Skipped(next(known, f"value of type {type_name[:60]!r}"))
 
 
 def from_struct_array(fields: dict[str, Value]) -> Value:

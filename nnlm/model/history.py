@@ -63,9 +63,6 @@ class History(Displayed):
         points = self.validation
         return min(points, key=lambda point: point.value) if self.kept_best else points[-1]
 
-    def __repr__(self) -> str:
-        return self._as_text()
-
     def _tables(self) -> list[Table]:
         if not self.epochs:
             return [Table([], [], notes=["There is no training history."])]

@@ -20,7 +20,6 @@ from nnlm.model.primitives import (
     normalise_rows,
     pick,
     row_sums,
-    subtract_from_rows,
     take_rows,
     tanh,
 )
@@ -72,8 +71,7 @@ def softmax(z: np.ndarray) -> np.ndarray:
 def log_softmax(z: np.ndarray) -> np.ndarray:
     """The logarithm of `softmax`, exact even where a probability is tiny."""
     z = minus_row_max(z)  # (B, V)
-    subtract_from_rows(z, np.log(row_sums(exp(z))))
-    return z
+    return z - np.log(row_sums(exp(z)))[:, None]
 
 
 def cross_entropy(p: np.ndarray, targets: np.ndarray) -> float:

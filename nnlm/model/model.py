@@ -158,8 +158,7 @@ class Model(Displayed):
         reason = "This file holds only word vectors"
         if self.network:
             reason = f"A {self.plugins['arch'].name} model learns from words on both sides"
-        problem = f"{reason}, so it cannot predict the next word. Train with"
-        raise NnlmError(f"{problem} --arch ngram.", in_python=f'{problem} arch="ngram".')
+        raise NnlmError(f"{reason}, so it cannot predict the next word. Use --arch ngram or bags.")
 
     def non_finite_array(self) -> str | None:
         """The name of an array that holds NaN or Inf, if there is one."""

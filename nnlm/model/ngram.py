@@ -75,7 +75,7 @@ class NGram:
         }
 
     def examples(self, corpus: Corpus, counts: np.ndarray, rng: np.random.Generator) -> Examples:
-        ngrams = corpus.ngrams(self.context + 1)
+        ngrams = corpus.ngrams(self.context_size + 1)
         return Examples(ngrams[:, :-1], ngrams[:, -1])
 
     def forward(

@@ -74,11 +74,6 @@ def add_to_rows(matrix: np.ndarray, row: np.ndarray) -> None:
         spread(lambda block: np.add(block, row, out=block), blocks)
 
 
-def subtract_from_rows(matrix: np.ndarray, numbers: np.ndarray) -> None:
-    """One number for each row."""
-    matrix -= numbers[:, None]
-
-
 def row_sums(matrix: np.ndarray) -> np.ndarray:
     return matrix.sum(axis=1)
 
@@ -99,11 +94,11 @@ def normalise_rows(matrix: np.ndarray) -> None:
 
 
 def pick(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """One value from each row, in float64."""
-    return matrix[np.arange(len(matrix)), columns].astype(np.float64)
+    """One value from each row, in float64. Numba can compile only a flat index."""
+    return matrix.ravel()[np.arange(len(matrix)) * matrix.shape[1] + columns].astype(np.float64)
 
 
 def minus_one_hot(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
     result = matrix.copy()
-    result[np.arange(len(matrix)), columns] -= 1
+    result.ravel()[np.arange(len(matrix)) * matrix.shape[1] + columns] -= 1
     return result

@@ -99,16 +99,14 @@ def distances_from(vector: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 
 
 def all_by_cosine(matrix: np.ndarray, units: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-    """`Search.by_cosine` for (Q, d) queries at once: (Q, k) rows, and their cosines."""
-    parts = [
-        _some_by_cosine(matrix, units[at : at + _MOST_QUERIES], k)
-        for at in range(0, len(units), _MOST_QUERIES)
-    ]
-    return np.concatenate([rows for rows, _ in parts]), np.concatenate([c for _, c in parts])
+    """`Search.by_cosine` for (Q, d) queries at once: (Q, k) rows, and their cosines.
 
-
-def _some_by_cosine(matrix: np.ndarray, units: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-    """A block of rows at a time. Only a cosine above its query's k-th best so far is kept."""
+    It takes a block of rows at a time, and keeps only a cosine above its query's k-th best so far.
+    """
+    if len(units) > _MOST_QUERIES:
+        halves = (all_by_cosine(matrix, half, k) for half in np.array_split(units, 2))
+        rows, values = map(np.concatenate, zip(*halves, strict=True))
+        return rows, values
     if not np.isfinite(units).all():
         raise NnlmError("The vectors hold NaN or Inf.")
     size, count = max(2 * _BLOCK_ROWS, 2 * k), len(units)

@@ -4,6 +4,7 @@ The hidden vector is first projected to the embeddings' size. The layer itself k
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -41,8 +42,8 @@ class Tied:
         self.word_axes[PROJECTION] = None
         self.independent_cases = own.independent_cases
         self.loss_is_cross_entropy = own.loss_is_cross_entropy
-        self.log_probs = own.log_probs and self._log_probs
-        self.target_log_probs = own.target_log_probs and self._target_log_probs
+        self.log_probs = own.log_probs and partial(self._scored, own.log_probs)
+        self.target_log_probs = own.target_log_probs and partial(self._scored, own.target_log_probs)
 
     def initialise(self, spec: OutputSpec) -> Arrays:
         projection = spec.draw(spec.hidden_size, spec.embedding_size)  # (H, d)
@@ -66,13 +67,8 @@ class Tied:
 
         return loss, backward
 
-    def _log_probs(self, arrays: Arrays, hidden: np.ndarray) -> np.ndarray:
-        return self._layer.log_probs(*self._as_the_layer_sees(arrays, hidden))
-
-    def _target_log_probs(
-        self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray
-    ) -> np.ndarray:
-        return self._layer.target_log_probs(*self._as_the_layer_sees(arrays, hidden), targets)
+    def _scored(self, score: Any, arrays: Arrays, hidden: np.ndarray, *targets: Any) -> np.ndarray:
+        return score(*self._as_the_layer_sees(arrays, hidden), *targets)
 
     def _as_the_layer_sees(self, arrays: Arrays, hidden: np.ndarray) -> tuple[Arrays, np.ndarray]:
         table = arrays[EMBEDDINGS].T if self._has_columns else arrays[EMBEDDINGS]

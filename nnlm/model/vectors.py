@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnlm.data.vocabulary import Vocabulary
+from nnlm.display import Ranking
 from nnlm.errors import NnlmError, UnknownWordError
 from nnlm.files.octave_arrays import numeric, size_text
 from nnlm.model.search import Search, all_by_cosine, lengths_of
@@ -16,7 +17,6 @@ from nnlm.options import checked
 Key = str | int | np.integer  # a word, or the index of its row
 Term = Key | np.ndarray | tuple[Key | np.ndarray, float]  # a key or a vector, perhaps weighted
 Terms = Term | Iterable[Term] | None
-Ranking = list[tuple[str, float]]
 
 _MOST_SEARCHES = 4  # kept at a time, one for each range of rows
 
@@ -211,7 +211,7 @@ class Vectors:
     def ranking(self, rows: np.ndarray, values: np.ndarray, left_out: set[int], k: int) -> Ranking:
         """The first k of these rows that are not left out, as words with their values."""
         words, pairs = self.vocabulary.words, zip(rows.tolist(), values.tolist(), strict=True)
-        return [(words[row], value) for row, value in pairs if row not in left_out][:k]
+        return Ranking([(words[row], value) for row, value in pairs if row not in left_out][:k])
 
     def __reduce__(self) -> tuple[type, tuple[Vocabulary, np.ndarray]]:
         """A copy must not take over searches, whose views would no longer be of its matrix."""

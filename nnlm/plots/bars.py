@@ -1,6 +1,5 @@
 """Ranked words as bars: what comes next, and what lies near."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -8,19 +7,21 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
+from nnlm.display import Ranking
 from nnlm.model.model import Model
 from nnlm.options import checked
 from nnlm.plots.animation import Frame, Paint, animation_of, snapshot_models
 from nnlm.plots.drawing import AS_TYPED, PALE, NotebookFigure, open_axes
 from nnlm.queries.neighbours import METRIC_NAMES, chosen_metric, nearest
-from nnlm.queries.next_word import context_ids, likeliest_after
+from nnlm.queries.next_word import predict
 
 _MOST_BARS, _MOST_GLIDING = 300, 30  # more than 30 fit no screen, and are slow to draw
+_MOST_IN_TITLE = 9  # words
+_ROUND = MaxNLocator(1, steps=[1, 2, 5, 10])  # an axis that ends on such a number seldom changes
 _COLOURS = [colormaps["tab20"](i) for i in [*range(0, 20, 2), *range(1, 20, 2)]]  # strong first
-
-Ranking = Sequence[tuple[str, float]]
 
 
 def next_word_bars(model: Model, words: str | Sequence[str] = "", k: int | None = None) -> Figure:
@@ -32,12 +33,11 @@ def next_word_bars(model: Model, words: str | Sequence[str] = "", k: int | None 
             takes any number.
         k: How many words to show, up to 300. The default is 10.
     """
-    ids = context_ids(model, words)
-    ranked = likeliest_after(model, ids, k)
-    context = [model.vocab[i] for i in ids[1 - model.next_word_network().ngram_size :]]
-    if len(context) < len(ids):
-        context.insert(0, "…")
-    title = " ".join([*context, "…"]) if context else "The start of a sentence"
+    ranked = predict(model, words, k)
+    shown = min(model.next_word_network().ngram_size, _MOST_IN_TITLE)  # with the closing dots
+    parts = ranked.title.split()
+    title = " ".join(["…", *parts[-shown:]] if len(parts) > shown else parts)
+    title = title if parts[1:] else "The start of a sentence"
     figure = NotebookFigure(*_size(ranked))
     _draw_bars(figure, ranked, title, "probability", (0, ranked[0][1]))
     return figure
@@ -65,7 +65,10 @@ def neighbours_animation(model: Model, word: str, k: int | None = None) -> list[
         _colour_newcomers(colours, [other for other, _ in ranked])
         frames[epoch] = frame = _Neighbours(*_size(ranked), layout="none")
         frame.word, frame.ranked = word, ranked
-        title, span = f"Nearest to {word}, epoch {epoch}", (low, _round_up(high))
+        title, span = (
+            f"Nearest to {word}, epoch {epoch}",
+            (low, _ROUND.tick_values(0, high or 1)[-1]),
+        )
         bars = _draw_bars(frame, ranked, title, METRIC_NAMES[metric], span)
         for bar, (other, _) in zip(bars, ranked, strict=True):
             bar.set_facecolor(_COLOURS[colours[other]])
@@ -115,14 +118,6 @@ def _colour_newcomers(colours: dict[str, int], words: Sequence[str]) -> None:
         if word not in colours:
             colours[word] = min(range(len(_COLOURS)), key=lambda c: (here[c], ever[c]))
             here[colours[word]] += 1
-
-
-def _round_up(value: float) -> float:
-    """To 1, 2 or 5 times a power of ten, so that the axis seldom changes."""
-    if value <= 0:
-        return 1
-    unit = 10.0 ** math.floor(math.log10(value))
-    return next(step * unit for step in (1, 2, 5, 10) if step * unit >= value)
 
 
 def _size(ranked: Ranking) -> tuple[float, float]:

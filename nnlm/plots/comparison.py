@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
@@ -37,7 +36,7 @@ def comparison(groups: Mapping[str, Mapping[str, Sequence[Model]]]) -> Figure:
         measure = "training loss"
         if model.history.validation:
             measure = f"{model.history.validation_name} (lower is better)"
-            _add_perplexity(axes)
+            axes.secondary_yaxis("right", functions=(np.exp, _log)).set_ylabel("perplexity")
         axes.set(xlabel=unit, ylabel=measure, xlim=(0, None))
         axes.set_title(wrapped(title, 44), loc="left", fontsize=10, **AS_TYPED)
         axes.grid(alpha=0.25)
@@ -45,11 +44,8 @@ def comparison(groups: Mapping[str, Mapping[str, Sequence[Model]]]) -> Figure:
     return figure
 
 
-def _add_perplexity(axes: Axes) -> None:
-    def to_cross_entropy(perplexity: ArrayLike) -> np.ndarray:
-        return np.log(np.maximum(perplexity, 1e-9))  # the axis tries its default range, from 0
-
-    axes.secondary_yaxis("right", functions=(np.exp, to_cross_entropy)).set_ylabel("perplexity")
+def _log(perplexity: ArrayLike) -> np.ndarray:
+    return np.log(np.maximum(perplexity, 1e-9))  # the axis tries its default range, from 0
 
 
 def _curve(history: History, unit: str) -> tuple[list[float], list[float]]:

@@ -16,7 +16,7 @@ from nnlm.errors import NnlmError
 from nnlm.model.model import Model
 from nnlm.model.scoring import Split, case_losses, context_keys, on_the_cores
 from nnlm.options import checked
-from nnlm.queries.held_out import Cases, data_to_score
+from nnlm.queries.held_out import ScoredData, data_to_score
 from nnlm.training.progress import new_bar
 
 
@@ -33,35 +33,30 @@ class Evaluation(Displayed, dict[str, dict[str, Score]]):
     def __init__(self, data_name: str, held_out: bool) -> None:
         self.data_name = data_name
         self.held_out = held_out  # whether the model is known not to have trained on these cases
-        self.skipped: dict[str, int] = {}  # by split: cases with a word that the model lacks
         self.unknown: dict[str, int] = {}  # by split: words that were read as <unk>
-        self._accounts: dict[str, str] = {}  # by split: what became of its words
+        self._notes = ["The data is the made-up sample."] if data_name == SAMPLE else []
 
-    def __repr__(self) -> str:
-        return self._as_text()
-
-    def account_for(self, name: str, part: Cases, model: Model, is_text: bool) -> None:
+    def account_for(self, name: str, found: ScoredData, model: Model) -> None:
         """Say what became of each word of a split."""
-        n, (corpus, written) = model.next_word_network().ngram_size, part
-        cases, self.skipped[name], self.unknown[name] = corpus.count_ngrams(n), 0, 0
+        n, corpus = model.next_word_network().ngram_size, found.parts[name]
+        cases, self.unknown[name] = corpus.count_ngrams(n), 0
         if corpus.boundary is not None:
             ends = np.count_nonzero(corpus.tokens == corpus.boundary)
             unknown = int(np.count_nonzero(corpus.tokens == model.vocabulary.indices[UNKNOWN]))
             self.unknown[name] = unknown
-            self._accounts[name] = (
-                f"scored all {cases - ends:,} words and {ends:,} ends of sentences; {unknown:,} "
-                f"words were read as {UNKNOWN}."
+            self._notes.append(
+                f"{name}: scored all {cases - ends:,} words and {ends:,} ends of sentences; "
+                f"{unknown:,} words were read as {UNKNOWN}."
             )
-        elif written is not None:
-            self.skipped[name] = skipped = written.count_ngrams(n) - cases
-            self._accounts[name] = (
-                f"of {len(written):,} words, scored {cases:,}, skipped {skipped:,} for an unknown "
-                f"word in their {n}-gram, and left out {len(written) - cases - skipped:,} with "
-                f"under {n - 1} words before them in their line. No end of a line is scored."
+        elif found.is_text:
+            among = f" of {found.words:,}" if found.words else ""
+            self._notes.append(
+                f"{name}: scored only {cases:,}{among} words, those that end a {n}-gram of known "
+                "words inside a line."
             )
-        elif is_text:
-            self._accounts[name] = (
-                f"scored only its {n}-grams of known words; the Dataset no longer has the others."
+        if not self.held_out:
+            self._notes.append(
+                f"{name} is not known to be held out: the model may have learned it."
             )
 
     def _tables(self) -> list[Table]:
@@ -72,16 +67,7 @@ class Evaluation(Displayed, dict[str, dict[str, Score]]):
         ]
         header = ["split" if self.held_out else "data", "contexts", "cases", "CE", "perplexity"]
         header += [f"top-{k}" for groups in list(self.values())[:1] for k in groups["all"].top_k]
-        return [Table(header, rows, text_columns=2, notes=self._remarks())]
-
-    def _remarks(self) -> list[str]:
-        lines = ["The data is the made-up sample."] if self.data_name == SAMPLE else []
-        for name in self.skipped:
-            if name in self._accounts:
-                lines.append(f"{name}: {self._accounts[name]}")
-            if not self.held_out:
-                lines.append(f"{name} is not known to be held out: the model may have learned it.")
-        return lines
+        return [Table(header, rows, text_columns=2, notes=self._notes)]
 
 
 def evaluate(
@@ -104,11 +90,9 @@ def evaluate(
     found = data_to_score(model, data, encoding, column)
     result = Evaluation(found.name, found.held_out)
     for name, part in found.parts.items():
-        split = Split(network, part.corpus)
-        if part.written or split:
-            result.account_for(name, part, model, found.is_text)
-        if not split:
+        if not (split := Split(network, part)):
             continue
+        result.account_for(name, found, model)
         losses, ranks = _losses_and_ranks(model, split, name if progress else None)
         groups = {"all": np.ones(len(split), bool)}
         if found.train:
@@ -120,16 +104,12 @@ def evaluate(
             if cases.any()
         }
     if not result:
-        raise NnlmError(
-            f"{found.name}: there is no n-gram to score; {sum(result.skipped.values()):,} were "
-            "skipped for a word that the model lacks."
-        )
+        raise NnlmError(f"{found.name}: there is no n-gram of words that the model knows.")
     return result
 
 
 def _losses_and_ranks(model: Model, split: Split, bar: str | None) -> tuple[np.ndarray, np.ndarray]:
     """For each case: its loss, and how many words `predict` would list before its target."""
-
     chunks = split.chunks(model.arrays)
     shape = "{l_bar}{bar}| {remaining} left"
     shown = new_bar(desc=bar, total=len(chunks), leave=False, bar_format=shape) if bar else None

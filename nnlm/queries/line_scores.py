@@ -14,7 +14,7 @@ from nnlm import cores
 from nnlm.data.corpus import Corpus
 from nnlm.data.segmentation import Segmentation
 from nnlm.data.vocabulary import END, UNKNOWN
-from nnlm.display import cell_text
+from nnlm.display import printable
 from nnlm.errors import log
 from nnlm.model.model import Model
 from nnlm.model.scoring import Split
@@ -213,7 +213,7 @@ def line_text(line: ScoredLine, by_word: bool) -> str:
         fields = [f"{word} {_figure(s)}" for word, s in zip(words, line.surprisals, strict=True)]
     else:
         fields = [" ".join(words)] if words else []
-    return "\t".join([_figure(line.log_prob), *map(cell_text, fields)])
+    return "\t".join([_figure(line.log_prob), *map(printable, fields)])
 
 
 def _figure(value: float | None) -> str:

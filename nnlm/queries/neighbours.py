@@ -43,7 +43,7 @@ def nearest(
     *,
     metric: str | None = None,
     markers: bool = False,
-) -> list[tuple[str, float]]:
+) -> Ranking:
     """The k nearest other words (10 by default), with Euclidean distance or cosine similarity.
 
     </s> and <unk> are left out, unless you ask for `markers`.
@@ -57,7 +57,7 @@ def nearest(
         found = vectors.search().by_cosine(vectors.get_vector(row, norm=True), k + len(left_out))
     else:
         found = vectors.search().by_distance(vectors.matrix[row], k + len(left_out))
-    ranking = Ranking(vectors.ranking(*found, left_out, k))
+    ranking = vectors.ranking(*found, left_out, k)
     return ranking.labelled(f"Nearest to {model.vocab[row]}", "word", METRIC_NAMES[metric])
 
 

@@ -25,19 +25,13 @@ class GeneratedText(NamedTuple):
     seed: int
 
 
-def predict(
-    model: Model, words: str | Sequence[str] = "", k: int | None = None
-) -> list[tuple[str, float]]:
+def predict(model: Model, words: str | Sequence[str] = "", k: int | None = None) -> Ranking:
     """The k likeliest next words (10 by default) and their probabilities; ties in index order.
 
     A model of sentences takes any number of words, and reads an unknown one as <unk>. A model of
     the course's n-grams takes exactly as many as it predicts from.
     """
-    return likeliest_after(model, context_ids(model, words), k)
-
-
-def likeliest_after(model: Model, ids: Sequence[int], k: int | None) -> list[tuple[str, float]]:
-    size = len(model.vocab)
+    ids, size = context_ids(model, words), len(model.vocab)
     k = checked("k", k, "int", min(10, size), at_least=1, at_most=size)
     p = _probabilities(model, ids)
     ranking = Ranking((model.vocab[i], float(p[i])) for i in smallest(-p, k))
@@ -120,10 +114,7 @@ def context_ids(model: Model, words: str | Sequence[str]) -> list[int]:
     if model.knows_sentences:
         tokenise = tokeniser_of(model)
         return _known_or_unknown(model, [w for token in tokens_of(words) for w in tokenise(token)])
-    words = words.split() if isinstance(words, str) else words
-    if isinstance(words, set | frozenset):
-        raise NnlmError("Braces make a set, which has no order. Put the words in square brackets.")
-    if len(words) != size:
+    if len(words := tokens_of(words)) != size:
         raise NnlmError(f"This model predicts from {size} words; got {len(words)}.")
     return [model.vocabulary.index(word) for word in words]
 

@@ -2,19 +2,15 @@
 
 from collections.abc import Sequence
 
+from nnlm.display import Ranking
 from nnlm.model.model import Model
 from nnlm.queries.neighbours import Analogy, distance
-from nnlm.queries.next_word import GeneratedText, as_in_the_course, context_ids, likeliest_after
+from nnlm.queries.next_word import GeneratedText
 
 
-def prediction_text(model: Model, words: Sequence[str], k: int | None) -> str:
-    ids = context_ids(as_in_the_course(model), words)
-    return ranking_text(model, ids, likeliest_after(model, ids, k))
-
-
-def ranking_text(model: Model, ids: Sequence[int], ranked: Sequence[tuple[str, float]]) -> str:
-    context = "".join(f"{model.vocab[i]} " for i in ids)
-    return "\n".join(f"{context}{word} Prob: {p:.5f}" for word, p in ranked)
+def prediction_text(ranked: Ranking) -> str:
+    """Its title is the context, and then three dots."""
+    return "\n".join(f"{ranked.title[:-1]}{word} Prob: {p:.5f}" for word, p in ranked)
 
 
 def neighbours_text(neighbours: Sequence[tuple[str, float]]) -> str:
@@ -32,11 +28,6 @@ def analogy_text(model: Model, result: Analogy) -> str:
         else:
             lines.append(f"cos('{b}' - '{a}' + '{c}', '{d}')={value:f}")
     return "\n".join(lines)
-
-
-def space_in(model: Model) -> str:
-    """What stands between two tokens of a text."""
-    return "" if model.vocabulary.tokeniser == "letters" else " "
 
 
 def generated_text(text: GeneratedText, space: str = " ") -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nnlm.data.vocabulary import UNKNOWN
-from nnlm.display import cell_text, html_as_typed
+from nnlm.display import html_as_typed, printable
 
 _STRONGEST = 12  # nats; fixed, so that two results can be compared
 _MOST_LINES, _MOST_WORDS = 100, 200  # the second is for each line
@@ -22,7 +22,7 @@ def shaded_lines(lines: Sequence[Scored], notes: Sequence[str]) -> str:
         if len(words) > _MOST_WORDS:
             shown.append(f"and {len(words) - _MOST_WORDS:,} more words")
         rows.append(
-            f'<tr><td style="text-align: right">{cell_text(log_prob)}</td>'
+            f'<tr><td style="text-align: right">{printable(log_prob)}</td>'
             f'<td style="text-align: left; line-height: 1.7">{" ".join(shown)}</td></tr>'
         )
     if len(lines) > _MOST_LINES:
@@ -42,7 +42,7 @@ def _shaded(word: str, read_as: str | None, surprisal: float | None) -> str:
     else:
         strength = 0.8 * min(surprisal / _STRONGEST, 1)
         title, style = f"{surprisal:.2f} nats", f"background: rgba(240, 100, 20, {strength:.2f})"
-    text = html_as_typed(cell_text(word))
+    text = html_as_typed(printable(word))
     if is_unknown(word, read_as):
         text = f"<u>{text}</u>"  # an untrusted notebook drops the style that would do this
     return f'<span title="{title}" style="padding: 2px; {style}">{text}</span>'

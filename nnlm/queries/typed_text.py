@@ -22,7 +22,7 @@ def tokeniser_of(model: Model) -> Tokeniser:
 def tokens_of(line: Line) -> list[str]:
     if isinstance(line, str):
         return line.split()
-    check_ordered(line, "Text must be a string or a list of tokens")
+    check_ordered(line, "Text must be a string, or a list of tokens in square brackets")
     for token in (tokens := list(line)):
         if not isinstance(token, str):
             raise NnlmError(f"A token must be a string; got {token!r:.60}.")

@@ -46,7 +46,8 @@ def batches(job: Job, epoch: int, size: int) -> Iterator[Batch]:
             number += 1
             fraction = done + share * stop / whole
             yield Batch(examples.take(slice(stop - size, stop)), fraction, number)
-        spare, done = examples.take(slice(whole, None)), done + share
+        spare = examples = examples.take(np.arange(whole, len(examples.targets)))  # frees the block
+        done += share
 
 
 def example_blocks(job: Job, epoch: int) -> Iterator[tuple[Examples, float]]:
@@ -54,8 +55,10 @@ def example_blocks(job: Job, epoch: int) -> Iterator[tuple[Examples, float]]:
     rng, blocks = job.stream(epoch), job.network.blocks(job.corpus)
     if job.settings.shuffle:
         rng.shuffle(blocks)
-    for block in blocks:
+
+    def cut(block: tuple[int, int]) -> Examples:
         examples = job.network.architecture.examples(job.corpus.part(*block), job.counts, rng)
-        if job.settings.shuffle:
-            examples = examples.take(rng.permutation(len(examples.targets)))
-        yield examples, 1 / len(blocks)
+        is_shuffled = job.settings.shuffle
+        return examples.take(rng.permutation(len(examples.targets))) if is_shuffled else examples
+
+    return ((cut(block), 1 / len(blocks)) for block in blocks)

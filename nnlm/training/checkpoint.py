@@ -3,19 +3,16 @@
 import sys
 import time
 import warnings
-from contextlib import suppress
 from dataclasses import asdict
-from pathlib import Path
 
 from nnlm.data.sources import Address
 from nnlm.errors import DivergedError, NnlmError
-from nnlm.files.archive import is_same_model, read_archive, well_formed, write_archive
+from nnlm.files.archive import read_archive, well_formed, write_archive
 from nnlm.files.reading import PathLike, first_bytes
 from nnlm.training.run import Interrupted, Listener, Position, Run
 
 
-def save_checkpoint(run: Run, path: PathLike, overwrite: bool = False) -> Path | None:
-    """Returns where the old file went, if it had to move."""
+def save_checkpoint(run: Run, path: PathLike, overwrite: bool = False) -> None:
     run.check_finite()
     twister = run.job.rng.bit_generator.state["state"]
     archive = run.model.to_archive()
@@ -28,7 +25,7 @@ def save_checkpoint(run: Run, path: PathLike, overwrite: bool = False) -> Path |
     archive.add_group("checkpoint/trainer", run.job.state)
     archive.add_group("checkpoint/best", run.best_arrays)
     archive.add_group("checkpoint/last", run.last_arrays)
-    return write_archive(path, archive, overwrite)
+    write_archive(path, archive, overwrite)
 
 
 class SavedRun:
@@ -66,7 +63,6 @@ class Checkpointer(Listener):
     def __init__(self, path: PathLike, interval: float, overwrite: bool) -> None:
         self._path, self._interval, self._overwrite = path, interval, overwrite
         self._due = time.monotonic() + interval
-        self._moved: Path | None = None  # what the file held before this run
 
     def stepped(self, run: Run) -> None:
         if time.monotonic() >= self._due:
@@ -75,13 +71,6 @@ class Checkpointer(Listener):
     def epoch_ended(self, run: Run) -> None:
         self.save(run)
 
-    def finished(self, run: Run) -> None:
-        """A run that was repeated has made again what it moved aside."""
-        with suppress(NnlmError, OSError):  # when in doubt, the copy stays
-            if self._moved and is_same_model(self._path, self._moved):
-                self._moved.unlink()
-                warnings.warn(f"{self._path} holds the same again, so {self._moved} was removed.")
-
     def closed(self, run: Run) -> None:
         if isinstance(stop := sys.exception(), Interrupted) and self.save(run):
             stop.checkpoint = self._path
@@ -89,7 +78,7 @@ class Checkpointer(Listener):
     def save(self, run: Run) -> bool:
         """A full disk is no reason to lose the run as well, so it only warns."""
         try:
-            moved = save_checkpoint(run, self._path, self._overwrite)
+            save_checkpoint(run, self._path, self._overwrite)
         except DivergedError:
             raise
         except NnlmError as error:
@@ -97,5 +86,4 @@ class Checkpointer(Listener):
             return False
         finally:
             self._due = time.monotonic() + self._interval
-        self._moved = self._moved or moved
         return True

@@ -75,9 +75,9 @@ class Console(Listener):
     def _say_what_to_judge_by(self, run: Run) -> None:
         data, size = run.dataset, run.job.network.ngram_size
         counts = np.maximum(data.vocabulary.counts, 1)
-        splits = {"validation": data.valid, "test": data.test}
-        if not run.model.history.held_out:
-            splits = {NOT_HELD_OUT: data.valid}
+        splits = {"validation" if run.model.history.held_out else "scored text": data.valid}
+        if run.model.history.test_ce is not None:
+            splits["test"] = data.test
         targets = {name: text.ngrams(size)[:, -1] for name, text in splits.items()}
         targets = {name: words for name, words in targets.items() if len(words)}
         guesses = {n: np.exp(-np.log(counts[t] / counts.sum()).mean()) for n, t in targets.items()}

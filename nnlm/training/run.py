@@ -115,7 +115,7 @@ class Run:
         self.last_arrays: Arrays = {}  # where training ended, once the model has the best instead
         self._valid = self._split(dataset.valid)
         if settings.patience_limit and not self._valid:
-            raise NnlmError("Early stopping needs validation data. word2vec has it with hold_out.")
+            raise NnlmError("Early stopping needs validation data. For word2vec, add --hold-out.")
         if unknown := [name for name in self.job.frozen if name not in model.arrays]:
             names = ", ".join(model.arrays)
             raise NnlmError(f"There is no array {unknown[0]!r} to freeze. This model has {names}.")

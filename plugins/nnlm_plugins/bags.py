@@ -5,7 +5,7 @@ F bags, embeddings of d numbers, and H hidden units.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -45,18 +45,9 @@ class Bags(nnlm.NGram):
     def initialise(
         self, vocab_size: int, randn: Any, rng: Any, words: Sequence[str] = ()
     ) -> Arrays:
-        scale = self.init_wt if self.embedding_init_wt is None else self.embedding_init_wt
-        inputs = self.hidden_size - self.numhid2
-        return {
-            EMBEDDINGS: scale * randn(vocab_size, self.numhid1),
-            "embed_to_hid_weights": self.init_wt * randn(inputs, self.numhid2),
-            "hid_bias": np.zeros(self.numhid2),
-            "padding": np.array([words.index("</s>") if "</s>" in words else -1]),
-        }
-
-    def examples(self, corpus: nnlm.Corpus, counts: np.ndarray, rng: Any) -> nnlm.Examples:
-        ngrams = corpus.ngrams(self.context_size + 1)
-        return nnlm.Examples(ngrams[:, :-1], ngrams[:, -1])
+        wider = replace(self, context=self.context + len(self.fades))  # a bag is like a word more
+        padding = np.array([words.index("</s>") if "</s>" in words else -1])
+        return nnlm.NGram.initialise(wider, vocab_size, randn, rng) | {"padding": padding}
 
     def forward(self, arrays: Arrays, contexts: np.ndarray) -> Pass:
         return self.training_forward(arrays, contexts, None)

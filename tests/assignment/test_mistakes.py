@@ -47,7 +47,7 @@ SLIPS = {
     "nnlm.train(data, learning_rat=1)": "Did you mean `learning_rate=`",
     "nnlm.nearest(nnlm.train(data), 'zebra')": "^Word 'zebra' not in vocabulary",
     "nnlm.load_dataset('nowhere.mat')": "nowhere.mat",
-    "import os; os.remove('data.mat'); nnlm.load_dataset()": r"Run `nnlm.fetch\(\)`",
+    "import os; os.remove('data.mat'); nnlm.load_dataset()": r"`nnlm.fetch\(\)` in Python",
     STOP: "^Training stopped in epoch 1.*`import nnlm; stopped = nnlm.Interrupted.last_model`",
     "model": "^There is no `model` yet",
     "import nnlm; model = nnlm.Interrupted.last_model; print(type(model).__name__)": "^Model$",
@@ -66,7 +66,11 @@ def test_unfilled_each_cell_says_what_to_do_first(here):
     shown = {cell.source: screen(cell) for cell in notebook.cells if cell.cell_type == "code"}
     for cell, pattern in SLIPS.items():
         line = shown.pop(cell)
-        assert re.search(pattern, line) and "\n" not in line and "--" not in line, line
+        assert (
+            re.search(pattern, line)
+            and "\n" not in line
+            and ("--" not in line or "in Python" in line)
+        ), line
     for cell, pattern in OWN_FAULTS.items():
         assert re.search(pattern, shown.pop(cell))
     start = [cell.startswith("model = train_with") for cell in shown].index(True)

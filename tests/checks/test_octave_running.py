@@ -1,12 +1,10 @@
 """Finding Octave, and what a solution may do in it at no cost."""
 
 import sys
-from types import SimpleNamespace
 
 import pytest
 
 from nnlm.assignment.finding import sole_solution
-from nnlm.checks import installed_octave
 from nnlm.checks.installed_octave import find_octave, octave_command
 from nnlm.checks.processes import NoOctaveError
 from nnlm.checks.solutions.octave_runner import syntax_error_in
@@ -68,19 +66,18 @@ def test_a_misspelt_executable_is_not_replaced_by_another(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("platform", "variable", "place"),
+    ("variable", "place"),
     [
-        ("win32", "PROGRAMFILES", "GNU Octave/Octave-{}/mingw64/bin/octave-cli.exe"),
-        ("win32", "LOCALAPPDATA", "Programs/GNU Octave/Octave-{}/mingw64/bin/octave-cli.exe"),
-        ("win32", "SYSTEMDRIVE", "Octave/Octave-{}/bin/octave-cli.exe"),
-        ("darwin", "HOME", "Applications/Octave-{}.app/Contents/Resources/usr/bin/octave-cli"),
+        ("PROGRAMFILES", "GNU Octave/Octave-{}/mingw64/bin/octave-cli.exe"),
+        ("LOCALAPPDATA", "Programs/GNU Octave/Octave-{}/mingw64/bin/octave-cli.exe"),
+        ("SYSTEMDRIVE", "Octave/Octave-{}/bin/octave-cli.exe"),
+        ("HOME", "Applications/Octave-{}.app/Contents/Resources/usr/bin/octave-cli"),
     ],
 )
-def test_the_newest_installed_octave_is_found(platform, variable, place, here, monkeypatch):
+def test_the_newest_installed_octave_is_found(variable, place, here, monkeypatch):
     for version in ("9.4.0", "99.1.0", "100.3.0"):
         (program := here / place.format(version)).parent.mkdir(parents=True)
         program.touch()
-    monkeypatch.setattr(installed_octave, "sys", SimpleNamespace(platform=platform))
     monkeypatch.delenv("OCTAVE_EXECUTABLE", raising=False)
     monkeypatch.setenv("PATH", "")
     monkeypatch.setenv(variable, str(here))

@@ -97,3 +97,12 @@ def test_letters_serve_names_and_scripts_without_spaces(names, cli, here):
     made = cli("generate", "model.h5", names[1][:2], "-k", 1, "-n", 1).out
     assert made.startswith(names[1].lower())
     assert len(cli("score", "model.h5", "names.txt").out.splitlines()) == 4 * len(lines)
+
+
+def test_an_indent_starts_a_paragraph_and_quotation_marks_are_as_typed(here):
+    clean = [f"\"{text}\" 'so'" for text in paragraphs() if len(text) > 80]
+    curly = [f"“{text[1:-6]}” ‘so’" for text in clean]
+    (here / "clean.txt").write_text("\n".join(clean))
+    book = "\n".join(textwrap.fill(text, initial_indent="   ") for text in curly)
+    (here / "book.txt").write_text(book, "utf-8")
+    assert fingerprint("book.txt") == fingerprint("clean.txt")

@@ -25,7 +25,7 @@ def by_hand(lines, n):
     return [[VOCABULARY.indices[word] for word in case] for case in cases]
 
 
-@given(LINES, st.integers(2, 6), st.integers(1, 9))
+@given(LINES.filter(any), st.integers(2, 6), st.integers(1, 9))
 def test_every_word_and_end_is_one_case_however_the_text_is_cut(lines, n, size):
     corpus = in_sentences(Text(lines, Reading(tokeniser="none")), VOCABULARY)
     assert corpus.ngrams(n).tolist() == by_hand(lines, n)

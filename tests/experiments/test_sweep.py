@@ -158,6 +158,13 @@ def test_word2vec_learns_all_its_text_unless_it_is_asked_to_validate(corpus, her
     assert nnlm.train(resume="run.h5").history.valid_ce == held.history.valid_ce
 
 
+def test_a_run_that_learned_by_heart_shows_its_lowest_too(tiny):
+    done = run_sweep(tiny, {"epochs": [40]}, jobs=1, trainer="adam", learning_rate=0.03)
+    [row], curve = done.ranking(), done.results[0].model.history.validation
+    assert row.lowest == min(point.value for point in curve) < row.score - 0.05
+    assert "by heart" in repr(done) and f"{row.lowest:.3f}" in repr(done)
+
+
 def test_progress_can_be_a_bar(tiny, capsys):
     run_sweep(tiny, {"numhid2": [2, 3]}, jobs=1, folder=None, progress=True)
     assert "2/2" in capsys.readouterr().err

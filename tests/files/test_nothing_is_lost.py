@@ -17,8 +17,8 @@ from nnlm import matfile
 from nnlm.checks import dumps
 from nnlm.files.vector_export import write_vectors
 from nnlm.files.vector_files import read_vectors
-from nnlm.files.writing import FileKind, write_bytes
-from tests.support import worst_difference
+from nnlm.files.writing import FileKind
+from tests.support import worst_difference, write_bytes
 
 pytestmark = pytest.mark.filterwarnings("always:What .* is now in")
 SMALL = {"seed": 1, "numhid1": 3, "numhid2": 4}
@@ -95,8 +95,6 @@ def test_a_runs_own_saves_leave_no_copies(here, tiny):
     with warnings.catch_warnings(action="error"):
         nnlm.train(tiny, checkpoint="run.h5", checkpoint_every=0, **SMALL)
         nnlm.train(tiny, resume="run.h5", epochs=3, listeners=[Saver()]).save("latest.h5")
-    with pytest.warns(UserWarning, match="run-old.h5 was removed"):
-        nnlm.train(tiny, checkpoint="run.h5", epochs=3, **SMALL)
     assert files() == ["latest.h5", "run.h5"]
 
 

@@ -7,8 +7,8 @@ import pytest
 
 import nnlm
 from nnlm.files.tables import write_csv
-from nnlm.files.writing import FileKind, atomic_write, write_bytes, write_unused
-from tests.support import NNLM
+from nnlm.files.writing import FileKind, atomic_write, write_unused
+from tests.support import NNLM, write_bytes
 
 ANYTHING = FileKind("anything", lambda path: True)
 

@@ -4,7 +4,7 @@ import pytest
 
 from nnlm.errors import NnlmError
 from nnlm.matfile import MatFileError, Skipped, limits, read
-from nnlm.matfile.hdf5 import open_hdf5, read_dataset, read_typed
+from nnlm.matfile.hdf5 import open_hdf5, read_typed
 from tests.matfile.samples import as_mat73, assert_same, cell, load
 
 
@@ -53,7 +53,7 @@ def virtual(file):
 def test_refusals(build, cause, tmp_path):
     path = saved(tmp_path, build)
     with pytest.raises(MatFileError, match=f"file.h5: .*{cause}"), open_hdf5(path) as file:
-        read_dataset(file["x"])
+        read_typed(file["x"], "biuf")
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_refusals(build, cause, tmp_path):
 )
 def test_datasets_come_back_as_stored(data, options, tmp_path):
     with open_hdf5(saved(tmp_path, dataset(data=data, **options))) as file:
-        array = read_dataset(file["x"])
+        array = read_typed(file["x"], data.dtype.kind)
     assert isinstance(array, np.ndarray)
     np.testing.assert_array_equal(array, data, strict=True)
 
@@ -100,7 +100,7 @@ def test_expansion_is_limited(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "EXPANSION_ALLOWANCE", 0)
     path = saved(tmp_path, dataset(data=np.zeros(10**6), chunks=(10**6,), compression="gzip"))
     with pytest.raises(MatFileError, match="expands past"), open_hdf5(path) as file:
-        read_dataset(file["x"])
+        read_typed(file["x"], "biuf")
 
 
 @pytest.mark.parametrize(

@@ -120,3 +120,12 @@ def test_the_default_beats_counting_on_a_short_text():
     data = nnlm.load_dataset(shared("cases/text/paragraphs.txt"))
     ours = math.exp(nnlm.train(data, seed=1).history.test_ce)
     assert ours < 0.95 * kneser_ney.perplexity(data, data.test)
+
+
+def test_a_run_of_bags_keeps_the_presets_way_of_training(text):
+    model = nnlm.train(text, epochs=1, **SMALL)
+    for options in ({"arch": "bags"}, {"init": model}):
+        trainer = Training(text, options).start().trainer
+        assert trainer.schedule == "linear" and trainer.weight_decay > 0
+    course = nnlm.train(text, preset="course", **SMALL)
+    assert Training(text, {"init": course}).recipe.plugins["trainer"].name == "momentum"

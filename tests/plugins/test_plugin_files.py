@@ -57,7 +57,9 @@ def test_a_sweep_runs_it_in_other_processes_and_notices_an_edit(cli, mine, tiny_
     assert "failed" not in cli(*sweep, "--jobs", 2).out
     assert cli(*sweep).err.count("reused") == 2
     mine.write_text(PLAIN.replace("-= 1", "-= 1 / 0"))
-    assert "plain failed: division by zero" in cli(*sweep, "--jobs", 2).out
+    assert re.search(
+        r"Failed: (your plugin|mine.py), line \d+.*ZeroDivision", cli(*sweep, "--jobs", 2).out
+    )
 
 
 def test_hooks_name_a_files_plugins():

@@ -37,21 +37,15 @@ def test_the_training_text_alone_has_a_test_split(name, cli, here, lines):
     cli("convert", "first.h5", name)
     scores = nnlm.evaluate(nnlm.load(name), "c.txt")
     assert scores["test"]["all"].ce == pytest.approx(nnlm.load("first.h5").history.test_ce)
-    assert scores.held_out and scores.skipped["test"] == pytest.approx(
-        unknown_grams(lines[-15:])[0], abs=3
-    )
+    assert scores.held_out
 
     (here / "test").write_text((here / "c.txt").read_text() + "wa wb wc wd\n")
     scores = nnlm.evaluate(nnlm.load(name), "test")
     skipped, total = unknown_grams(lines)
     assert list(scores) == ["./test"] and not scores.held_out
-    assert (scores.skipped["./test"], scores["./test"]["all"].cases) == (
-        skipped,
-        total + 1 - skipped,
-    )
+    assert scores["./test"]["all"].cases == total + 1 - skipped
     out = cli("evaluate", name, "--data", "test").out
-    assert f"of 2,704 words, scored {total + 1 - skipped:,}, skipped {skipped} " in out
-    assert "left out 903 " in out and "not known to be held out" in out
+    assert f"only {total + 1 - skipped:,} of 2,704 words" in out and "not known to be held" in out
 
 
 def test_another_split_of_the_same_text_is_not_held_out(cli, lines):

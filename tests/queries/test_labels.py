@@ -12,6 +12,7 @@ def test_rankings_are_labelled_and_stay_lists(sample_model):
         (nnlm.predict(sample_model, "life in new", 3), "probability"),
         (nnlm.nearest(sample_model, "day", 3), "Euclidean distance"),
         (nnlm.nearest(sample_model, "day", 3, metric="cosine"), "cosine similarity"),
+        (sample_model.wv.most_similar("day"), "cosine similarity"),
     ]:
         pairs = [(word, value) for word, value in ranking]
         assert ranking == pairs and repr(ranking) == repr(pairs)

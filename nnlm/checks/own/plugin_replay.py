@@ -70,11 +70,8 @@ class _Replay:
     """A dump's network and text. `octave_rand` draws the noise words that Octave drew."""
 
     def __init__(self, dump: Mapping[str, Any], options: dict[str, Any]) -> None:
-        self.dump, self.seed, self.network = (
-            dump,
-            int(dump["seed"].item()),
-            recipe_for(options).network,
-        )
+        self.dump, self.seed = dump, int(dump["seed"].item())
+        self.network = recipe_for(options).network
         end = [int(dump["boundary"].item())] if "boundary" in dump else []
         sentences = [np.append(sentence, end) for sentence in dump["sentences"].flat]
         tokens, starts = np.concatenate(sentences) - 1, np.cumsum([0, *map(len, sentences)])

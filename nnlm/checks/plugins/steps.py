@@ -6,15 +6,7 @@ from typing import Any
 import numpy as np
 
 from nnlm import cores
-from nnlm.checks.plugins.trial import (
-    DoesNotApply,
-    Failure,
-    Subject,
-    Trial,
-    demand,
-    demand_equal,
-    is_close,
-)
+from nnlm.checks.plugins.trial import DoesNotApply, Subject, Trial, demand, demand_equal, is_close
 from nnlm.compiling import can_compile
 from nnlm.errors import CompilerOffError
 from nnlm.model.members import members_of
@@ -63,8 +55,8 @@ def compiled_steps(subject: Subject) -> None:
     plain, compiled = (_after_steps(subject.large, is_compiled) for is_compiled in (False, True))
     for name, start in subject.large.arrays.items():
         is_same = np.array_equal(plain[name], compiled[name])
-        if not (is_same or is_close(plain[name] - start, compiled[name] - start)):
-            raise Failure(f"{name} differs between a few compiled steps and plain NumPy's")
+        is_same = is_same or is_close(plain[name] - start, compiled[name] - start)
+        demand(is_same, f"{name} differs between a few compiled steps and plain NumPy's")
 
 
 def _after_steps(trial: Trial, is_compiled: bool) -> Arrays:

@@ -24,7 +24,7 @@ STATES = ("embedding_layer_state", "hidden_layer_state", "output_layer_state")
 EMBEDDING_STATE, HIDDEN_STATE, OUTPUT_STATE = STATES
 # In the order in which the course's train computes them.
 GRADIENTS = tuple(f"{weights}_gradient" for weights in (W2, B2, W1, B1, E))
-*_, EMBED_TO_HID_GRADIENT, HID_BIAS_GRADIENT, EMBEDDING_GRADIENT = GRADIENTS
+EMBED_TO_HID_GRADIENT, EMBEDDING_GRADIENT = GRADIENTS[2], GRADIENTS[4]
 
 # No two sizes are equal in the first, so a wrong transpose cannot pass. The saturating dump is
 # left out: exp(z) / (1 + exp(z)) is a right answer that overflows there.

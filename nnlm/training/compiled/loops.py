@@ -26,6 +26,8 @@ _LOG_2_LOW = -2.1219444005469058e-4  # log 2 minus that
 for _, _function in inspect.getmembers(maths, inspect.isfunction):
     if _function.__module__ == maths.__name__:
         register_jitable(**OPTIONS)(_function)
+for _primitive in (primitives.pick, primitives.minus_one_hot):
+    register_jitable(**OPTIONS)(_primitive)
 for _step in (*rules.STEPS.values(), rules.adam_direction):
     register_jitable(**EXACT)(_step)
 
@@ -151,29 +153,6 @@ def _normalise_rows(matrix: np.ndarray) -> None:
         share = matrix.dtype.type(1) / total
         for j in range(matrix.shape[1]):
             matrix[i, j] *= share
-
-
-@_loop_for(primitives.subtract_from_rows)
-def _subtract_from_rows(matrix: np.ndarray, numbers: np.ndarray) -> None:
-    for i, number in enumerate(numbers):
-        for j in range(matrix.shape[1]):
-            matrix[i, j] -= number
-
-
-@_loop_for(primitives.pick)
-def _pick(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    picked = np.empty(len(matrix))
-    for i in range(len(matrix)):
-        picked[i] = matrix[i, columns[i]]
-    return picked
-
-
-@_loop_for(primitives.minus_one_hot)
-def _minus_one_hot(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    result = matrix.copy()
-    for i in range(len(matrix)):
-        result[i, columns[i]] -= 1
-    return result
 
 
 @_loop_for(gradients.add_rows)

@@ -36,7 +36,7 @@ def stretches(job: Job, epoch: int, cursor: int, size: int, longest: int) -> Ite
 
 
 def batches(job: Job, epoch: int, size: int) -> Iterator[Batch]:
-    """Consecutive batches. The remainder is dropped."""
+    """Consecutive batches, as copies, so that a used block is freed. The remainder is dropped."""
     spare, done, number = None, 0.0, 0
     for examples, share in example_blocks(job, epoch):
         if spare is not None:
@@ -45,8 +45,8 @@ def batches(job: Job, epoch: int, size: int) -> Iterator[Batch]:
         for stop in range(size, whole + 1, size):
             number += 1
             fraction = done + share * stop / whole
-            yield Batch(examples.take(slice(stop - size, stop)), fraction, number)
-        spare = examples = examples.take(np.arange(whole, len(examples.targets)))  # frees the block
+            yield Batch(examples.take(np.arange(stop - size, stop)), fraction, number)
+        spare = examples = examples.take(np.arange(whole, len(examples.targets)))
         done += share
 
 

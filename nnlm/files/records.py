@@ -44,7 +44,8 @@ def column_texts(path: Path, encoding: str | None, column: str) -> Iterator[str]
     at = _position(path, table.header, column)
     if at is None:
         raise _no_such_column(path, table.header, column)
-    return (row[at] if at < len(row) else "" for row in table.rows() if row)
+    rows = (row for row in table.rows() if len(row) == len(table.header) or "".join(row).strip())
+    return (row[at] if at < len(row) else "" for row in rows)
 
 
 def _json_texts(path: Path, lines: Iterator[str], column: str) -> Iterator[str]:

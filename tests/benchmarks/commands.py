@@ -49,7 +49,8 @@ def main(data, corpus):
         {"M": "large.h5", "D": corpus, "T": corpus},
     ]
     for given, layer in zip(inputs, ["softmax", "hs"], strict=True):
-        nnlm.train(given["D"], output_layer=layer, seed=1, snapshots=True).save(given["M"])
+        model = nnlm.train(given["D"], preset="course", output_layer=layer, seed=1, snapshots=True)
+        model.save(given["M"])
     shutil.copytree(Path(__file__).parents[1] / "fixtures/solutions/octave", "solution")
     imports = measure([sys.executable, "-c", "import numpy, h5py"])
     print(f"importing NumPy and h5py: {imports.seconds:.2f}")

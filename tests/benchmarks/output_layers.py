@@ -22,11 +22,9 @@ def batch_costs(data, corpus, out):
         "hs on the corpus": ([corpus, "--output-layer", "hs"], {}),
         "ns on the corpus": ([corpus, "--output-layer", "ns"], {}),
     }
+    train = [*NNLM, "train", "--preset", "course", "--save", out, "--force"]
     for name, (options, env) in runs.items():
-        results = [
-            measure([*NNLM, "train", "--save", out, "--data", *options], env=env)
-            for _ in range(sized(3, 1))
-        ]
+        results = [measure([*train, "--data", *options], env=env) for _ in range(sized(3, 1))]
         seconds, model = median(run.seconds for run in results), nnlm.load(out)
         history, split = model.history, Split(model.network, nnlm.load_dataset(options[0]).valid)
         with cores.working():
@@ -38,7 +36,7 @@ def batch_costs(data, corpus, out):
             f"CE {history.valid_ce:.3f}",
             flush=True,
         )
-    print(f"softmax on the corpus: {step_ms(corpus, 10):.0f} ms a step")
+    print(f"softmax on the corpus: {step_ms(corpus, 10, preset='course'):.0f} ms a step")
 
 
 def results(data):

@@ -182,6 +182,11 @@ def test_every_record_gets_a_row(name, content, cli, here, file):
     )
 
 
+def test_a_line_of_spaces_in_a_table_is_no_record(cli, here, file):
+    (here / "t.csv").write_text("id,text\n1,cat\n  \n2,dog\n")
+    assert len(cli("score", file, "t.csv", "--column", "text").out.splitlines()) == 2
+
+
 def test_text_without_spaces_is_refused_as_in_training(cli, here, file, model):
     phrase = "我们今天去公园散步吧"
     (here / "zh.txt").write_text(f"{phrase}\n" * 3, "utf-8")

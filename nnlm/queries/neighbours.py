@@ -18,14 +18,11 @@ RULES = ("distance", "offset")
 
 class Analogy(NamedTuple):
     words: list[str]  # the three that were given, as the vocabulary spells them
-    answers: list[tuple[str, float]]  # best first, with its distance from word3 or its cosine
+    answers: Ranking  # best first, with its distance from word3 or its cosine
     rule: str
 
     def _repr_html_(self) -> str:
-        a, b, c = self.words
-        measures = {"offset": f"cosine with {b} - {a} + {c}", "distance": f"distance from {c}"}
-        title = f"{a} is to {b} as {c} is to …"
-        return Ranking(self.answers).labelled(title, "word", measures[self.rule])._repr_html_()
+        return self.answers._repr_html_()
 
 
 def chosen_metric(model: Model, metric: str | None = None) -> str:
@@ -101,8 +98,10 @@ def analogy(
     k = checked("k", k, "int", at_least=1, at_most=len(model.vocab) - len(left_out))
     if rule == "offset":
         found = vectors.most_similar([b, c], [a], k + len(left_out))
-        answers = [(w, cosine) for w, cosine in found if vectors.key_to_index[w] not in left_out]
-        return Analogy(words, answers[:k], rule)
-    distances = distances_from(vectors[c], vectors.matrix)
-    best = smallest(np.abs(distances - distance(model, a, b)), k + len(left_out))
-    return Analogy(words, vectors.ranking(best, distances[best], left_out, k), rule)
+        kept = [(w, cosine) for w, cosine in found if vectors.key_to_index[w] not in left_out]
+        answers, measure = Ranking(kept[:k]), f"cosine with {b} - {a} + {c}"
+    else:
+        distances = distances_from(vectors[c], vectors.matrix)
+        best = smallest(np.abs(distances - distance(model, a, b)), k + len(left_out))
+        answers, measure = vectors.ranking(best, distances[best], left_out, k), f"distance from {c}"
+    return Analogy(words, answers.labelled(f"{a} is to {b} as {c} is to …", "word", measure), rule)

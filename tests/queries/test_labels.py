@@ -27,7 +27,8 @@ def test_rankings_are_labelled_and_stay_lists(sample_model):
     [("distance", "distance from write"), ("offset", "cosine with ate - eat + write")],
 )
 def test_an_analogy_names_its_measure(rule, measure, sample_model):
-    assert measure in nnlm.analogy(sample_model, "eat", "ate", "write", rule=rule)._repr_html_()
+    result = nnlm.analogy(sample_model, "eat", "ate", "write", rule=rule)
+    assert measure in result._repr_html_() and measure in result.answers._repr_html_()
 
 
 def test_words_in_a_ranking_stay_text():

@@ -42,7 +42,7 @@ def load_plugins(path: PathLike) -> list[str]:
 
 def _run(file: Path) -> ModuleType:
     """The module does not stay in `sys.modules`, so joblib sends a worker its classes whole."""
-    module = ModuleType(f"<{file.stem}>")
+    module = ModuleType(f"<{file}>")  # two folders may each have a mine.py
     if str(file.parent) not in sys.path:
         sys.path.append(str(file.parent))  # for the modules beside it
     vars(module).update(runpy.run_path(str(file), run_name=module.__name__))

@@ -8,6 +8,7 @@ import pytest
 
 import nnlm
 from nnlm.api.registry import registry
+from nnlm.experiments.source_code import source_digest
 from tests.support import ROOT
 
 PLAIN = re.search(r"(?s)```python\n(.*?)```", (ROOT / "docs/plugins.md").read_text("utf-8"))[1]
@@ -84,3 +85,16 @@ def test_a_bad_file_gets_one_line(source, said, cli, mine):
     mine.write_text(source)
     assert re.search(said, cli.refuses("plugins", "check", "mine.py"))
     assert "absent.py" in cli.refuses("train", "--plugin", "absent.py")
+
+
+def test_two_files_of_one_name_each_have_their_own_code(here, mine):
+    (here / "other").mkdir()
+    (here / "other/mine.py").write_text(PLAIN.replace("Plain", "Other"))
+
+    def digest_of_plain():
+        nnlm.load_plugins(mine), nnlm.load_plugins(here / "other/mine.py")
+        return source_digest(registry().find("output_layer", "Plain").factory)
+
+    before = digest_of_plain()
+    mine.write_text(PLAIN.replace("-= 1", "-= 2"))
+    assert digest_of_plain() != before

@@ -22,6 +22,7 @@ from nnlm.model.model import Model
 from nnlm.model.origins import is_held_out, own_data, reading_of
 from nnlm.model.protocols import EMBEDDINGS, Arrays
 from nnlm.options import option_values, options_with_role
+from nnlm.training.run import is_validated
 
 
 class Start:
@@ -202,9 +203,8 @@ class Transfer:
             dropped.append(f"{len(absent):,} words that this run lacks, such as {example!r}")
         if dropped:  # a warning, so that it shows in Python too
             log.warning(f"Not carried over from {name}: {', '.join(dropped)}")
-        dataset = self._dataset
-        is_asked = self._recipe.settings.hold_out or dataset.split_names
-        is_scored = len(dataset.valid) and (self._recipe.network.is_next_word or is_asked)
+        dataset, recipe = self._dataset, self._recipe
+        is_scored = len(dataset.valid) and is_validated(recipe.network, dataset, recipe.settings)
         if is_scored and not (dataset.repeated_splits or is_held_out(self._old, dataset)):
             log.warning(
                 f"{name} may have learned this run's validation and test text, so the run has no "

@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 from nnlm.display import Table
 from nnlm.plots.drawing import rendered
 
-_PNG = "data:image/png;base64,"
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #26323c; max-width: 60rem; margin: 2rem auto;
        padding: 0 1rem }
@@ -65,9 +64,9 @@ class Page:
             self._parts.append(f'<div class="table">{Table(header, rows, 1, caption).html()}</div>')
 
     def figure(self, figure: Figure, description: str) -> None:
-        image = base64.b64encode(rendered(figure, "png")).decode()
+        image = "data:image/png;base64," + base64.b64encode(rendered(figure, "png")).decode()
         least = f"min-width: {0.7 * figure.bbox.width:.0f}px"  # it scrolls before its text is tiny
-        picture = f'<img alt="{escape(description)}" style="{least}" src="{_PNG}{image}">'
+        picture = f'<img alt="{escape(description)}" style="{least}" src="{image}">'
         self._parts.append(f'<div style="overflow-x: auto">{picture}</div>')
 
     def html(self) -> str:

@@ -55,9 +55,8 @@ class History(Displayed):
     @property
     def kept(self) -> str | None:
         """Under early stopping, when the returned weights were reached."""
-        if not self.kept_best:
-            return None
-        return f"epoch {self._kept_point().epoch}, batch {self._kept_point().batch}"
+        point = self._kept_point() if self.kept_best else None
+        return point and f"epoch {point.epoch}, batch {point.batch}"
 
     def _kept_point(self) -> Point:
         points = self.validation

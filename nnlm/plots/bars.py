@@ -65,10 +65,8 @@ def neighbours_animation(model: Model, word: str, k: int | None = None) -> list[
         _colour_newcomers(colours, [other for other, _ in ranked])
         frames[epoch] = frame = _Neighbours(*_size(ranked), layout="none")
         frame.word, frame.ranked = word, ranked
-        title, span = (
-            f"Nearest to {word}, epoch {epoch}",
-            (low, _ROUND.tick_values(0, high or 1)[-1]),
-        )
+        title = f"Nearest to {word}, epoch {epoch}"
+        span = low, _ROUND.tick_values(0, high or 1)[-1]
         bars = _draw_bars(frame, ranked, title, METRIC_NAMES[metric], span)
         for bar, (other, _) in zip(bars, ranked, strict=True):
             bar.set_facecolor(_COLOURS[colours[other]])

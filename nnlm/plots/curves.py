@@ -42,8 +42,8 @@ def curves(
     named = dict(models) if isinstance(models, Mapping) else _labelled(_only_models(models))
     _only_models(named.values())
     found = [curve for name in named for curve in _curves_of(name, named[name], until)]
-    losses = [curve for curve in found if curve.measure == "training loss"]
-    panels = [[curve for curve in found if curve not in losses], losses]
+    entropies = [curve for curve in found if curve.measure != "training loss"]
+    panels = [entropies, [curve for curve in found if curve.measure == "training loss"]]
     return _draw(list(named), [panel for panel in panels if panel], width=8)
 
 

@@ -19,6 +19,7 @@ from nnlm.files.reading import PathLike
 from nnlm.model.history import Point
 from nnlm.model.members import members_of
 from nnlm.model.model import Model
+from nnlm.model.network import Network
 from nnlm.model.origins import is_held_out
 from nnlm.model.protocols import Arrays
 from nnlm.model.scoring import Split, held_out_cases
@@ -143,7 +144,7 @@ class Run:
 
     def _split(self, text: Corpus) -> Split | None:
         network = self.job.network
-        is_wanted = network.is_next_word or self.settings.hold_out or self.dataset.split_names
+        is_wanted = is_validated(network, self.dataset, self.settings)
         if not (is_wanted and len(text) and network.layer_members.log_probs):
             return None
         return Split(network, held_out_cases(network, text, self.job.counts))
@@ -292,6 +293,11 @@ class Run:
                 raise NnlmError(f"{problem}, but it must stay {trained[name].shape}.")
             trained[name][...] = new
             self.job.arrays[name] = trained[name]
+
+
+def is_validated(network: Network, dataset: Dataset, settings: Settings) -> bool:
+    """word2vec is validated only if that is asked for, by `hold_out` or by a held-out text."""
+    return network.is_next_word or settings.hold_out or bool(dataset.split_names)
 
 
 def _diverged(what: str) -> DivergedError:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from nnlm.api.hooks import hookimpl
 from nnlm.api.loading import load
 from nnlm.api.plugin_files import load_plugins
+from nnlm.api.presets import Preset
 from nnlm.api.training import train
 from nnlm.compiling import compiled, is_compiled_step
 from nnlm.cores import spread
@@ -20,6 +21,7 @@ from nnlm.data.preparation import prepare
 from nnlm.data.sources import DataSource, load_dataset
 from nnlm.data.vocabulary import Vocabulary
 from nnlm.errors import CompilerOffError, DivergedError, NnlmError, UnknownWordError
+from nnlm.model.first_guess import FirstGuess
 from nnlm.model.gradients import Gradients, Rows
 from nnlm.model.history import History
 from nnlm.model.maths import log_softmax, logistic, softmax
@@ -70,6 +72,7 @@ __all__ = [
     "DivergedError",
     "Draw",
     "Examples",
+    "FirstGuess",
     "Gradients",
     "History",
     "Interrupted",
@@ -82,6 +85,7 @@ __all__ = [
     "OutputBackward",
     "OutputLayer",
     "OutputSpec",
+    "Preset",
     "Rows",
     "Run",
     "Settings",

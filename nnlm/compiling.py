@@ -21,7 +21,7 @@ from nnlm.errors import log
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 COMPILING = "Compiling %s (once). This takes some seconds."
-_IMPORTED_AT = time.time()
+IMPORTED_AT = time.time()
 # In a compiled step: by NumPy function, the compiled function that takes its place.
 compiled_twins: ContextVar[Mapping[Any, Any] | None] = ContextVar("compiled twins", default=None)
 
@@ -74,7 +74,7 @@ class _Cache:
         with suppress(OSError, RuntimeError):  # a function with no file, or no writable folder
             own = Path(inspect.getfile(function))
             # After an edit during a session, the code in memory may be older than its file.
-            if any(_IMPORTED_AT < path.stat().st_mtime <= time.time() for path in (own, *sources)):
+            if any(IMPORTED_AT < path.stat().st_mtime <= time.time() for path in (own, *sources)):
                 return
             disk = FunctionCache(function)
             family = f"{self._name}-{_digest(own.name, function.__qualname__, sys.version)}"

@@ -78,8 +78,12 @@ class Ranking(list[tuple[str, float]]):
     title = ""
 
     def labelled(self, title: str, *header: str) -> Self:
-        self.title, self.header = title, header
+        self.title = title
+        self.header = header
         return self
 
+    def _table(self) -> Table:
+        return Table(self.header, [[word, f"{x:#.3g}"] for word, x in self], 1, self.title)
+
     def _repr_html_(self) -> str:
-        return Table(self.header, [[word, f"{x:#.3g}"] for word, x in self], 1, self.title).html()
+        return self._table().html()

@@ -63,7 +63,7 @@ def option(
     In a tuple or a list, the bounds and `choices` hold for each item.
 
     `role` is for a run that starts from a model. A "size" shapes the arrays, and so cannot change.
-    An option for "training" alone, such as dropout, may be set by a preset if the model had it off.
+    An option for "training" alone, such as dropout, carries over only if the model had it on.
     """
     metadata = {"help": help, "choices": choices, "role": role, "bounds": bounds}
     return dataclasses.field(default=default, metadata=metadata, kw_only=kw_only)
@@ -82,6 +82,11 @@ def options_of(owner: Any) -> dict[str, dataclasses.Field]:
     """The options of a class or an instance, by name."""
     fields = dataclasses.fields(owner) if dataclasses.is_dataclass(owner) else ()
     return {field.name: field for field in fields if field.init}
+
+
+def first_declared(owner: type, name: str) -> dataclasses.Field:
+    """An option as it is in the class that introduced it. A subclass may declare it again."""
+    return next(options_of(cls)[name] for cls in reversed(owner.__mro__) if name in options_of(cls))
 
 
 def option_kind(owner: Any, name: str) -> str | None:

@@ -15,9 +15,11 @@ import pytest
 
 import nnlm
 from nnlm.api.keywords import meaning
-from nnlm.training import rules
+from nnlm.training.batch_trainer import RuleTrainer
+from nnlm.training.compiled.fused import FusedStepper
+from nnlm.training.compiled.updates import CompiledUpdate
 from tests.assignment.few_words import write_few_words
-from tests.support import ROOT, fill_blanks, octave, pip_install, require
+from tests.support import ROOT, fill_blanks, octave, pip_install, require, shared
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Setting up, the network and the benchmarks are not for a test.
@@ -172,17 +174,28 @@ def test_cross_entropy_and_perplexity_are_defined_once():
         ]
 
 
-def test_the_six_functions_are_the_way_to_an_update(tiny, monkeypatch):
-    stacks, step = [], rules.momentum_step
+@pytest.mark.parametrize(
+    ("job", "data"),
+    [
+        ("a small one", "cases/text/unk.txt"),
+        ("the default on a book", "benchmark/ptb/ptb.train.txt"),
+        ("the default on the course's data", "course/data.mat"),
+    ],
+)
+def test_the_named_functions_are_the_way_to_an_update(job, data, monkeypatch):
+    def stop(*given):
+        names = [frame.frame.f_code.co_qualname for frame in inspect.stack(0)]
+        raise InterruptedError(names)
 
-    def watched(*given):
-        stacks.append([frame.frame.f_code.co_qualname for frame in inspect.stack(0)[1:6]])
-        return step(*given)
-
-    monkeypatch.setitem(rules.STEPS, rules.MomentumRule, watched)
-    nnlm.train(tiny, numhid2=2, batchsize=3000)
-    named = re.findall(r"(?m)^\d\. \[?`(.+?)`", (ROOT / "docs/architecture.md").read_text("utf-8"))
-    assert named == [*reversed(stacks[0]), step.__name__]
+    page = (ROOT / "docs/architecture.md").read_text("utf-8")
+    named = re.findall(r"(?m)^\d\. \[?`(.+?)`", page)
+    named += re.findall(r"`(.+?)`", re.search(rf"(?m)^\| {job} \|.*", page)[0])
+    owners = {cls.__name__: cls for cls in (RuleTrainer, CompiledUpdate, FusedStepper)}
+    owner, method = named[-1].split(".")
+    monkeypatch.setattr(owners[owner], method, stop)
+    with pytest.raises(InterruptedError) as stopped:
+        nnlm.train(shared(data), **({"preset": "course"} if "small" in job else {}))
+    assert stopped.value.args[0][1 : len(named)] == named[-2::-1]
 
 
 @pytest.mark.parametrize("name", MODULES)
@@ -202,7 +215,7 @@ def test_the_common_options_are_real_keywords_with_help(train):
     for name in ("numhid1", "numhid2", "learning_rate", "momentum", "batchsize", "init_wt", "seed"):
         assert "| None" in inspect.signature(train).parameters[name].annotation
         assert f"{name}: {meaning(name)}" in shown
-    assert "Default for ngram: 50." in shown and "Union[" not in shown
+    assert "Default in the course: 50." in shown and "Union[" not in shown
 
 
 def test_help_on_fprop_is_short():

@@ -1,8 +1,10 @@
-"""The three pluggy hooks. Each returns plugin classes by name, and is called only once."""
+"""The pluggy hooks. Each returns what it offers by name, and is called only once."""
 
 from typing import Protocol
 
 import pluggy
+
+from nnlm.api.presets import Preset
 
 PROJECT = "nnlm"  # also the entry point group
 
@@ -22,3 +24,7 @@ class Hooks(Protocol):
     @hookspec
     def nnlm_trainers(self) -> dict[str, type]:
         """Classes that follow `nnlm.Trainer`."""
+
+    @hookspec
+    def nnlm_presets(self) -> dict[str, Preset]:
+        """Named sets of defaults."""

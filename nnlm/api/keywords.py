@@ -5,7 +5,6 @@ import textwrap
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from nnlm.api.presets import PRESETS
 from nnlm.model.ngram import NGram
 from nnlm.options import options_of
 from nnlm.training.momentum import Momentum
@@ -21,13 +20,13 @@ CHOICES = {
     "that is given only validation text has no test.",
     "arch": "What turns words into a hidden vector: ngram (the course's network), bags (the "
     "default on text), cbow or skipgram (word2vec), or a plugin.",
-    "output_layer": "What turns that vector into a prediction: softmax (the default for ngram), hs "
+    "output_layer": "What turns that vector into a prediction: softmax (the course's), hs "
     "(hierarchical softmax), ns (negative sampling, the default for word2vec), sampled (sampled "
-    "softmax), nce (noise-contrastive estimation), or a plugin.",
-    "trainer": "What changes the weights: momentum (the default for ngram), adam, sgd (the default "
-    "for word2vec), or a plugin.",
-    "preset": f"A named set of options: {', '.join(PRESETS)}. `best` beats the course's network on "
-    "its data, and `text` is the default on text.",
+    "softmax, the default on text), nce (noise-contrastive estimation), or a plugin.",
+    "trainer": "What changes the weights: momentum (the course's), adam (the default on text), "
+    "sgd (the default for word2vec), or a plugin.",
+    "preset": "A named set of defaults. `course` is the default on a data.mat, and `text` on text. "
+    "`best` beats the course's network on its data.",
     "init": "A model or word vectors to start from. Their weights are matched word by word.",
 }
 # For those who come from gensim: its keyword, and what to write here. Where the value
@@ -55,10 +54,11 @@ def meaning(name: str) -> str:
     if name in CHOICES:
         return CHOICES[name]
     field = options_of(OWNERS[name])[name]
-    text = f"{field.metadata['help'][0].upper()}{field.metadata['help'][1:]}."
+    help = field.metadata["help"]
+    text = f"{help[0].upper()}{help[1:]}."
     if field.default is None or field.default is False:
         return text
-    return f"{text} Default for ngram: {field.default}."
+    return f"{text} Default in the course: {field.default}."
 
 
 def options_among(arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from nnlm import matfile
-from nnlm.api.recipe import recipe_for
 from nnlm.api.registry import KINDS, Plugin, registry
+from nnlm.api.request import recipe_for
 from nnlm.data.vocabulary import Vocabulary
-from nnlm.errors import NnlmError
+from nnlm.errors import NnlmError, log
 from nnlm.files import course_structs, octave_arrays, vector_files
 from nnlm.files.archive import Archive, read_archive, well_formed
 from nnlm.files.reading import PathLike, first_bytes, split_variable
+from nnlm.model.answers import changed_answers
 from nnlm.model.model import Model, PluginRecord
 from nnlm.model.network import Network
 from nnlm.model.protocols import EMBEDDINGS
@@ -59,11 +60,36 @@ def course_model(saved: course_structs.SavedModel) -> Model:
 
 
 def model_from_archive(archive: Archive, path: PathLike, extra: Sequence[object] = ()) -> Model:
+    model, changed = opened_model(archive, path, extra)
+    if changed:
+        log.warning(
+            f"{path}: the code of {' or '.join(model.foreign_plugins)} has changed since this "
+            f"model was saved, and the change shows in its {' and '.join(changed)}. Go back to "
+            "the old code, or train the model again."
+        )
+    return model
+
+
+def opened_model(
+    archive: Archive, path: PathLike, extra: Sequence[object] = ()
+) -> tuple[Model, list[str]]:
+    """The model, and which of its answers are not those that it gave when it was saved."""
     with well_formed(path):
         upgrade(archive.header)
         model = Model.from_archive(archive, lambda records: _network(records, extra))
+    kept = archive.group("answers")
+    if not (kept and model.network):
+        with well_formed(path):
+            _check_arrays(model)
+        return model, []
+    try:
         _check_arrays(model)
-    return model
+        return model, changed_answers(model.network, model.arrays, kept)
+    except Exception as error:  # the same arrays gave answers when they were saved
+        raise NnlmError(
+            f"{path}: the code of {' or '.join(model.foreign_plugins)} no longer runs on this "
+            f"model's arrays ({type(error).__name__}: {error}). Go back to the old code."
+        ) from error
 
 
 def recorded_plugin(kind: str, record: PluginRecord, extra: Sequence[object]) -> Plugin:

@@ -1,12 +1,20 @@
 """Plugins from a Python file that the user names. Naming it runs it."""
 
-import runpy
-import sys
 import traceback
 from pathlib import Path
 from types import ModuleType
 
-from nnlm.api.registry import KINDS, Plugin, check_members, kind_of_class, offered_by, registry
+from nnlm.api.plugin_code import PluginCode
+from nnlm.api.plugin_sources import read_sources
+from nnlm.api.registry import (
+    KINDS,
+    Plugin,
+    check_members,
+    kind_of_class,
+    offered_by,
+    presets_offered_by,
+    registry,
+)
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike, first_bytes
 
@@ -15,13 +23,17 @@ def load_plugins(path: PathLike) -> list[str]:
     """Run a Python file, and let its plugins be chosen by name. Returns those names.
 
     Its hooks name them, if it has any. Otherwise each of its public classes that has a plugin's
-    methods is one, under the class's name. Loading a file again replaces what it offered before.
+    methods is one, under the class's name. Loading a file again replaces what it offered before,
+    and runs the modules beside it afresh too.
     """
     first_bytes(path)  # which says why a file cannot be read
-    file, known = Path(path).resolve(), registry()
+    file = Path(path).resolve()
+    known = registry()
     try:
-        module = _run(file)
+        code = PluginCode(*read_sources(file))
+        module = code.module()
         offered = offered_by(module, None) or _classes_of(module)
+        presets = presets_offered_by(module)
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == str(file)]
@@ -35,18 +47,9 @@ def load_plugins(path: PathLike) -> list[str]:
             raise NnlmError(
                 f"{path}: the name {plugin.name} is taken by {other.origin}. Rename it."
             )
-    known.plugins = others + [plugin._replace(file=file) for plugin in offered]
-    known.file_modules[module.__name__] = module
+    known.plugins = others + [plugin._replace(code=code) for plugin in offered]
+    known.presets |= presets
     return [plugin.name for plugin in offered]
-
-
-def _run(file: Path) -> ModuleType:
-    """The module does not stay in `sys.modules`, so joblib sends a worker its classes whole."""
-    module = ModuleType(f"<{file}>")  # two folders may each have a mine.py
-    if str(file.parent) not in sys.path:
-        sys.path.append(str(file.parent))  # for the modules beside it
-    vars(module).update(runpy.run_path(str(file), run_name=module.__name__))
-    return module
 
 
 def _classes_of(module: ModuleType) -> list[Plugin]:

@@ -1,18 +1,34 @@
-"""Named sets of options. Anything given beside a preset overrides it."""
+"""Named sets of defaults. A package offers more of them through the hook `nnlm_presets`."""
 
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
-from nnlm.options import one_of
+from nnlm.data.dataset import Dataset
 
-PRESETS: dict[str, dict[str, Any]] = {
-    "course": {},
-    # Chosen on the course's validation CE alone.
-    "best": {
+ON_TEXT = "text"  # the preset of a next-word model on text, unless another is named
+
+
+class Preset(NamedTuple):
+    """Defaults for a run: some fixed, and some that follow from the data.
+
+    An option with a plugin's name, such as "adam.batchsize", is for that plugin and its subclasses.
+    One without, such as "tied", is for whichever plugin has it.
+    """
+
+    defaults: Mapping[str, Any]
+    defaults_for: Callable[[Dataset], Mapping[str, Any]] = lambda dataset: {}
+
+
+COURSE = Preset({})  # the course's values are the plugins' own defaults
+
+# Chosen on the course's validation CE alone.
+BEST = Preset(
+    {
         "trainer": "adam",
         "epochs": 12,
         "dtype": "float32",
         "shuffle": True,
-        "softmax.tied": True,
+        "tied": True,
         "ngram.numhid1": 128,
         "ngram.numhid2": 1024,
         "ngram.activation": "relu",
@@ -23,41 +39,5 @@ PRESETS: dict[str, dict[str, Any]] = {
         "adam.learning_rate": 0.006,
         "adam.schedule": "linear",
         "adam.weight_decay": 0.1,
-    },
-    # Chosen on validation perplexity alone: the Penn Treebank's, and that of two novels.
-    "text": {
-        "arch": "bags",
-        "output_layer": "sampled",
-        "trainer": "adam",
-        "dtype": "float32",
-        "shuffle": True,
-        "tied": True,
-        "nce.noise": 1024,
-        "sampled.noise": 1024,
-        "softmax.first_guess": "frequencies",
-        "bags.context": 2,
-        "ngram.numhid1": 224,
-        "ngram.numhid2": 384,
-        "ngram.activation": "relu",
-        "ngram.init_wt": 0.04,
-        "ngram.embedding_init_wt": 0.06,
-        "adam.learning_rate": 0.005,  # at 0.01, most ReLU units die in the first hundred steps
-        "adam.schedule": "linear",
-        "adam.decay_biases": False,
-    },
-}
-
-
-def text_options_for(cases: int) -> dict[str, Any]:
-    """The rest of the preset `text`. A short text is soon learned by heart, so it decays more."""
-    return {
-        "epochs": 4 if cases > 30_000 else 8,
-        "adam.batchsize": min(512, cases // 16 + 1),
-        "adam.weight_decay": round(0.2 * (930_000 / max(cases, 500)) ** 0.55, 3),
     }
-
-
-def preset_options(name: str | dict[str, Any] | None) -> dict[str, Any]:
-    if isinstance(name, dict):
-        return name
-    return {} if name is None else PRESETS[one_of("preset", name, tuple(PRESETS))]
+)

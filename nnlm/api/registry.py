@@ -5,12 +5,13 @@ import importlib.metadata
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from types import ModuleType
 from typing import NamedTuple
 
 import pluggy
 
 from nnlm.api.hooks import PROJECT, Hooks
+from nnlm.api.plugin_code import PluginCode
+from nnlm.api.presets import BEST, COURSE, Preset
 from nnlm.errors import NnlmError
 from nnlm.model.members import Members
 from nnlm.model.ngram import NGram
@@ -45,7 +46,16 @@ class Plugin(NamedTuple):
     name: str
     factory: type
     package: str | None  # None for a class that was passed in from Python, or is from a file
-    file: Path | None = None
+    code: PluginCode | None = None  # of one that is from a file
+
+    @property
+    def file(self) -> Path | None:
+        return self.code.file if self.code else None
+
+    @property
+    def can_be_named(self) -> bool:
+        """Whether it was not just passed in from Python."""
+        return bool(self.package or self.code)
 
     @property
     def origin(self) -> str:
@@ -62,11 +72,13 @@ class Registry:
             Plugin("trainer", "momentum", Momentum, PROJECT),
             Plugin("trainer", "adam", Adam, PROJECT),
         ]
-        self.file_modules: dict[str, ModuleType] = {}  # by name, as `sys.modules` lacks them
+        self.presets = {"course": COURSE, "best": BEST}
         for entry in importlib.metadata.entry_points(group=PROJECT):
             package = entry.dist.name if entry.dist else entry.name
             try:
-                self.plugins += offered_by(entry.load(), package)
+                module = entry.load()
+                self.plugins += offered_by(module, package)
+                self.presets |= presets_offered_by(module)
             except (Exception, SystemExit) as error:  # one broken package leaves the rest working
                 cause = f"{type(error).__name__}: {error}"
                 warnings.warn(f"The plugin {entry.value} of {package} failed to load ({cause}).")
@@ -109,14 +121,24 @@ def plugin_objects(options: Mapping[str, object]) -> list[object]:
     return [options[kind] for kind in KINDS if not isinstance(options.get(kind), str | None)]
 
 
-def offered_by(module: object, package: str | None) -> list[Plugin]:
+def _hooks_of(module: object) -> pluggy.HookRelay:
     manager = pluggy.PluginManager(PROJECT)  # one each, so that origins and faults stay apart
     manager.add_hookspecs(Hooks)
     manager.register(module)
     manager.check_pending()  # a misspelt hook
+    return manager.hook
+
+
+def presets_offered_by(module: object) -> dict[str, Preset]:
+    offers = _hooks_of(module).nnlm_presets()
+    return {name: preset for offer in offers for name, preset in offer.items()}
+
+
+def offered_by(module: object, package: str | None) -> list[Plugin]:
+    hooks = _hooks_of(module)
     plugins = []
     for kind in KINDS:
-        for offer in getattr(manager.hook, KINDS[kind].hook)():
+        for offer in getattr(hooks, KINDS[kind].hook)():
             for name, factory in offer.items():
                 check_members(kind, factory)
                 plugins.append(Plugin(kind, name, factory, package))
@@ -144,5 +166,11 @@ def check_members(kind: str, plugin: object) -> None:
         raise NnlmError(
             f"{factory.__name__} is no {KINDS[kind].noun}: it lacks {', '.join(missing)}. "
             "docs/plugins.md lists the members."
+        )
+    inherited = {name for parent in factory.__mro__ for name in options_of(parent)}
+    if lost := sorted(inherited - getattr(factory, "__dataclass_fields__", {}).keys()):
+        raise NnlmError(
+            f"{factory.__name__} would lose its parent's option {lost[0]}. Put "
+            "@dataclass(frozen=True) above it, which gathers the options of all its parents."
         )
     check_option_types(factory, exempt=options_of(Members))  # a member may be written as a field

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from nnlm.api.loading import load
-from nnlm.api.recipe import Options, Recipe, recipe_for
+from nnlm.api.recipe import Recipe
 from nnlm.api.registry import registry
 from nnlm.data.dataset import Dataset
 from nnlm.data.reading import EDITION
@@ -45,23 +45,23 @@ class Start:
     def _own_data(self) -> DataSource:
         return own_data(self.model)
 
-    def recipe(self, options: Options, data: DataSource, strict: bool = True) -> Recipe:
-        """The run that `options` ask for, on the data that the user named (or None)."""
-        inherited = self.inherited(options.get("arch"))
-        if is_text(located(self.source(data))):
-            reading = reading_of(self.model)
-            inherited["min_count"] = reading.min_count
-            if "arch" in inherited:  # the network and word2vec cut text differently
-                inherited["tokeniser"] = reading.tokeniser
-                if reading.tokeniser:  # it learned from text too
-                    inherited["cases"] = reading.cases
-            if self._is_own(located(self.source(data))):
-                inherited["lines"] = reading.lines
-            if data is None:
-                inherited |= {"encoding": reading.encoding, "column": reading.column}
-        recipe = recipe_for(options, inherited, strict=strict)
-        self._check_sizes(recipe.parts["arch"].instance)
-        return recipe
+    def options_for(self, arch: object, data: DataSource) -> dict[str, Any]:
+        """What a run inherits, given the architecture and the data that were named (or None)."""
+        options = self._of_the_network(arch)
+        source = located(self.source(data))
+        if not is_text(source):
+            return options
+        reading = reading_of(self.model)
+        options["min_count"] = reading.min_count
+        if "arch" in options:  # the network and word2vec cut text differently
+            options["tokeniser"] = reading.tokeniser
+            if reading.tokeniser:  # it learned from text too
+                options["cases"] = reading.cases
+        if self._is_own(source):
+            options["lines"] = reading.lines
+        if data is None:
+            options |= {"encoding": reading.encoding, "column": reading.column}
+        return options
 
     def edition_for(self, source: Source) -> int:
         """Its own text is read by its own rules, so that the same splits stay held out."""
@@ -70,20 +70,24 @@ class Start:
     def _is_own(self, source: Source) -> bool:
         return source_name(source) == self.model.data.get("name")
 
-    def inherited(self, arch: object) -> dict[str, Any]:
+    def _of_the_network(self, arch: object) -> dict[str, Any]:
         """Options that describe the model itself. How it was trained is for the new run to say."""
-        model, network = self.model, self.model.network
-        sizes: dict[str, Any] = {"numhid1": model.vectors.vector_size}
+        model = self.model
+        network = model.network
+        sizes: dict[str, Any] = {"arch.numhid1": model.vectors.vector_size}
         if network is None:
             return sizes
-        own_arch, own_layer = network.architecture, network.output_layer
+        own_arch = network.architecture
+        own_layer = network.output_layer
         options: dict[str, Any] = {}
         for kind, part in [("arch", own_arch), ("output_layer", own_layer)]:
-            plugin, free = model.plugins[kind], options_with_role(part, "training")
-            kept = {n: value for n, value in plugin.options.items() if value or n not in free}
-            options |= {f"{plugin.name}.{name}": value for name, value in kept.items()}
+            for_training = options_with_role(part, "training")
+            for name, value in option_values(part).items():
+                if value or name not in for_training:
+                    options[f"{model.plugins[kind].name}.{name}"] = value
         if arch is None or self.is_like("arch", arch):
-            options |= {n: getattr(own_arch, n) for n in options_with_role(own_arch, "size")}
+            for name in options_with_role(own_arch, "size"):
+                options[f"arch.{name}"] = getattr(own_arch, name)
             options["dtype"] = model.arrays[EMBEDDINGS].dtype.name
             return options | {"arch": type(own_arch), "output_layer": type(own_layer)}
         context_size = getattr(registry().identify("arch", arch).factory, "context_size", 0)
@@ -100,7 +104,7 @@ class Start:
         other = registry().identify(kind, choice).factory
         return issubclass(other, own) or issubclass(own, other)
 
-    def _check_sizes(self, arch: object) -> None:
+    def check_sizes(self, arch: object) -> None:
         """In the model's own architecture, another size can only be one that the user gave."""
         if self.model.network is None or type(self.model.network.architecture) is not type(arch):
             return

@@ -4,14 +4,15 @@ from __future__ import annotations  # so that help() shows the types by their na
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nnlm.api.keywords import options_among, with_option_help
-from nnlm.api.recipe import Options, Recipe, recipe_for
+from nnlm.api.offers import Options
+from nnlm.api.recipe import Recipe
 from nnlm.api.registry import plugin_objects
+from nnlm.api.request import Request
 from nnlm.api.resuming import Resumption
 from nnlm.api.starting import Start, Transfer
 from nnlm.data import sources
@@ -92,7 +93,8 @@ def train(
         `negatives=10`. The command `nnlm plugins` lists them.
     """
     options |= options_among(locals())  # the keywords above that were given
-    training, bars = Training(data, options, resume), [ProgressBar()] if progress else []
+    training = Training(data, options, resume)
+    bars = [ProgressBar()] if progress else []
     checkpointers = training.checkpointers(checkpoint, checkpoint_every, overwrite)
     return training.start().train([*listeners, *bars, *checkpointers])
 
@@ -105,7 +107,7 @@ class OwnCode(NamedTuple):
 
 
 class Training:
-    """Data and options, resolved to a recipe and a source. No data is read until `start`.
+    """A request, and where its data is. No data is read until `start`.
 
     Unless `strict`, an option that applies to none of the run's plugins is passed over.
     """
@@ -120,35 +122,46 @@ class Training:
     ) -> None:
         options = dict(options)
         init, valid, test = (options.pop(name, None) for name in ("init", "valid", "test"))
-        self.resume, self._code, self.init, self._resumed = resume, code, None, None
         if resume is not None and init is not None:
             raise NnlmError("init begins a new run and resume carries one on. Give only one.")
+        if code and options.get("preset") is None:  # their functions compute the course's network
+            options["preset"] = "course"
+        self.resume = resume
+        self._code = code
+        self.init: Start | None = None
+        self._resumed: Resumption | None = None
         if resume is not None:
             self._resumed = Resumption(resume, options, code.name if code else None)
-            self.recipe, data = self._resumed.recipe, self._resumed.source(data)
+            self.request = self._resumed.request
+            source = sources.located(self._resumed.source(data))
+        elif init is not None:
+            self.init = init if isinstance(init, Start) else Start(init, plugin_objects(options))
+            source = sources.located(self.init.source(data))
+            inherited = self.init.options_for(options.get("arch"), data)
+            self.request = Request(options, sources.is_running_text(source), inherited)
+            self.init.check_sizes(self.request.draft.network.architecture)
         else:
-            if init is not None:
-                objects = plugin_objects(options)
-                self.init = init if isinstance(init, Start) else Start(init, objects)
-            source = sources.located(self.init.source(data) if self.init else data)
-            if not code and _takes_text_preset(source, options, self.init):
-                options["preset"] = "text"
-            resolve = partial(self.init.recipe, data=data) if self.init else recipe_for
-            self.recipe, data = resolve(options, strict=strict), source
-        self.source = sources.located(sources.with_splits(data, valid, test))
+            source = sources.located(data)
+            self.request = Request(options, sources.is_running_text(source))
+        if strict:
+            self.request.refuse_unused()
+        self.source = sources.located(sources.with_splits(source, valid, test))
         self.inputs = (*sources.paths_of(self.source), init)  # which no output may replace
         edition = self.init.edition_for(self.source) if self.init else EDITION
-        self.reading = self.recipe.settings.reading._replace(edition=edition)
+        self.reading = self.request.draft.settings.reading._replace(edition=edition)
 
     def dataset(self) -> Dataset:
-        return sources.read_dataset(self.source, self.reading, self.recipe.network.is_next_word)
+        is_next_word = self.request.draft.network.is_next_word
+        return sources.read_dataset(self.source, self.reading, is_next_word)
 
     def start(self) -> Run:
         if self._resumed:
-            network = self._code.wrap(self.recipe.network) if self._code else self.recipe.network
+            network = self.request.draft.network
+            network = self._code.wrap(network) if self._code else network
             run = self._resumed.restored_run(self.source, network)
         else:
-            run = new_run(self.dataset(), self.recipe, self.init, self._code)
+            dataset = self.dataset()
+            run = new_run(dataset, self.request.recipe(dataset), self.init, self._code)
         run.data_path = sources.address_of(self.source)
         run.model.source = sources.source_at(run.data_path)
         return run
@@ -162,14 +175,6 @@ class Training:
         return [Checkpointer(path, every, overwrite)]
 
 
-def _takes_text_preset(source: sources.Source, options: Options, start: Start | None) -> bool:
-    """The network `bags` is the default on text, and needs the preset's way of training there."""
-    is_text = not source.ngram_size if isinstance(source, Dataset) else sources.is_text(source)
-    usual = getattr(start.model.plugins.get("arch"), "name", None) if start else "bags"
-    is_bags = str(options.get("arch") or usual).lower() == "bags"
-    return is_text and is_bags and not (options.get("trainer") or options.get("preset"))
-
-
 def new_run(
     dataset: Dataset,
     recipe: Recipe,
@@ -178,7 +183,6 @@ def new_run(
     init_vectors: np.ndarray | None = None,
 ) -> Run:
     """A run whose model has its starting weights."""
-    recipe = recipe.fitted_to(dataset)
     network, settings = recipe.network, _seeded(recipe)
     if (n := dataset.ngram_size) and network.is_next_word and network.ngram_size > n:
         raise NnlmError(f"{dataset.name} holds {n}-grams, so the context is at most {n - 1} words.")

@@ -6,11 +6,11 @@ from typing import Any
 import click
 
 from nnlm.api.keywords import OWNERS, meaning
-from nnlm.api.presets import PRESETS
 from nnlm.cli.common import Decorator, flag, plugin_flag, stacked
 from nnlm.data import reading
 from nnlm.data.sources import DataSource
 from nnlm.data.text import Paths
+from nnlm.data.tokenisers import RETIRED
 from nnlm.errors import NnlmError
 from nnlm.options import option_kind, options_of
 from nnlm.training.settings import Settings
@@ -57,7 +57,8 @@ def _flag(name: str) -> Decorator:
     field, spelling = options_of(owner)[name], "--" + name.replace("_", "-")
     if isinstance(field.default, bool):
         return click.option(f"{spelling}/--no-{spelling[2:]}", name, default=None, help=text)
-    metavar = "|".join(field.metadata["choices"]) or _METAVARS[option_kind(owner, name)]
+    choices = [choice for choice in field.metadata["choices"] if choice not in RETIRED]
+    metavar = "|".join(choices) or _METAVARS[option_kind(owner, name)]
     return flag(spelling, text, metavar)
 
 
@@ -80,7 +81,7 @@ training_flags = stacked(
     flag("--arch", meaning("arch"), "NAME"),
     flag("--output-layer", meaning("output_layer"), "NAME"),
     flag("--trainer", meaning("trainer"), "NAME"),
-    flag("--preset", meaning("preset"), "|".join(PRESETS)),
+    flag("--preset", meaning("preset"), "NAME"),
     flag("--init", meaning("init"), "MODEL"),
     flag("--freeze", f"{meaning('freeze')} Repeat the flag for each.", "ARRAY", multiple=True),
     set_flag,

@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from nnlm.api.offers import Offer, values_for
+from nnlm.api.presets import COURSE, ON_TEXT
 from nnlm.api.registry import KINDS, Plugin, registry
 from nnlm.checks.plugins.conformance import kind_of, run_checks
 from nnlm.checks.plugins.trial import Outcome
@@ -22,8 +24,10 @@ def plugins(context: click.Context) -> None:
     """List the installed plugins, or check one.
 
     A run has three plugins: an architecture, an output layer and a trainer. The list shows each
-    option with its default. Change one with `nnlm train --set PLUGIN.OPTION=VALUE`. A line that
-    starts with `brings` has the defaults that an architecture gives to the rest of the run.
+    option with its default. Change one with `nnlm train --set PLUGIN.OPTION=VALUE`. "On text" is
+    for a model that predicts the next word; its epochs, batches and weight decay also follow the
+    text's length. A line that starts with `brings` has the defaults that an architecture gives to
+    the rest of the run.
     """
     if context.invoked_subcommand:
         return
@@ -42,16 +46,23 @@ def _describe(plugin: Plugin) -> None:
     click.echo(f"  {plugin.name}  ({plugin.origin})")
     summary = (plugin.factory.__doc__ or "").strip().partition("\n")[0]
     click.echo(f"      {summary}")
+    text = registry().presets.get(ON_TEXT, COURSE)
+    on_text = values_for(plugin, [Offer(ON_TEXT, text.defaults)])
     for name, field in options_of(plugin.factory).items():
         choices = "|".join(field.metadata.get("choices", ()))
-        default = field.default
-        if isinstance(default, tuple):
-            default = ",".join(map(str, default))  # as --set takes it
-        setting = f"{plugin.name}.{name}={default}"
+        setting = f"{plugin.name}.{name}={_as_set(field.default)}"
+        if name in on_text and on_text[name].value != field.default:
+            usual = _as_set(field.default)
+            setting = f"{plugin.name}.{name}={_as_set(on_text[name].value)} on text, else {usual}"
         meaning = field.metadata.get("help", "") + (choices and f" ({choices})")
-        click.echo(f"      {setting:<32} {meaning}")
+        click.echo(f"      {setting:<44} {meaning}")
     if defaults := getattr(plugin.factory, "defaults", None):
         click.echo("      brings: " + " ".join(f"{n}={value}" for n, value in defaults.items()))
+
+
+def _as_set(value: object) -> str:
+    """As --set takes it."""
+    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
 
 
 @plugins.command()

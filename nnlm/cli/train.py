@@ -94,14 +94,14 @@ def train_and_save(
     if save is None:
         Output(None, "model.h5", ARCHIVE, False)
     else:
-        file_format = save_format(save, training.recipe.network)
+        file_format = save_format(save, training.request.draft.network)
         if is_checkpoint_too and file_format != "nnlm":
             raise NnlmError(f"Only an .h5 file can be both model and checkpoint, and not {save}.")
         if file_format == "projector" and is_same_file(labels_path(save), checkpoint):
             raise NnlmError(f"{checkpoint} cannot be both the checkpoint and the labels of {save}.")
         check_model_output(save, file_format, force, *training.inputs)
     listeners = [Console(quiet=quiet), *training.checkpointers(checkpoint, checkpoint_every, force)]
-    if training.recipe.given.get("preset") == "text" and not quiet:
+    if training.request.has_defaults_for_text and not quiet:
         note("Using --preset text, the default on text. --preset course is the course's network.")
     run = training.start()
     if save is not None:  # again, now that the words are known
@@ -110,7 +110,7 @@ def train_and_save(
         model = run.train(listeners if quiet else [_Announcer(), *listeners])
     except Interrupted as stop:
         saving = ["--save", save, *["--force"] * force] if save else []
-        files = {part.plugin.file for part in training.recipe.parts.values()} - {None}
+        files = {plugin.file for plugin in training.request.plugins.values()} - {None}
         _stop(stop, [*command, *(f"--plugin={file}" for file in files), *saving])
 
     def write(path: PathLike) -> None:
@@ -132,13 +132,13 @@ class _Announcer(Listener):
     """Says what was chosen, the seed included, so that the run can be repeated."""
 
     def started(self, run: Run) -> None:
+        for plugin in run.model.plugins.values():
+            note(f"Using {plugin.summary()}")
         data, settings = run.dataset, run.settings
         label = "sample (synthetic)" if data.name == "sample" else data.name
         n, tokens = data.ngram_size, len(data.train)
         amount = f"{tokens // n:,} {n}-grams" if n else f"{tokens:,} tokens"
         note(f"Data: {label}, {len(data.vocabulary):,} words, {amount} for training")
-        for plugin in run.model.plugins.values():
-            note(f"Using {plugin.summary()}")
         epochs = f"{settings.epochs}, {settings.dtype}{', shuffled' if settings.shuffle else ''}"
         if run.job.threads > 1 and not run.trainer_members.repeats_on_threads:
             note(f"Epochs {epochs}")

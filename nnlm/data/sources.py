@@ -133,6 +133,11 @@ def is_text(source: Source) -> bool:
     return not matfile.recognises(first_bytes(path))
 
 
+def is_running_text(source: Source) -> bool:
+    """Text, even if it has been read already."""
+    return not source.ngram_size if isinstance(source, Dataset) else is_text(source)
+
+
 def load_dataset(
     data: DataSource = None,
     *,

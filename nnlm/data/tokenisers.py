@@ -78,3 +78,4 @@ TOKENISERS: dict[str, Tokeniser] = {
 }
 # By edition of the rules: the first cut markers up, and the second WikiText's joiners.
 OLD_TOKENISERS = {2: {"words": "words-1", "prose": "prose-1"}, 3: {"prose": "prose-2"}}
+RETIRED = {name for names in OLD_TOKENISERS.values() for name in names.values()}

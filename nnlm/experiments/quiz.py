@@ -4,14 +4,15 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from nnlm.api.recipe import recipe_for
+from nnlm.api.request import recipe_for
 from nnlm.api.training import new_run
 from nnlm.data.dataset import Dataset
 from nnlm.data.sources import DataSource, load_dataset
 from nnlm.errors import NnlmError
 from nnlm.experiments import runs
 from nnlm.experiments.questions import EXPERIMENTS
-from nnlm.experiments.runs import DEFAULT_FOLDER, DEFAULT_SEED, Progress, Result
+from nnlm.experiments.runs import DEFAULT_FOLDER, Progress, Result
+from nnlm.experiments.tasks import DEFAULT_SEED, plan_tasks
 from nnlm.files.reading import PathLike
 from nnlm.model.scoring import Split
 from nnlm.options import checked
@@ -35,7 +36,7 @@ class Quiz:
         return epoch.value, next(p.value for p in model.history.validation if p[:2] == epoch[:2])
 
     def zero_weights_ce(self) -> float:
-        run = new_run(self.dataset, recipe_for({"init_wt": 0}))
+        run = new_run(self.dataset, recipe_for({"preset": "course", "init_wt": 0}, self.dataset))
         return Split(run.job.network, self.dataset.valid).losses(run.model.arrays).mean()
 
 
@@ -66,11 +67,11 @@ def run_quiz(
             run["epochs"] = min(max(run["epochs"], *experiment.epochs), most_epochs)
     if dtype is None:
         longest[_identity(dataset, {})]["dtype"] = "float64"
-    tasks = runs.plan_tasks(dataset, options, list(longest.values()))
+    tasks = plan_tasks(dataset, options, list(longest.values()))
     results = runs.train_all(tasks, folder, jobs, progress)
     return Quiz(dataset, options, most_epochs, dict(zip(longest, results, strict=True)))
 
 
 def _identity(dataset: Dataset, changes: dict[str, Any]) -> str:
     """The same for {} and {"momentum": 0.9}, which is the default."""
-    return json.dumps(recipe_for(changes).fitted_to(dataset).flat())
+    return json.dumps(recipe_for({"preset": "course", **changes}, dataset).flat())

@@ -1,39 +1,72 @@
-"""A hash of the code behind a class, so that a kept run is not reused after an edit."""
+"""The code behind a run, so that a result is kept under the name of the code that made it."""
 
 import hashlib
-import inspect
 import sys
-import sysconfig
+import time
+from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 
-from nnlm.api.registry import registry
+from nnlm.api.plugin_sources import is_in_a_library
+from nnlm.api.recipe import Recipe
+from nnlm.api.registry import Plugin
+from nnlm.compiling import IMPORTED_AT
 
 
-def source_digest(factory: type) -> str:
-    """Covers the packages of the class and its parents, and any user's code that they import."""
-    modules = sys.modules | registry().file_modules
-    waiting = [modules[owner.__module__] for owner in factory.__mro__ if owner is not object]
+def imported_modules(plugin: Plugin) -> set[ModuleType]:
+    """Those of its class and its parents, and any that those import from outside the libraries.
+
+    The modules of a plugin's file are not among them. They were not imported by Python.
+    """
+    own = plugin.code.modules if plugin.code else {}
+    known = sys.modules | own
+    waiting = [known.get(cls.__module__) for cls in plugin.factory.__mro__[:-1]]
     seen: set[ModuleType] = set()
-    roots: set[Path] = set()
     while waiting:
-        if (module := waiting.pop()) in seen:
+        module = waiting.pop()
+        if module is None or module in seen or module.__name__ == "__main__":
             continue
         seen.add(module)
-        top = modules.get(module.__name__.partition(".")[0], module)
-        roots.update(map(Path, getattr(top, "__path__", [_file(top)])))
-        used = (inspect.getmodule(value) for value in list(vars(module).values()))
-        waiting += [other for other in used if other and _is_editable(other)]
-    files = {file for root in roots for file in [root, *root.rglob("*.py")] if file.is_file()}
-    contents = sorted(hashlib.sha256(file.read_bytes()).digest() for file in files)
+        for value in list(vars(module).values()):
+            name = value.__name__ if isinstance(value, ModuleType) else _home_of(value)
+            if is_editable(other := known.get(name)):
+                waiting.append(other)
+    return seen - set(own.values())
+
+
+def _home_of(value: object) -> str:
+    return str(getattr(value, "__module__", ""))
+
+
+def is_editable(module: ModuleType | None) -> bool:
+    """Whether it lies outside Python's own folders, where NumPy and the like are."""
+    file = getattr(module, "__file__", None)
+    return file is not None and not is_in_a_library(file)
+
+
+def installed_packages(recipe: Recipe) -> tuple[str, ...]:
+    """What a worker imports by name to train a run: nnlm, and the packages of its plugins."""
+    named = [part.plugin for part in recipe.parts.values() if part.plugin.can_be_named]
+    modules = {module for plugin in named for module in imported_modules(plugin)}
+    return tuple(sorted({"nnlm"} | {module.__name__.partition(".")[0] for module in modules}))
+
+
+def digest_of(packages: Iterable[str]) -> str:
+    contents = sorted(hashlib.sha256(file.read_bytes()).digest() for file in _files(packages))
     return hashlib.sha256(b"".join(contents)).hexdigest()
 
 
-def _file(module: ModuleType) -> str:
-    return getattr(module, "__file__", None) or sysconfig.get_path("stdlib") + "/built-in"
+def edited_file(packages: Iterable[str]) -> Path | None:
+    """One that was saved after Python began, so that the code in memory may be older."""
+    now = time.time()
+    return next((f for f in _files(packages) if IMPORTED_AT < f.stat().st_mtime <= now), None)
 
 
-def _is_editable(module: ModuleType) -> bool:
-    """Whether it lies outside Python's own folders, where NumPy and the like are."""
-    installed = (sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
-    return not any(Path(_file(module)).is_relative_to(folder) for folder in installed)
+def _files(packages: Iterable[str]) -> set[Path]:
+    files: set[Path] = set()
+    for package in map(__import__, packages):
+        for folder in getattr(package, "__path__", ()):
+            files.update(Path(folder).rglob("*.py"))
+        if file := getattr(package, "__file__", None):
+            files.add(Path(file))
+    return files

@@ -6,47 +6,41 @@ import statistics
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
 
-from nnlm.api.recipe import Recipe, plain_name
+from nnlm.api.offers import USER, plain_name
+from nnlm.api.recipe import Recipe
 from nnlm.data.dataset import Dataset
 from nnlm.data.sources import DataSource
 from nnlm.display import Displayed, Table
 from nnlm.errors import NnlmError
 from nnlm.experiments.measures import Figures, Measure
-from nnlm.experiments.runs import DEFAULT_FOLDER, Progress, Result, Task, plan_tasks, train_all
+from nnlm.experiments.ranking import (
+    Ranked,
+    as_typed,
+    distinct_labels,
+    label_of,
+    ranking_table,
+    winners,
+)
+from nnlm.experiments.runs import DEFAULT_FOLDER, Progress, Result, train_all
+from nnlm.experiments.tasks import Task, plan_tasks
 from nnlm.files.reading import PathLike
 from nnlm.files.tables import table_of, write_csv
-from nnlm.model.differences import describe, differing, short_options
+from nnlm.model.differences import differing, short_options
 from nnlm.model.history import NOT_HELD_OUT
-from nnlm.options import option_values
+from nnlm.options import first_declared, option_values
 from nnlm.training.run import RECORD_EVERY
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from nnlm.plots.comparison import Panel
+
 MAX_RUNS = 10_000
 _SHORT_RUN = 3000  # batches
-_OVERFITTED = 0.05  # nats above a run's lowest validation CE
 TABLE = table_of("sweep", r".*seed,loss_name,train_loss,valid_ce,test_ce,seconds,error(,.*,file)?")
-
-
-class Ranked(NamedTuple):
-    """One point of the grid, over all its seeds."""
-
-    options: dict[str, Any]  # None for one that this point's plugins do not have
-    seeds: int
-    valid_ce: float | None  # the mean; None if a run failed, or if it is not held out
-    spread: float | None  # the sample standard deviation of `score`
-    error: str | None
-    score: float | None  # the mean of what the sweep is ranked by
-    scored_on: str  # only rows that agree in this are ranked against each other
-    seconds: float | None  # the mean, of training without validation
-    parameters: int | None
-    file: Path | None  # the first seed's model
-    unasked: dict[str, Any]  # its other options that differ from another point's
-    lowest: float | None  # the mean of the runs' lowest validation CE, which may be before the end
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,6 +52,7 @@ class Sweep(Displayed):
     results: list[Result]
     figures: list[Figures]
     measure: Measure
+    left_off: list[Sequence[str]]  # the defaults that it would have had alone
 
     def ranking(self) -> list[Ranked]:
         """Best first, among the rows that were scored on the same cases; failures come last."""
@@ -78,7 +73,7 @@ class Sweep(Displayed):
         for row in self.ranking():
             home = homes.setdefault(row.options.get("arch"), row.scored_on)
             groups[home if row.error else row.scored_on].append(row)
-        tables = [_table(rows, self.measure) for rows in groups.values()]
+        tables = [ranking_table(rows, self.measure) for rows in groups.values()]
         apart = "Each table has its own held-out cases, so compare figures only within one."
         return [Table([], [], notes=[apart]), *tables] if len(groups.keys() - {""}) > 1 else tables
 
@@ -91,16 +86,24 @@ class Sweep(Displayed):
             if model := result.model:
                 loss = " + ".join(model.plugins[kind].name for kind in ("arch", "output_layer"))
                 groups[self.figures[run].validated_on or f"the loss of {loss}"].append(run)
-        panels: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
-        for cases, runs in groups.items():
-            points = [_without_seed(self.points[run]) for run in runs]
-            varying = differing(points)
-            shared = {name: value for name, value in points[0].items() if name not in varying}
-            title = f"{_label(shared)}\n{cases}" if shared else cases
-            for run, point in zip(runs, points, strict=True):
-                label = _label({name: point[name] for name in varying} or point)
-                panels[title][label].append(self.results[run].model)
-        return comparison(panels)
+        return comparison([self._panel(cases, runs) for cases, runs in groups.items()])
+
+    def _panel(self, cases: str, runs: list[int]) -> "Panel":
+        from nnlm.plots.comparison import Panel
+
+        points = [_without_seed(self.points[run]) for run in runs]
+        histories = defaultdict(list)
+        for run, label in zip(runs, distinct_labels(points), strict=True):
+            if model := self.results[run].model:
+                histories[label].append(model.history)
+        varying = differing(points)
+        shared = {name: value for name, value in points[0].items() if name not in varying}
+        lines = [label_of(shared), cases] if shared else [cases]
+        by_frequency = self.figures[runs[0]].by_frequency
+        if len(histories) > 1 and by_frequency is not None:
+            closing = {n: _mean([h.closing_ce for h in each]) or 0 for n, each in histories.items()}
+            lines.append(f"Best: {winners(dict(sorted(closing.items(), key=itemgetter(1))))}")
+        return Panel("\n".join(lines), histories, by_frequency)
 
     def write_csv(self, path: PathLike, *, overwrite: bool = False) -> None:
         """One row a run."""
@@ -112,7 +115,7 @@ class Sweep(Displayed):
         rows: list[list[Any]] = [[*header, *([last] if has_last else []), "parameters", "file"]]
         for point, result, figures in zip(self.points, self.results, self.figures, strict=True):
             model = result.model
-            row = list(map(_as_typed, _without_seed(point).values()))
+            row = list(map(as_typed, _without_seed(point).values()))
             row.append(model.seed if model else point.get("seed"))
             row += [getattr(model.history, name) if model else None for name in closing]
             row.append(figures.error)
@@ -140,34 +143,10 @@ class Sweep(Displayed):
             self.results[first].path,
             self.unasked[first],
             _mean([min((p.value for p in h.validation), default=None) for h in histories]),
+            sum(self.results[run].reused for run in runs),
+            self.left_off[first],
+            figures[0].by_frequency,
         )
-
-
-def _table(ranking: list[Ranked], measure: Measure) -> Table:
-    best, varying = ranking[0], differing([row.unasked for row in ranking])
-    is_ce = not measure.of_vectors
-    name = NOT_HELD_OUT if is_ce and best.score and best.valid_ce is None else measure.name
-    has_risen = is_ce and any((r.score or 0) > (r.lowest or 0) + _OVERFITTED for r in ranking)
-    rows = []
-    for row in ranking:
-        options = row.options | {option: row.unasked.get(option) for option in varying}
-        cells = {option: _as_typed(value) for option, value in options.items()}
-        cells |= {"seeds": row.seeds, name: "failed" if row.error else row.score}
-        cells |= {"spread": row.spread} | ({"lowest": row.lowest} if has_risen else {})
-        if is_ce:
-            cells["perplexity"] = row.score and f"{math.exp(row.score):.1f}"
-        cells["seconds"] = row.seconds and f"{row.seconds:.1f}"
-        cells["parameters"] = row.parameters and f"{row.parameters:,}"
-        rows.append([*cells.values(), row.file])
-    shared = {option: value for option, value in best.unasked.items() if option not in varying}
-    notes = [f"These runs have {describe(shared)}."] if shared else []
-    notes += dict.fromkeys(f"Failed: {row.error}" for row in ranking if row.error)
-    if has_risen:
-        notes.append("A run whose CE rose from its lowest has begun to learn its text by heart.")
-    title = f"On {best.scored_on}; {'lower' if is_ce else 'higher'} is better:"
-    if not best.scored_on:
-        title = "" if best.error else "There is no validation CE. Try --pairs or --analogies."
-    return Table([*cells, "file"], rows, len(options), title, notes)
 
 
 def grid_points(grid: Mapping[str, Sequence[Any]]) -> list[dict[str, Any]]:
@@ -195,30 +174,48 @@ def run_sweep(
 
     An option such as `ns.negatives` applies to the runs that have it. Runs are ranked by validation
     cross entropy or by a file of word `pairs` or of `analogies`. Finished models are kept in
-    `folder` and reused, and `jobs` runs train at a time. `progress=True` shows a bar.
+    `folder` and reused, and `jobs` runs train at a time. A notebook shows a bar, and
+    `progress` turns that on or off anywhere.
     """
     points, measure = grid_points(grid), Measure(pairs, analogies)
     if twice := [name for name in grid if plain_name(name) in options]:
         raise NnlmError(f"{twice[0]} is both in the grid and fixed. Leave one out.")
     distinct = {}  # points that differ only in an option that they do not have are one run
     for task in plan_tasks(data, {"hold_out": True} | options, points):
-        own = {n: None if plain_name(n) in task.recipe.unused else v for n, v in task.label.items()}
+        own = {n: None if plain_name(n) in task.unused else v for n, v in task.label.items()}
         distinct[repr(own)] = task._replace(label=own)
     tasks = _validated_alike(list(distinct.values()))
     results = train_all(tasks, folder, jobs, progress)
-    points, figures = [dict(task.label) for task in tasks], measure.figures(tasks, results)
-    return Sweep(points, _unasked(tasks), results, figures, measure)
+    points = [dict(task.label) for task in tasks]
+    figures = measure.figures(tasks, results)
+    left_off = [task.left_off for task in tasks]
+    return Sweep(points, _unasked(tasks), results, figures, measure, left_off)
 
 
 def _unasked(tasks: list[Task]) -> list[dict[str, Any]]:
+    """Each run's options outside the grid, as far as they set it apart from another run.
+
+    One that other runs lack does so if it is not at its plain default.
+    """
     runs = [
-        short_options(recipe.plugins, option_values(recipe.settings))
-        | {"tokeniser": dataset.vocabulary.tokeniser}
-        for dataset, recipe, *_ in tasks
+        short_options(task.recipe.plugins, option_values(task.recipe.settings))
+        | {"tokeniser": task.dataset.vocabulary.tokeniser}
+        for task in tasks
     ]
-    asked = {plain_name(name).rpartition(".")[2] for name in tasks[0].label}
-    names = [name for name in differing(runs) if name not in asked]
-    return [{name: run[name] for name in names if name in run} for run in runs]
+    apart = set(differing(runs))
+    for task in tasks:
+        apart |= {name for name in _tuned(task.recipe) if not all(name in run for run in runs)}
+    apart -= {plain_name(name).rpartition(".")[2] for name in tasks[0].label}
+    return [{name: value for name, value in run.items() if name in apart} for run in runs]
+
+
+def _tuned(recipe: Recipe) -> list[str]:
+    return [
+        name
+        for plugin, instance in recipe.parts.values()
+        for name, value in option_values(instance).items()
+        if value != first_declared(plugin.factory, name).default
+    ]
 
 
 def _validated_alike(tasks: list[Task]) -> list[Task]:
@@ -226,7 +223,7 @@ def _validated_alike(tasks: list[Task]) -> list[Task]:
 
     On a short text that would leave no curve to draw, and validation is quick there.
     """
-    if any(plain_name(name) == "validate_every" for name in tasks[0].recipe.given):
+    if tasks[0].recipe.origins.get("validate_every") == USER:
         return tasks
     longest = max(task.recipe.settings.validate_every for task in tasks)
 
@@ -243,15 +240,6 @@ def _validated_alike(tasks: list[Task]) -> list[Task]:
 def _mean(values: Sequence[float | None]) -> float | None:
     known = [value for value in values if value is not None]
     return statistics.fmean(known) if known else None
-
-
-def _as_typed(value: Any) -> Any:
-    """A class by its name; and a rate of 0.0001 in full, though figures are rounded."""
-    return None if value is None else getattr(value, "__name__", None) or str(value)
-
-
-def _label(options: Mapping[str, Any]) -> str:
-    return describe({name: _as_typed(value) for name, value in options.items()})
 
 
 def _without_seed(point: Mapping[str, Any]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from nnlm.files import lineage
 from nnlm.files.reading import PathLike
 from nnlm.files.writing import FileKind, atomic_write
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 _VERSION_ATTRIBUTE = "nnlm_format_version"
 
 

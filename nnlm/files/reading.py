@@ -37,16 +37,22 @@ def open_binary(path: PathLike) -> Iterator[Any]:
 
 def text_blocks(source: TextFile, encoding: str | None = None, size: int = 65536) -> Iterator[str]:
     """Checked text as it arrives, with one kind of line end and no byte order mark."""
+    codec = "utf-8" if encoding is None else encoding
     try:
-        "text".encode(codec := "utf-8" if encoding is None else encoding)
+        "text".encode(codec)
     except (LookupError, TypeError, ValueError) as error:
         raise NnlmError(f"Unknown --encoding {encoding!r}. {_ENCODINGS}") from error
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(codec)(_MARKING), True)
-    is_stream, line, is_first, data = isinstance(source, io.IOBase), 1, True, b"..."
+    is_stream = isinstance(source, io.IOBase)
+    line = 1
+    is_first = True
+    has_ended = False
     with nullcontext(source) if is_stream else open_binary(source) as file:
-        while data:
+        while not has_ended:
+            data = file.read1(size)
+            has_ended = not data
             try:
-                block = decoder.decode(data := file.read1(size), final=not data)
+                block = decoder.decode(data, final=has_ended)
             except UnicodeError:  # as from UTF-16 with no byte order mark
                 block = _MARK
             if _MARK in block or "\0" in block:  # UTF-16 decodes as UTF-8, but is full of NULs

@@ -3,7 +3,6 @@
 import codecs
 import math
 import re
-from contextlib import suppress
 
 import numpy as np
 
@@ -187,15 +186,15 @@ class _Reader:
 
     def parse(self, end: int, dtype: np.dtype) -> np.ndarray:
         lines = bytes(self.content[self.position : end])
-        with suppress(ValueError, OverflowError):
-            numbers, self.position = _parsed(lines, dtype), end
-            return numbers
-        start = self.position
-        with suppress(ValueError, OverflowError):  # once more, as far as the bad one
-            for token in re.finditer(rb"\S+", lines):
-                self.position = start + token.start()
-                _parsed(token[0], dtype)
-        raise self.damaged(f"{quoted(values.decoded_name(token[0]))} is not a valid {dtype}")
+        try:
+            numbers = _parsed(lines, dtype)
+        except (ValueError, OverflowError):
+            bad = next(t for t in re.finditer(rb"\S+", lines) if not _is_number(t[0], dtype))
+            self.position += bad.start()
+            shown = quoted(values.decoded_name(bad[0]))
+            raise self.damaged(f"{shown} is not a valid {dtype}") from None
+        self.position = end
+        return numbers
 
     def skip(self, type_name: str) -> None:
         """Variables inside a skipped value are read, or they would pass for top-level ones."""
@@ -217,3 +216,11 @@ def _parsed(lines: bytes, dtype: np.dtype) -> np.ndarray:
         return np.fromiter(map(int, lines.split()), dtype)
     tokens = lines.replace(b"NA", b"NaN").split()
     return values.as_class(np.fromiter(map(float, tokens), float), dtype)
+
+
+def _is_number(token: bytes, dtype: np.dtype) -> bool:
+    try:
+        _parsed(token, dtype)
+    except (ValueError, OverflowError):
+        return False
+    return True

@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 from nnlm.display import Displayed, Table
 
 NOT_HELD_OUT = "CE (not held out)"
+CE_MEANING = (
+    "CE is the cross entropy: the mean of -log(the right word's probability). Lower is better."
+)
 _ROWS_AT_EACH_END = 10
 
 
@@ -72,7 +75,7 @@ class History(Displayed):
         has_test = self.held_out and self.test_ce is not None
         test = f"Test CE is {self.test_ce:.3f}. " if has_test else ""
         header = ["epoch", f"training {self.loss_name}", self.validation_name]
-        notes = [f"{test}Training took {self.seconds:.1f} seconds."]
+        notes = [f"{test}Training took {self.seconds:.1f} seconds.", CE_MEANING]
         if self.kept:
             figure = f"{self.validation_name} is {self.closing_ce:.3f}"
             notes.insert(0, f"The model keeps the weights of {self.kept}, whose {figure}.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
@@ -16,8 +17,9 @@ from nnlm.errors import NnlmError
 from nnlm.files import course_structs, octave_arrays, vector_export
 from nnlm.files.archive import Archive, write_archive
 from nnlm.files.reading import PathLike
+from nnlm.model.answers import sample_answers
 from nnlm.model.formats import save_format
-from nnlm.model.history import History
+from nnlm.model.history import CE_MEANING, History
 from nnlm.model.network import Network
 from nnlm.model.protocols import EMBEDDINGS, Arrays
 from nnlm.model.vectors import Vectors
@@ -146,7 +148,8 @@ class Model(Displayed):
             "test CE": history.test_ce,
         }
         rows += [[name, value] for name, value in facts.items() if value is not None]
-        return [Table([], rows, 2, "Model")]
+        notes = [] if history.valid_ce is None else [CE_MEANING]
+        return [Table([], rows, 2, "Model", notes)]
 
     def next_word_network(self) -> Network:
         """The network, or the reason why this model cannot say what comes next."""
@@ -195,7 +198,17 @@ class Model(Displayed):
         archive = Archive(header, {"counts": self.vocabulary.counts})
         archive.add_group("arrays", self.arrays)
         archive.add_group("snapshots", {str(epoch): e for epoch, e in self.snapshots.items()})
+        if self.network and self.foreign_plugins:
+            with suppress(Exception):  # a plugin's fault is no reason to lose its model
+                answers = sample_answers(self.network, self.arrays, self.vocabulary.counts)
+                archive.add_group("answers", answers)
         return archive
+
+    @property
+    def foreign_plugins(self) -> list[str]:
+        """The names of its layers that did not come with nnlm, and so may be edited."""
+        layers = [record for kind, record in self.plugins.items() if kind != "trainer"]
+        return [record.name for record in layers if record.package != "nnlm"]
 
     @classmethod
     def from_archive(

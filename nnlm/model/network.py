@@ -131,10 +131,13 @@ class Network:
         return corpus.blocks(_BLOCK_INDICES // self.ngram_size, self.ngram_size - 1)
 
     def target_counts(self, corpus: Corpus, word_counts: np.ndarray) -> np.ndarray:
-        """How often each word is predicted. In word2vec that is how often it occurs."""
-        if not self.is_next_word:
-            return word_counts
-        counts, rng = np.zeros_like(word_counts), np.random.default_rng(0)
+        """The counts that an output layer is built on. In word2vec they are the words' own."""
+        return self.times_predicted(corpus, word_counts) if self.is_next_word else word_counts
+
+    def times_predicted(self, corpus: Corpus, word_counts: np.ndarray) -> np.ndarray:
+        """(V,): how often each word is a target in one pass."""
+        counts = np.zeros_like(word_counts)
+        rng = np.random.default_rng(0)
         for block in self.blocks(corpus):
             targets = self.architecture.examples(corpus.part(*block), word_counts, rng).targets
             counts += np.bincount(targets, minlength=len(counts))

@@ -1,7 +1,6 @@
 """The course's architecture: embed the last few words, then one hidden layer."""
 
 from collections.abc import Mapping
-from contextvars import ContextVar, copy_context
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -11,15 +10,12 @@ from nnlm.data.corpus import MOST_CONTEXT, Corpus, Examples
 from nnlm.model import maths
 from nnlm.model.gradients import Gradients
 from nnlm.model.protocols import EMBEDDINGS, ArchitectureBackward, Arrays, Draw
-from nnlm.model.units import Dropout, activate, dropout, unchanged
+from nnlm.model.units import DropsInTraining, activate, dropout
 from nnlm.options import option, share_option
-
-# The embeddings' dropout while training. It is no argument, as a subclass may override `forward`.
-_embedding_dropout: ContextVar[Dropout] = ContextVar("embedding dropout", default=unchanged)
 
 
 @dataclass(frozen=True)
-class NGram:
+class NGram(DropsInTraining):
     """The course's network: predicts the next word from the few before it."""
 
     numhid1: int = option(
@@ -81,8 +77,10 @@ class NGram:
     def forward(
         self, arrays: Arrays, contexts: np.ndarray
     ) -> tuple[np.ndarray, ArchitectureBackward]:
-        weights, drop = arrays["embed_to_hid_weights"], _embedding_dropout.get()
-        embedded = drop(maths.embed(arrays[EMBEDDINGS], contexts))  # (B, n d)
+        weights = arrays["embed_to_hid_weights"]
+        embedded = maths.embed(arrays[EMBEDDINGS], contexts)  # (B, n d)
+        drop = self.dropout_for(embedded.shape, self.embedding_dropout)
+        embedded = drop(embedded)
         inputs = maths.affine(embedded, weights, arrays["hid_bias"])  # (B, H)
         hidden, through_units = activate(self.activation, inputs)  # (B, H)
 
@@ -101,9 +99,6 @@ class NGram:
         self, arrays: Arrays, contexts: np.ndarray, rng: np.random.Generator
     ) -> tuple[np.ndarray, ArchitectureBackward]:
         """`forward` with dropout."""
-        shape = len(contexts), contexts.shape[1] * arrays[EMBEDDINGS].shape[1]
-        training = copy_context()
-        training.run(_embedding_dropout.set, dropout(shape, self.embedding_dropout, rng))
-        hidden, backward = training.run(self.forward, arrays, contexts)
+        hidden, backward = self.in_training(rng).forward(arrays, contexts)
         drop = dropout(hidden.shape, self.dropout, rng)
         return drop(hidden), lambda d_hidden: backward(drop(d_hidden))

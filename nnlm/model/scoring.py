@@ -90,3 +90,9 @@ def on_the_cores(score: Callable[[slice], T], chunks: list[slice]) -> list[T]:
 def case_losses(log_probs: np.ndarray) -> np.ndarray:
     """The course's -log(p + exp(-30))."""
     return -np.logaddexp(log_probs.astype(np.float64), LOG_TINY)
+
+
+def frequency_ce(counts: np.ndarray, targets: np.ndarray) -> float:
+    """The cross entropy of guessing each word by its count alone, which is at least 1."""
+    counts = np.maximum(counts, 1)
+    return float(-np.log(counts[targets] / counts.sum()).mean())

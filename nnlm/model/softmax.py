@@ -7,23 +7,16 @@ from typing import ClassVar
 import numpy as np
 
 from nnlm.model import maths
+from nnlm.model.first_guess import FirstGuess
 from nnlm.model.gradients import Gradients
 from nnlm.model.primitives import by_rows
 from nnlm.model.protocols import Arrays, OutputBackward, OutputSpec
 from nnlm.model.tying import Tieable
-from nnlm.options import option
 
 
 @dataclass(frozen=True)
-class Softmax(Tieable):
+class Softmax(FirstGuess, Tieable):
     """A softmax over the whole vocabulary."""
-
-    first_guess: str = option(
-        "uniform",
-        "what the output biases start as: equal, as in the course, or the words' frequencies",
-        choices=("uniform", "frequencies"),
-        kw_only=True,
-    )
 
     word_table: ClassVar[str] = "hid_to_output_weights"
     independent_cases: ClassVar[bool] = True
@@ -31,10 +24,10 @@ class Softmax(Tieable):
     word_axes: ClassVar[Mapping[str, int | None]] = {"hid_to_output_weights": 1, "output_bias": 0}
 
     def initialise(self, spec: OutputSpec) -> Arrays:
-        shares = spec.counts / spec.counts.sum()
-        weights = spec.draw(spec.hidden_size, len(shares))  # (H, V)
-        bias = np.zeros(len(shares)) if self.first_guess == "uniform" else np.log(shares)  # (V,)
-        return {"hid_to_output_weights": weights, "output_bias": bias}
+        return {
+            "hid_to_output_weights": spec.draw(spec.hidden_size, len(spec.counts)),  # (H, V)
+            "output_bias": self.first_biases(spec),  # (V,)
+        }
 
     def forward(
         self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray, rng: np.random.Generator

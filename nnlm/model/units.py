@@ -1,7 +1,9 @@
 """Hidden units for any architecture: their activation, and dropout (Srivastava et al., 2014)."""
 
+import copy
 import math
 from collections.abc import Callable
+from typing import Self
 
 import numpy as np
 
@@ -26,6 +28,27 @@ def dropout(shape: tuple[int, ...], share: float, rng: np.random.Generator) -> D
     draws, threshold = _draws(shape, share, rng)
     scale = 1 / (1 - share)
     return lambda values: by_rows(maths.dropped, values, draws, threshold, values.dtype.type(scale))
+
+
+class DropsInTraining:
+    """For an architecture whose `forward` has dropout inside it, as with PyTorch's `train()`.
+
+    Training runs `forward` on a copy that has random numbers, and prediction on the object itself.
+    So both go through a subclass's own `forward`.
+    """
+
+    _training_rng: np.random.Generator | None = None
+
+    def in_training(self, rng: np.random.Generator) -> Self:
+        training = copy.copy(self)
+        vars(training)["_training_rng"] = rng
+        return training
+
+    def dropout_for(self, shape: tuple[int, ...], share: float) -> Dropout:
+        """As `dropout` in training. In prediction it changes nothing."""
+        if self._training_rng is None:
+            return unchanged
+        return dropout(shape, share, self._training_rng)
 
 
 def _draws(

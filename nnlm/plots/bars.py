@@ -34,10 +34,11 @@ def next_word_bars(model: Model, words: str | Sequence[str] = "", k: int | None 
         k: How many words to show, up to 300. The default is 10.
     """
     ranked = predict(model, words, k)
-    shown = min(model.next_word_network().ngram_size, _MOST_IN_TITLE)  # with the closing dots
-    parts = ranked.title.split()
-    title = " ".join(["…", *parts[-shown:]] if len(parts) > shown else parts)
-    title = title if parts[1:] else "The start of a sentence"
+    shown = min(model.next_word_network().ngram_size, _MOST_IN_TITLE) - 1
+    cut = ["…"] if len(ranked.context) > shown else []
+    title = " ".join([*cut, *ranked.context[-shown:], "…"])
+    if not ranked.context:
+        title = "The start of a sentence"
     figure = NotebookFigure(*_size(ranked))
     _draw_bars(figure, ranked, title, "probability", (0, ranked[0][1]))
     return figure

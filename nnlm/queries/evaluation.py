@@ -13,11 +13,15 @@ from nnlm.data.sources import SAMPLE, DataSource
 from nnlm.data.vocabulary import UNKNOWN
 from nnlm.display import Displayed, Table
 from nnlm.errors import NnlmError
+from nnlm.model.history import CE_MEANING
 from nnlm.model.model import Model
 from nnlm.model.scoring import Split, case_losses, context_keys, on_the_cores
 from nnlm.options import checked
 from nnlm.queries.held_out import ScoredData, data_to_score
 from nnlm.training.progress import new_bar
+
+_TOP_K_MEANING = "top-k is the share of cases whose right word is among the model's k likeliest."
+_SEEN_MEANING = "A context, the words before the right one, is seen if the training text has it."
 
 
 class Score(NamedTuple):
@@ -67,7 +71,10 @@ class Evaluation(Displayed, dict[str, dict[str, Score]]):
         ]
         header = ["split" if self.held_out else "data", "contexts", "cases", "CE", "perplexity"]
         header += [f"top-{k}" for groups in list(self.values())[:1] for k in groups["all"].top_k]
-        return [Table(header, rows, text_columns=2, notes=self._notes)]
+        notes = [*self._notes, CE_MEANING, _TOP_K_MEANING]
+        if any(len(groups) > 1 for groups in self.values()):
+            notes.append(_SEEN_MEANING)
+        return [Table(header, rows, text_columns=2, notes=notes)]
 
 
 def evaluate(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnlm.data.vocabulary import END, UNKNOWN
-from nnlm.display import Ranking
+from nnlm.display import Ranking, Table
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
 from nnlm.model.search import distances_from, smallest
@@ -14,6 +14,18 @@ from nnlm.options import checked, one_of
 
 METRIC_NAMES = {"euclidean": "Euclidean distance", "cosine": "cosine similarity"}
 RULES = ("distance", "offset")
+
+
+class _ByDistance(Ranking):
+    """Answers whose distances are close to a wanted one. They are ranked by how close."""
+
+    wanted: float
+    pair: str  # whose distance that is
+
+    def _table(self) -> Table:
+        rows = [[word, f"{x:#.4g}", f"{abs(x - self.wanted):#.3g}"] for word, x in self]
+        note = f"The distance {self.pair} is {self.wanted:#.4g}. The smallest miss ranks first."
+        return Table([*self.header, "miss"], rows, 1, self.title, [note])
 
 
 class Analogy(NamedTuple):
@@ -99,9 +111,14 @@ def analogy(
     if rule == "offset":
         found = vectors.most_similar([b, c], [a], k + len(left_out))
         kept = [(w, cosine) for w, cosine in found if vectors.key_to_index[w] not in left_out]
-        answers, measure = Ranking(kept[:k]), f"cosine with {b} - {a} + {c}"
+        answers = Ranking(kept[:k])
+        measure = f"cosine with {b} - {a} + {c}"
     else:
         distances = distances_from(vectors[c], vectors.matrix)
-        best = smallest(np.abs(distances - distance(model, a, b)), k + len(left_out))
-        answers, measure = vectors.ranking(best, distances[best], left_out, k), f"distance from {c}"
+        wanted = distance(model, a, b)
+        best = smallest(np.abs(distances - wanted), k + len(left_out))
+        answers = _ByDistance(vectors.ranking(best, distances[best], left_out, k))
+        answers.wanted = wanted
+        answers.pair = f"from {a} to {b}"
+        measure = f"distance from {c}"
     return Analogy(words, answers.labelled(f"{a} is to {b} as {c} is to …", "word", measure), rule)

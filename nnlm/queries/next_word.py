@@ -25,7 +25,13 @@ class GeneratedText(NamedTuple):
     seed: int
 
 
-def predict(model: Model, words: str | Sequence[str] = "", k: int | None = None) -> Ranking:
+class Prediction(Ranking):
+    """The likeliest next words, with their probabilities."""
+
+    context: Sequence[str] = ()  # the words before, as the model read them
+
+
+def predict(model: Model, words: str | Sequence[str] = "", k: int | None = None) -> Prediction:
     """The k likeliest next words (10 by default) and their probabilities; ties in index order.
 
     A model of sentences takes any number of words, and reads an unknown one as <unk>. A model of
@@ -34,8 +40,9 @@ def predict(model: Model, words: str | Sequence[str] = "", k: int | None = None)
     ids, size = context_ids(model, words), len(model.vocab)
     k = checked("k", k, "int", min(10, size), at_least=1, at_most=size)
     p = _probabilities(model, ids)
-    ranking = Ranking((model.vocab[i], float(p[i])) for i in smallest(-p, k))
-    return ranking.labelled(" ".join([*(model.vocab[i] for i in ids), "…"]), "word", "probability")
+    ranking = Prediction((model.vocab[i], float(p[i])) for i in smallest(-p, k))
+    ranking.context = [model.vocab[i] for i in ids]
+    return ranking.labelled(" ".join([*ranking.context, "…"]), "word", "probability")
 
 
 def generate(

@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 
-from nnlm.display import Ranking
 from nnlm.model.model import Model
 from nnlm.queries.neighbours import Analogy, distance
-from nnlm.queries.next_word import GeneratedText
+from nnlm.queries.next_word import GeneratedText, Prediction
 
 
-def prediction_text(ranked: Ranking) -> str:
-    """Its title is the context, and then three dots."""
-    return "\n".join(f"{ranked.title[:-1]}{word} Prob: {p:.5f}" for word, p in ranked)
+def prediction_text(ranked: Prediction) -> str:
+    return "\n".join(f"{' '.join([*ranked.context, word])} Prob: {p:.5f}" for word, p in ranked)
 
 
 def neighbours_text(neighbours: Sequence[tuple[str, float]]) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 
 from nnlm.data.vocabulary import UNKNOWN
 from nnlm.model.history import NOT_HELD_OUT
+from nnlm.model.scoring import frequency_ce
 from nnlm.training.progress import ProgressBar
 from nnlm.training.run import RECORD_EVERY, Listener, Run
 
@@ -74,13 +75,13 @@ class Console(Listener):
 
     def _say_what_to_judge_by(self, run: Run) -> None:
         data, size = run.dataset, run.job.network.ngram_size
-        counts = np.maximum(data.vocabulary.counts, 1)
+        counts = data.vocabulary.counts
         splits = {"validation" if run.model.history.held_out else "scored text": data.valid}
         if run.model.history.test_ce is not None:
             splits["test"] = data.test
         targets = {name: text.ngrams(size)[:, -1] for name, text in splits.items()}
         targets = {name: words for name, words in targets.items() if len(words)}
-        guesses = {n: np.exp(-np.log(counts[t] / counts.sum()).mean()) for n, t in targets.items()}
+        guesses = {n: math.exp(frequency_ce(counts, t)) for n, t in targets.items()}
         figures = ", ".join(f"{name} {guess:.1f}" for name, guess in guesses.items())
         self._say(f"Perplexity of guessing by word frequency alone: {figures or '-'}")
         if run.model.knows_sentences:

@@ -25,11 +25,15 @@ class _NotebookLine:
     def flush(self) -> None: ...
 
 
+def is_in_notebook() -> bool:
+    shell = sys.modules["IPython"].get_ipython() if "IPython.display" in sys.modules else None
+    return hasattr(shell, "kernel")
+
+
 def new_bar(**options: Any) -> Any:
     from tqdm import tqdm
 
-    shell = sys.modules["IPython"].get_ipython() if "IPython.display" in sys.modules else None
-    if hasattr(shell, "kernel"):
+    if is_in_notebook():
         return tqdm(file=_NotebookLine(), ncols=100, mininterval=0.25, **options)
     return tqdm(dynamic_ncols=True, **options)
 

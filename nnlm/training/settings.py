@@ -35,7 +35,7 @@ class Settings:
     )
     shuffle: bool = option(
         False,
-        "take the examples in a new order every epoch. This is off only for ngram on a data.mat",
+        "take the examples in a new order every epoch. It is on for text and for word2vec",
     )
     early_stop: bool = option(
         False, "stop when the validation cross entropy rises, and keep the best weights"
@@ -62,8 +62,7 @@ class Settings:
     )
     tokeniser: str | None = option(
         None,
-        "for text, how to cut it into words. Default: prose, or words for word2vec. "
-        "The numbered ones are those of older models",
+        "for text, how to cut it into words. Default: prose, or words for word2vec",
         choices=tuple(TOKENISERS),
     )
     encoding: str | None = option(

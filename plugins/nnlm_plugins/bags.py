@@ -49,16 +49,18 @@ class Bags(nnlm.NGram):
         padding = np.array([words.index("</s>") if "</s>" in words else -1])
         return nnlm.NGram.initialise(wider, vocab_size, randn, rng) | {"padding": padding}
 
-    def forward(self, arrays: Arrays, contexts: np.ndarray) -> Pass:
-        return self.training_forward(arrays, contexts, None)
-
     def training_forward(self, arrays: Arrays, contexts: np.ndarray, rng: Any) -> Pass:
-        """Nothing is dropped without `rng`."""
-        B, weights, pairs = len(contexts), arrays["embed_to_hid_weights"], pair_products()
+        """All its dropout is inside `forward`, as the direct connections skip the hidden units."""
+        return self.in_training(rng).forward(arrays, contexts)
+
+    def forward(self, arrays: Arrays, contexts: np.ndarray) -> Pass:
+        B = len(contexts)
+        weights = arrays["embed_to_hid_weights"]
+        pairs = pair_products()
         slots, words, shares = self._terms(contexts, arrays["padding"].item(), weights.dtype)
         distinct, places = pairs.distinct(words)  # (U,), and (N,) into it
-        drop_x = nnlm.dropout((B, len(weights)), self.embedding_dropout if rng else 0, rng)
-        drop_h = nnlm.dropout((B, self.numhid2), self.dropout if rng else 0, rng)
+        drop_x = self.dropout_for((B, len(weights)), self.embedding_dropout)
+        drop_h = self.dropout_for((B, self.numhid2), self.dropout)
 
         rows = B * (self.context + len(self.fades))
         x = pairs.sums(rows, slots, shares, arrays[EMBEDDINGS][distinct], places)  # (B (n + F), d)

@@ -8,6 +8,7 @@ from nnlm_plugins.ns import NegativeSampling
 from nnlm_plugins.sgd.trainer import SGD
 from nnlm_plugins.shared_noise import NCE, SampledSoftmax
 from nnlm_plugins.skipgram import SkipGram
+from nnlm_plugins.text_preset import TEXT
 
 
 @nnlm.hookimpl
@@ -28,3 +29,8 @@ def nnlm_output_layers() -> dict[str, type]:
 @nnlm.hookimpl
 def nnlm_trainers() -> dict[str, type]:
     return {"sgd": SGD}
+
+
+@nnlm.hookimpl
+def nnlm_presets() -> dict[str, nnlm.Preset]:
+    return {"text": TEXT}

@@ -5,16 +5,22 @@ from typing import ClassVar
 
 import numpy as np
 
-from nnlm import Arrays, NnlmError, OutputBackward, OutputSpec, option
+from nnlm import Arrays, FirstGuess, NnlmError, OutputBackward, OutputSpec, option
 from nnlm_plugins.clustering import learned_children
 from nnlm_plugins.labelled_rows import BIAS, TABLE, log_logistic, logistic_losses, new_table
-from nnlm_plugins.trees import huffman_children, levels, paths_and_codes, random_children
+from nnlm_plugins.trees import (
+    huffman_children,
+    levels,
+    node_counts,
+    paths_and_codes,
+    random_children,
+)
 
 _BLOCK_NODES = 1024  # at a time, so that they stay in the cache
 
 
 @dataclass(frozen=True)
-class HierarchicalSoftmax:
+class HierarchicalSoftmax(FirstGuess):
     """Hierarchical softmax: each word is a leaf of a binary tree."""
 
     tree: str = option(
@@ -45,9 +51,13 @@ class HierarchicalSoftmax:
         children = np.asarray(self.build_tree(spec))
         if children.shape != (len(spec.counts) - 1, 2):
             raise NnlmError(f"build_tree must give shape (V - 1, 2); got {children.shape}.")
-        paths, codes = paths_and_codes(children := children.astype(np.int32))
-        tree = {"tree_children": children, "tree_paths": paths, "tree_codes": codes}
-        return new_table(len(children), spec) | tree
+        children = children.astype(np.int32)
+        paths, codes = paths_and_codes(children)
+        arrays = new_table(len(children), spec)
+        if spec.bias and self.first_guess == "frequencies":
+            below = node_counts(children, spec.counts)[children]  # (V - 1, 2)
+            arrays[BIAS] = np.log(below[:, 0] / below[:, 1])
+        return arrays | {"tree_children": children, "tree_paths": paths, "tree_codes": codes}
 
     def forward(
         self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray, rng: np.random.Generator

@@ -27,8 +27,13 @@ class NegativeSampling(WordRows):
     independent_cases: ClassVar[bool] = True
 
     def initialise(self, spec: OutputSpec) -> Arrays:
-        table, draws = new_table(len(spec.counts), spec), np.array([self.negatives])
-        return table | new_tickets(spec.counts, self.power) | {DRAWS: draws}
+        arrays = new_table(len(spec.counts), spec)
+        arrays |= new_tickets(spec.counts, self.power)
+        arrays[DRAWS] = np.array([self.negatives])
+        if spec.bias and self.first_guess == "frequencies":
+            log_odds = np.log(spec.counts / (spec.counts.sum() - spec.counts))  # (V,)
+            arrays[BIAS] = log_odds - self.offsets(arrays)
+        return arrays
 
     def draw_noise(self, arrays: Arrays, cases: int, rng: np.random.Generator) -> np.ndarray:
         """(cases, K) words."""

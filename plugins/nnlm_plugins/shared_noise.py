@@ -33,11 +33,18 @@ class SharedNoise(WordRows):
         512, "how many random (noise) words a batch shares", at_least=1, at_most=100_000
     )
     power: float = word_rows.power_option()
+    first_guess: str = option(
+        "frequencies",
+        "whether the output biases start equal, or at the words' frequencies",
+        choices=("uniform", "frequencies"),
+        kw_only=True,
+    )
 
     def initialise(self, spec: OutputSpec) -> Arrays:
-        """It starts by predicting each word with its share of the text."""
         table = spec.draw(len(spec.counts), spec.hidden_size)
-        bias = np.log(spec.counts / spec.counts.sum())
+        bias = self.first_biases(spec)
+        if self.first_guess == "uniform":
+            bias -= np.log(len(bias))  # NCE reads exp(score) as a probability
         return {TABLE: table, BIAS: bias} | new_tickets(spec.counts, self.power)
 
     def loss(self, z: Scores) -> tuple[float, np.ndarray, np.ndarray]:

@@ -43,6 +43,14 @@ def levels(children: np.ndarray) -> list[np.ndarray]:
     return found
 
 
+def node_counts(children: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """(2 V - 1,): for each node, the total count of the words below it."""
+    totals = np.concatenate([counts, np.zeros(len(children), counts.dtype)])
+    for inner in reversed(levels(children)):
+        totals[len(counts) + inner] = totals[children[inner]].sum(axis=1)
+    return totals
+
+
 def paths_and_codes(children: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(V, depth) each: inner nodes from the root to each word, padded with SKIP; and bits."""
     words, by_depth = len(children) + 1, levels(children)

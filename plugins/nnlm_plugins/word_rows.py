@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from nnlm import Arrays, Tieable, log_softmax, option
+from nnlm import Arrays, FirstGuess, Tieable, log_softmax, option
 from nnlm_plugins.labelled_rows import BIAS, TABLE
 
 TICKETS = "noise_tickets"  # (V,): each word's last ticket
@@ -19,7 +19,7 @@ def power_option() -> Any:
 
 
 @dataclass(frozen=True)
-class WordRows(Tieable):
+class WordRows(FirstGuess, Tieable):
     """It predicts with a softmax of each word's row times the hidden vector, plus an offset."""
 
     word_table: ClassVar[str] = TABLE

@@ -6,7 +6,7 @@ import pytest
 
 import nnlm
 from nnlm import plots
-from nnlm.api.recipe import recipe_for
+from nnlm.api.request import recipe_for
 from nnlm_plugins.hs import HierarchicalSoftmax
 from nnlm_plugins.ns import NegativeSampling
 from tests.support import NNLM, ROOT, pip_install, worst_difference
@@ -93,16 +93,18 @@ def test_an_object_whose_settings_would_not_be_saved_is_refused(tiny):
         nnlm.train(tiny, output_layer=Plain(0.5))
 
 
-def test_sgd_serves_the_exact_bundled_classes_only():
-    assert (
-        recipe_for({"arch": "cbow", "output_layer": NegativeSampling()}).plugins["trainer"].name
-        == "sgd"
-    )
-    assert (
-        recipe_for({"arch": "cbow", "output_layer": Mine()}).plugins["trainer"].name == "momentum"
-    )
-    with pytest.raises(nnlm.NnlmError, match="sgd cannot train cbow with Mine"):
-        recipe_for({"arch": "cbow", "output_layer": Mine(), "trainer": "sgd"})
+class OwnNoise(NegativeSampling):
+    def draw_noise(self, arrays, cases, rng):
+        return super().draw_noise(arrays, cases, rng)[::-1]
+
+
+def test_sgd_serves_only_the_maths_that_it_has():
+    for layer, trainer in [(NegativeSampling(), "sgd"), (Mine, "sgd"), (OwnNoise, "momentum")]:
+        assert (
+            recipe_for({"arch": "cbow", "output_layer": layer}).plugins["trainer"].name == trainer
+        )
+    with pytest.raises(nnlm.NnlmError, match="sgd cannot train cbow with OwnNoise"):
+        recipe_for({"arch": "cbow", "output_layer": OwnNoise, "trainer": "sgd"})
 
 
 def test_options_beat_presets_and_presets_beat_defaults():

@@ -13,9 +13,9 @@ from nnlm.checks.own import replay as parity
 from nnlm.data.corpus import Corpus
 from nnlm.data.vocabulary import Vocabulary
 from nnlm.files.bundled import bundled
-from nnlm.model import gradients, maths, ngram
+from nnlm.model import gradients, maths, ngram, units
+from nnlm.model.first_guess import FirstGuess
 from nnlm.model.gradients import Rows
-from nnlm.model.softmax import Softmax
 from nnlm.model.tying import Tied
 from nnlm.training.adam import Adam
 from nnlm.training.compiled import coasting_rows, fused, updates
@@ -180,14 +180,14 @@ TEXT_FAULTS = [
     ("sampled", "loss", SampledSoftmax, "loss", " + z.log_expected", ""),
     ("nce", "loss", SharedNoise, "forward", "self.noise * noise_d", "len(times) * noise_d"),
     ("nce", "gradient", NCE, "loss", "odds *= z.times", "pass"),
-    ("nce", "start", SharedNoise, "initialise", " / spec.counts.sum()", ""),
-    ("softmax", "start", Softmax, "initialise", "np.log(shares)", "shares"),
+    ("nce", "start", FirstGuess, "first_biases", " / spec.counts.sum()", ""),
+    ("softmax", "start", FirstGuess, "first_biases", "np.log(", "("),
     *[
         (f"tied_{layer}", "gradient: word_embedding", Tied, "forward", "ours[EMBEDDINGS]", "_")
         for layer in ("softmax", "sampled", "nce", "ns")
     ],
     ("tied_nce", "gradient: tied", Tied, "forward", "matmul(hidden.T", "-matmul(hidden.T"),
-    ("sampled", "loss", ngram, "dropout", "1 / (1 - share)", "1"),
+    ("sampled", "loss", units, "dropout", "1 / (1 - share)", "1"),
     ("sampled", "gradient", ngram.NGram, "forward", "drop(d_embedded)", "d_embedded"),
     ("nce", "gradient", ngram.NGram, "training_forward", "drop(d_hidden)", "d_hidden"),
     ("nce", "adamw:", Adam, "weight_rule", "rate * self.weight_decay", "self.weight_decay"),

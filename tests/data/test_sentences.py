@@ -64,7 +64,18 @@ def test_the_vocabulary_is_the_training_texts_alone(given, texts):
 @pytest.mark.parametrize("cases", ["sentences", "ngrams"])
 def test_given_splits_serve_evaluating_resuming_and_starting(cases, texts, cli, here):
     flags = ["--data", "train.txt", "--valid", "valid.txt", "--test", "test.txt", "--cases", cases]
-    cli("train", *flags, "--arch", "ngram", "--seed", 1, "--checkpoint", "run.h5", "--save", "m.h5")
+    cli(
+        "train",
+        *flags,
+        "--preset",
+        "course",
+        "--seed",
+        1,
+        "--checkpoint",
+        "run.h5",
+        "--save",
+        "m.h5",
+    )
     model = nnlm.load("m.h5")
     for scores in (nnlm.evaluate(model), nnlm.evaluate(model, "test.txt")):
         assert scores.held_out and scores["test"]["all"].ce == pytest.approx(model.history.test_ce)
@@ -72,7 +83,7 @@ def test_given_splits_serve_evaluating_resuming_and_starting(cases, texts, cli, 
         assert scores.unknown["test"] == (6 if cases == "sentences" else 0)
     assert not nnlm.evaluate(model, "train.txt").held_out
 
-    whole = nnlm.train("train.txt", **texts, cases=cases, arch="ngram", seed=1, epochs=2)
+    whole = nnlm.train("train.txt", **texts, cases=cases, preset="course", seed=1, epochs=2)
     assert worst_difference(nnlm.train(resume="run.h5", epochs=2, checkpoint="b.h5"), whole) == 0
     assert "data differs" in cli.refuses("train", "--resume", "run.h5", "--test", "valid.txt")
     started = nnlm.train(init="m.h5", output_layer="hs")

@@ -1,5 +1,7 @@
 import csv
+import re
 import statistics
+from dataclasses import dataclass
 from types import SimpleNamespace
 
 import numpy as np
@@ -18,7 +20,7 @@ def test_the_table_is_ranked_and_the_csv_has_each_run(cli, here, tiny_file):
     values = [
         nnlm.train(tiny_file, seed=seed, activation="relu").history.valid_ce for seed in (1, 2)
     ]
-    title, _, best, worse, diverged, reason = map(str.split, out.splitlines())
+    title, _, best, worse, diverged, winner, _, reason, _ = map(str.split, out.splitlines())
     assert title[-3:] == ["lower", "is", "better:"] and "diverged:" in reason
     assert best[:4] == [
         "0.1",
@@ -26,6 +28,7 @@ def test_the_table_is_ranked_and_the_csv_has_each_run(cli, here, tiny_file):
         f"{statistics.mean(values):.3f}",
         f"{statistics.stdev(values):.3f}",
     ]
+    assert winner == ["Best:", "learning-rate", "0.1."]
     assert worse[0] == "0.0001" and "failed" in diverged
     rows = list(csv.DictReader((here / "sweep.csv").read_text().splitlines()))
     assert [float(row["valid_ce"]) for row in rows[4:]] == values and "diverged" in rows[2]["error"]
@@ -69,7 +72,7 @@ def test_runs_on_other_cases_are_ranked_apart(axis, cli, here):
     first, *groups = cli("sweep", "--data", "c.txt", *grid).out.split("\n\n")
     assert "only within one" in first and len(groups) == 2
     for group in groups:
-        _, _, best, worst = map(str.split, group.splitlines())
+        _, _, best, worst, *_ = map(str.split, group.splitlines())
         assert best[0] == worst[0] and float(best[3]) <= float(worst[3])
 
 
@@ -126,16 +129,28 @@ def test_every_objective_has_a_figure_and_each_architecture_a_table_and_a_panel(
     for start in (0, 3, 6):
         figures = [row.valid_ce for row in rows[start : start + 3]]
         assert figures == sorted(figures) and "lower is better" in tables[start // 3]
-    assert "trainer momentum" in tables[0] and {"trainer", "sgd"} <= set(tables[1].split())
+    assert "trainer adam" in tables[0] and "trainer momentum" in tables[1]
+    assert "could take it: trainer=sgd" in tables[1] and "could take it: tied=True" in tables[0]
     panels = done.plot().axes
     assert [axes.get_title("left").split()[1] for axes in panels] == NINE["arch"]
-    assert all([line.get_color() for line in axes.lines] == ["C0", "C1", "C2"] for axes in panels)
+    assert "do not compare" in done.plot().get_suptitle()
+    for axes, best, table in zip(panels, rows[::3], tables, strict=True):
+        *curves, guessing = axes.lines
+        assert [line.get_color() for line in curves] == ["C0", "C1", "C2"]
+        winner = f"output_layer {best.options['output_layer']}"
+        assert winner in axes.get_title("left").partition("Best:")[2].replace("\n", " ")
+        assert winner in table.partition("Best:")[2].splitlines()[0]
+        assert guessing.get_ydata()[0] == best.by_frequency
+    # Eight words are equally common. A line's 12 are followed by a full stop and its end.
+    entropy = -(12 / 14 * np.log(12 / 14 / 8) + 2 / 14 * np.log(1 / 14))
+    guesses = [row.by_frequency for row in rows[::3]]
+    assert guesses == pytest.approx([entropy, np.log(8), np.log(8)], abs=0.02)
 
 
 def test_pairs_put_all_nine_in_one_table(corpus, here):
     (here / "p.txt").write_text("a b 9\nw x 8\nc d 7\na w 1\nb z 2\n. a 3\n")
     table = repr(run_sweep(corpus, NINE, jobs=1, epochs=1, numhid1=8, pairs="p.txt"))
-    title, header, *rows = table.splitlines()
+    title, header, *rows = table.partition("\nBest:")[0].splitlines()
     assert "5 pairs" in title and "higher" in title and len(rows) == 9 and "trainer" in header
 
 
@@ -177,10 +192,72 @@ def test_layers_are_validated_at_the_same_points_and_timed_without_that(monkeypa
     monkeypatch.setattr(
         Split, "losses", lambda *given: clock.insert(0, clock[0] + 1) or score(*given)
     )
-    grid, sizes = {"output_layer": ["hs", "ns"]}, {"arch": "ngram", "numhid1": 2, "numhid2": 2}
+    grid, sizes = {"output_layer": ["hs", "ns"]}, {"preset": "course", "numhid1": 2, "numhid2": 2}
     sizes["batchsize"] = 40  # so that it is not a short run
     done = run_sweep(words, grid, folder=None, jobs=1, **sizes)
     hs, ns = (result.model.history for result in done.results)
     assert [point.time for point in hs.validation] == [point.time for point in ns.validation] == [1]
     assert hs.seconds == 2 and [row.seconds for row in done.ranking()] == [0, 0]
     assert f"{np.exp(hs.valid_ce):.1f}" in repr(done).split()
+
+
+class Ordinary:
+    """Our softmax, as anyone would write it."""
+
+    loss_is_cross_entropy = True
+    independent_cases = True
+
+    def initialise(self, spec):
+        words = len(spec.words)
+        return {"W": spec.draw(spec.hidden_size, words), "b": np.zeros(words)}
+
+    def log_probs(self, arrays, hidden):
+        return nnlm.log_softmax(hidden @ arrays["W"] + arrays["b"])
+
+    def forward(self, arrays, hidden, targets, rng):
+        log_p = self.log_probs(arrays, hidden)
+        one_hot = np.eye(log_p.shape[1], dtype=log_p.dtype)[targets]
+        d = np.exp(log_p) - one_hot
+        gradients = {"W": hidden.T @ d, "b": d.sum(axis=0)}
+        return -(log_p * one_hot).sum(), lambda: (d @ arrays["W"].T, gradients)
+
+
+@dataclass(frozen=True)
+class Advantaged(Ordinary, nnlm.Tieable, nnlm.FirstGuess):
+    word_table = "W"
+    word_axes = {"W": 1, "b": 0}  # noqa: RUF012
+
+    def initialise(self, spec):
+        return super().initialise(spec) | {"b": self.first_biases(spec)}
+
+
+def layers_swept(corpus, layers, **options):
+    small = {"jobs": 1, "epochs": 1, "numhid1": 8, "numhid2": 8}
+    return run_sweep(corpus, {"output_layer": layers}, **small, **options)
+
+
+@pytest.mark.parametrize("preset", [None, "text", "best"])
+@pytest.mark.parametrize(("rival", "is_tied"), [(Ordinary, False), (Advantaged, True)])
+def test_the_same_maths_gets_the_same_figure(rival, is_tied, preset, corpus):
+    done = layers_swept(corpus, ["softmax", rival], preset=preset)
+    ours, theirs = (result.model for result in done.results)
+    assert ours.history.valid_ce == pytest.approx(theirs.history.valid_ce, abs=1e-5)
+    assert ours.network.output_layer.tied == is_tied and "a tie of" in repr(done)
+    assert ("Left off for all" in repr(done)) != is_tied
+
+
+def test_what_still_differs_between_rows_has_a_column(corpus):
+    done = layers_swept(corpus, ["softmax", "sampled", Ordinary], tied=True)
+    _, header, *rows = (re.split("  +", line) for line in repr(done).splitlines()[:5])
+    cells = {row[0]: dict(zip(header, row, strict=True)) for row in rows}
+    assert [cells[layer]["tied"] for layer in ("softmax", "Ordinary")] == ["True", "-"]
+    assert [cells[layer]["noise"] for layer in ("softmax", "sampled")] == ["-", "1024"]
+    layers = [result.model.network.output_layer for result in done.results[:2]]
+    assert [layer.first_guess for layer in layers] == ["uniform"] * 2
+
+
+def test_the_table_says_which_runs_were_reused(here, tiny):
+    assert "reused" not in repr(run_sweep(tiny, {"numhid2": [2]}, jobs=1))
+    done = run_sweep(tiny, {"numhid2": [2, 3]}, jobs=1)
+    assert {row.options["numhid2"]: row.reused for row in done.ranking()} == {2: 1, 3: 0}
+    assert all(f">{cell}<" in done._repr_html_() for cell in ("reused", "yes", "no"))

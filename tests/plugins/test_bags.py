@@ -61,7 +61,7 @@ def test_it_remembers_a_lines_start_under_every_layer(layer, text):
         assert p[right] > 3 * p[wrong]
 
 
-@pytest.mark.parametrize("arch", [None, Bags()])
+@pytest.mark.parametrize("arch", [None, Bags, Bags(reach=3)])
 def test_it_learns_four_grams(arch, tiny):
     model = nnlm.train(tiny, preset="text", arch=arch, **SMALL)
     assert model.network.ngram_size == 4 and model.history.valid_ce < math.log(len(model.vocab)) - 1
@@ -73,14 +73,14 @@ def test_it_learns_four_grams(arch, tiny):
         ({}, "bags"),
         ({"output_layer": "hs", "epochs": 1}, "bags"),
         ({"preset": "course"}, "ngram"),
-        ({"trainer": "adam"}, "ngram"),
+        ({"trainer": "adam"}, "bags"),
         ({"arch": "cbow"}, "cbow"),
     ],
 )
 def test_it_is_the_default_on_text_alone(named, arch, text, tiny_file):
     for data in (text, nnlm.load_dataset(text), [["a", "b"]] * 99):
-        assert Training(data, named).recipe.plugins["arch"].name == arch
-    assert Training(tiny_file, {}).recipe.plugins["arch"].name == "ngram"
+        assert Training(data, named).request.draft.plugins["arch"].name == arch
+    assert Training(tiny_file, {}).request.draft.plugins["arch"].name == "ngram"
 
 
 def test_the_course_keeps_its_network_on_text(text, capsys):
@@ -122,10 +122,9 @@ def test_the_default_beats_counting_on_a_short_text():
     assert ours < 0.95 * kneser_ney.perplexity(data, data.test)
 
 
-def test_a_run_of_bags_keeps_the_presets_way_of_training(text):
-    model = nnlm.train(text, epochs=1, **SMALL)
-    for options in ({"arch": "bags"}, {"init": model}):
-        trainer = Training(text, options).start().trainer
-        assert trainer.schedule == "linear" and trainer.weight_decay > 0
-    course = nnlm.train(text, preset="course", **SMALL)
-    assert Training(text, {"init": course}).recipe.plugins["trainer"].name == "momentum"
+def test_a_run_from_a_model_is_trained_in_the_way_that_suits_its_data(text):
+    for preset in (None, "course"):
+        model = nnlm.train(text, preset=preset, epochs=1, **SMALL)
+        run = Training(text, {"init": model}).start()
+        assert run.trainer.schedule == "linear" and run.trainer.weight_decay > 0
+        assert run.model.network == model.network

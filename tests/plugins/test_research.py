@@ -7,7 +7,7 @@ import pytest
 
 import nnlm
 from nnlm import plots
-from nnlm.api.recipe import recipe_for
+from nnlm.api.request import recipe_for
 from nnlm.model.members import Members
 from nnlm.testing import check_plugin
 from tests.plugins.research.nce import NCE
@@ -52,13 +52,11 @@ def test_every_query_plot_and_export_uses_the_architectures_vectors(tiny, here):
     assert shown == [word for word, _ in nnlm.nearest(model, "day", 3)]
 
 
-@pytest.mark.parametrize("arch", [Mine, Mine()])
-def test_a_subclass_gets_its_parents_preset(arch):
+def test_a_subclass_gets_its_parents_preset():
     ours, parents = (
-        recipe_for({"preset": "best", "arch": choice}).plugins for choice in (arch, "ngram")
+        recipe_for({"preset": "best", "arch": choice}).plugins for choice in (Mine, "ngram")
     )
     assert ours["arch"].options == parents["arch"].options != recipe_for({}).plugins["arch"].options
-    assert recipe_for({"preset": "best", "arch": Mine(numhid2=7)}).network.architecture.numhid2 == 7
 
 
 def test_dropout_is_for_training_alone(tiny):

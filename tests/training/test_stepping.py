@@ -268,7 +268,7 @@ def test_costly_validation_on_text_is_rarer():
     words = np.random.default_rng(0).integers(30_000, size=(4000, 100)).astype(str).tolist()
     text = nnlm.load_dataset(words)
     intervals = [
-        Training(text, {"arch": "ngram", "output_layer": layer}).start().settings.validate_every
+        Training(text, {"preset": "course", "output_layer": layer}).start().settings.validate_every
         for layer in ("softmax", "hs", "ns")
     ]
     assert intervals[0] == intervals[1] <= 2000 and intervals[2] > 30_000

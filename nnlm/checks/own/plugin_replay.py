@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from nnlm.api.recipe import recipe_for
+from nnlm.api.request import recipe_for
 from nnlm.checks.dumps import ONE_PASS, Comparison, compare, compare_arrays, scalars
 from nnlm.compiling import can_compile
 from nnlm.data.corpus import Corpus, Examples

@@ -10,7 +10,7 @@ import numpy as np
 
 from nnlm import course, matfile
 from nnlm.api.loading import course_model, load
-from nnlm.api.recipe import recipe_for
+from nnlm.api.request import recipe_for
 from nnlm.api.training import Training, new_run
 from nnlm.checks.dumps import ONE_PASS, WHOLE_RUN, Comparison, compare, compare_arrays, scalars
 from nnlm.checks.own import plugin_replay
@@ -87,7 +87,7 @@ def _replay_network(dump: Mapping[str, Any]) -> Iterator[Comparison]:
     for ours, (name, theirs) in zip(batches, dump["batches"].items(), strict=False):
         yield compare(f"batching: {name}", ours, theirs, 0)
 
-    run = new_run(dataset, recipe_for(options))
+    run = new_run(dataset, recipe_for(options, dataset))
     yield from compare_arrays("start", run.model.arrays, dump["initial"], 0)
     yield from _one_pass("first pass", dump["first_pass"])
     yield from _one_pass("later pass", dump["later_pass"])
@@ -107,7 +107,7 @@ def _replay_network(dump: Mapping[str, Any]) -> Iterator[Comparison]:
 
 
 def _run(dataset: Dataset, options: Mapping[str, Any], is_fused: bool) -> Run:
-    run = new_run(dataset, recipe_for(options))
+    run = new_run(dataset, recipe_for(options, dataset))
     run.job = replace(run.job, plan=Plan(is_compiled=is_fused, is_fused=is_fused))
     return run
 

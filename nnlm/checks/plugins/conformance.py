@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from nnlm.api.recipe import recipe_for
 from nnlm.api.registry import KINDS, kind_of_class, registry
+from nnlm.api.request import recipe_for
 from nnlm.checks.plugins import derivatives, independence, learned, predictions, steps
 from nnlm.checks.plugins.trial import DoesNotApply, Failure, Outcome, Subject, small_recipe
 from nnlm.errors import CompilerOffError, NnlmError, log

@@ -5,7 +5,7 @@ import numpy as np
 from nnlm.checks.plugins.languages import one_sentence, skewed_language, toy_text
 from nnlm.checks.plugins.trial import DoesNotApply, Failure, Subject, Trial, demand, small_recipe
 from nnlm.data.corpus import Corpus
-from nnlm.model.scoring import Split
+from nnlm.model.scoring import Split, frequency_ce
 from nnlm.training.adam import Adam
 
 _RUN_LENGTHS = (2, 30)  # in epochs; only a slow learner needs the second run
@@ -74,7 +74,7 @@ def held_out_text(subject: Subject) -> None:
         trial = Trial({**subject.options, "epochs": epochs}, language=text)
         split = Split(trial.network, Corpus.joined([text.valid, text.test]))
         ours = split.losses(trial.run.train().arrays).mean()
-        by_frequency = -np.log(counts[split.targets] / counts.sum()).mean()
+        by_frequency = frequency_ce(counts, split.targets)
         if ours < 0.95 * by_frequency:
             return
     raise Failure(

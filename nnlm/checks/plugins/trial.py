@@ -7,8 +7,11 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from nnlm.api import presets, training
-from nnlm.api.recipe import Recipe, recipe_for
+from nnlm.api import training
+from nnlm.api.presets import Preset
+from nnlm.api.recipe import Recipe
+from nnlm.api.registry import KINDS
+from nnlm.api.request import preset_named, recipe_for, refuse_loose_attributes
 from nnlm.api.starting import Start
 from nnlm.checks.plugins.languages import FEW_WORDS, toy_language, zipf_language
 from nnlm.data.corpus import Examples
@@ -16,14 +19,38 @@ from nnlm.data.dataset import Dataset
 from nnlm.model.gradients import Gradients
 from nnlm.model.model import Model
 from nnlm.model.protocols import Arrays
+from nnlm.options import option_values, options_of
 
 # Offered to whichever plugins have such options.
-SMALL = {"numhid1": 4, "numhid2": 6, "ngram.init_wt": 0.3, "window": 2, "sample": 0}
-SMALL |= {"batchsize": 20, "seed": 0, "epochs": 4, "threads": 1}
+SMALL = {
+    "arch.numhid1": 4,
+    "arch.numhid2": 6,
+    "ngram.context": 3,
+    "ngram.init_wt": 0.3,
+    "arch.window": 2,
+    "arch.sample": 0,
+    "trainer.batchsize": 20,
+    "seed": 0,
+    "epochs": 4,
+    "threads": 1,
+}
 
 
-def small_recipe(options: Mapping[str, Any]) -> Recipe:
-    return recipe_for({**options, "preset": presets.preset_options(options.get("preset")) | SMALL})
+def small_recipe(options: Mapping[str, Any], language: Dataset | None = None) -> Recipe:
+    """Finite differences need a tiny network. So an object keeps only what was changed on it."""
+    options = dict(options)
+    for kind in KINDS:
+        if not isinstance(plugin := options.get(kind), str | type | None):
+            refuse_loose_attributes(plugin)
+            options = {**_changed_on(plugin, kind), **options, kind: type(plugin)}
+    named = preset_named(options.get("preset") or "course")
+    return recipe_for(options | {"preset": Preset({**named.defaults, **SMALL})}, language)
+
+
+def _changed_on(plugin: object, kind: str) -> dict[str, Any]:
+    fields = options_of(plugin)
+    values = option_values(plugin).items()
+    return {f"{kind}.{name}": value for name, value in values if value != fields[name].default}
 
 
 class Trial:
@@ -39,7 +66,7 @@ class Trial:
         language = language or toy_language()
         self.options, self.words = options, len(language.vocabulary)
         vectors = np.random.default_rng(5).normal(size=(self.words, 3))  # as from a trained model
-        recipe = small_recipe({**options, "dtype": dtype})
+        recipe = small_recipe({**options, "dtype": dtype}, language)
         self.run = training.new_run(language, recipe, start, init_vectors=vectors)
         self.network, self.arrays = self.run.job.network, self.run.job.arrays
         self.plugins = [choice for choice in options.values() if not isinstance(choice, str)]

@@ -11,6 +11,7 @@ from nnlm.api.loading import course_model
 from nnlm.checks.diagnosis import Finding, likely_cause
 from nnlm.checks.solutions import material, stages
 from nnlm.checks.solutions.recordings import Record, text_in, words_in
+from nnlm.display import Ranking
 from nnlm.files.course_structs import SavedModel
 from nnlm.files.octave_arrays import checked_weights
 from nnlm.queries.neighbours import distance, nearest
@@ -78,10 +79,13 @@ def _query_problem(name: str, record: Record, said: str) -> str | None:
             return None if shows(said, [right]) else "neither returns nor prints the distance."
         suspects = [("is the square of the distance.", np.array([[right**2]]))]
         return likely_cause(result, np.array([[right]]), 1, suspects, 1e-5)
+    ranked: Ranking
     if name == "predict_next_word":
-        asked, ranked = material.QUERY_WORDS, predict(model, material.QUERY_WORDS, material.LISTED)
+        asked = material.QUERY_WORDS
+        ranked = predict(model, asked, material.LISTED)
     else:
-        asked, ranked = material.WORDS[:1], nearest(model, material.WORDS[0], material.LISTED)
+        asked = material.WORDS[:1]
+        ranked = nearest(model, asked[0], material.LISTED)
     listed = [word for word in re.findall(_WORD, said) if word not in asked]
     if list(dict.fromkeys(listed)) != [word for word, _ in ranked]:
         return "lists the wrong words: check the words that it asks about, and its sort."

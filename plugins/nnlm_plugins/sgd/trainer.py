@@ -13,6 +13,9 @@ from nnlm_plugins.skipgram import SkipGram
 if TYPE_CHECKING:
     from nnlm_plugins.sgd.epoch import Epoch
 
+# The methods whose work the kernels do in their own way.
+_BUILT_IN = ("initialise", "examples", "windows", "forward", "training_forward", "draw_noise")
+
 
 @dataclass(frozen=True)
 class SGD:
@@ -33,13 +36,12 @@ class SGD:
 
     def serves(self, network: Network) -> bool:
         """The kernels would ignore a subclass's own maths, but they follow any tree."""
-        layer = type(network.output_layer)
-        is_hs = issubclass(layer, HierarchicalSoftmax) and (
-            layer.forward is HierarchicalSoftmax.forward
-            and layer.initialise is HierarchicalSoftmax.initialise
+        is_tied = network.top is not network.output_layer
+        return (
+            not is_tied
+            and _works_like(network.architecture, CBOW, SkipGram)
+            and _works_like(network.output_layer, HierarchicalSoftmax, NegativeSampling)
         )
-        is_ns = layer is NegativeSampling and network.top is network.output_layer  # not tied
-        return type(network.architecture) in (CBOW, SkipGram) and (is_hs or is_ns)
 
     def prepare(self, job: Job) -> None:
         self._epoch(job, 1).compile()
@@ -59,3 +61,12 @@ class SGD:
         from nnlm_plugins.sgd.epoch import Epoch
 
         return Epoch(job, number, self.rate)
+
+
+def _works_like(plugin: object, *classes: type) -> bool:
+    """Whether it is one of the classes, with that class's own methods for training."""
+    return any(
+        isinstance(plugin, known)
+        and all(getattr(type(plugin), m, None) is getattr(known, m, None) for m in _BUILT_IN)
+        for known in classes
+    )

@@ -69,7 +69,8 @@ class _Cache:
     def __init__(self, function: Any, sources: list[Path], options: dict[str, Any]) -> None:
         from numba.core.caching import FunctionCache, NullCache
 
-        self._name, self._disk = function.__name__, NullCache()
+        self._name = function.__name__
+        self._disk = NullCache()
         contents = [path.read_bytes() for path in sources]  # a misspelled source is an error
         with suppress(OSError, RuntimeError):  # a function with no file, or no writable folder
             own = Path(inspect.getfile(function))
@@ -105,7 +106,9 @@ class _Entries:
     """
 
     def __init__(self, folder: Path, family: str, version: str, options: dict[str, Any]) -> None:
-        self._folder, self._family, self._current = folder, family, f"{family}-{version}"
+        self._folder = folder
+        self._family = family
+        self._current = f"{family}-{version}"
         # `fastmath` may be a set, whose order changes from run to run.
         self._options = sorted((k, sorted(v) if type(v) is set else v) for k, v in options.items())
 

@@ -42,7 +42,8 @@ def spread(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Res
     pool, threads = _crew.get()
     if (threads := min(threads, len(pieces))) < 2:
         return [work(piece) for piece in pieces]
-    waiting, results = iter(range(len(pieces))), {}
+    waiting = iter(range(len(pieces)))
+    results = {}
 
     def take_pieces() -> None:
         try:
@@ -80,7 +81,8 @@ def working(threads: int | None = None) -> Iterator[None]:
 
             _blas.cache_clear()  # another library may have been loaded since
             undo.enter_context(one_blas_thread())
-            most, limit = usable_cores(), functools.partial(_blas().limit, limits=1)
+            most = usable_cores()
+            limit = functools.partial(_blas().limit, limits=1)
             # With MKL and OpenMP a limit holds only for the thread that sets it.
             pool = undo.enter_context(ThreadPoolExecutor(max(1, most - 1), initializer=limit))
         undo.callback(_crew.reset, _crew.set((pool, min(threads or most, most))))

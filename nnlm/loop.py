@@ -12,8 +12,12 @@ from nnlm.model.model import Model
 
 def train(epochs: int, data: DataSource = None, seed: int = 42) -> Model:
     """Train the course's network as the course does, and print each epoch's cross entropy."""
-    batchsize, learning_rate, momentum = 100, 0.1, 0.9
-    numhid1, numhid2, init_wt = 50, 200, 0.01
+    batchsize = 100
+    learning_rate = 0.1
+    momentum = 0.9
+    numhid1 = 50
+    numhid2 = 200
+    init_wt = 0.01
     inputs, targets, *_, vocab = course.load_data(batchsize, data)  # (3, 100, M) and (1, 100, M)
 
     draw = course.randn(seed)  # Octave's own random numbers

@@ -81,7 +81,8 @@ class OctaveRandn:
         for at in np.flatnonzero(~accepted).tolist():
             if at < cursor:
                 continue
-            cursor, i = at + 1, layer[at]
+            cursor = at + 1
+            i = layer[at]
             if i > 0:
                 y = (height[i - 1] - height[i]) * uniform() + height[i]
                 accepted[at] = y < _bell(draws[at])

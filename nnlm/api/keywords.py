@@ -71,7 +71,8 @@ def with_option_help(function: Function) -> Function:
     texts = []
     for name, parameter in inspect.signature(function).parameters.items():
         if name in OWNERS or name in CHOICES:
-            text, has_default = f"{name}: {meaning(name)}", parameter.default is not parameter.empty
+            text = f"{name}: {meaning(name)}"
+            has_default = parameter.default is not parameter.empty
             texts.append(text if has_default else text.partition(" Default")[0])
     lines = (textwrap.fill(text, 92, subsequent_indent="    ") for text in texts)
     function.__doc__ = (inspect.getdoc(function) or "").replace("{options}", "\n".join(lines))

@@ -51,11 +51,13 @@ def load(path: PathLike, plugins: Sequence[object] = (), *, limit: int | None = 
 def course_model(saved: course_structs.SavedModel) -> Model:
     """A model around the course's five parameters."""
     words, weights, seed, data, counts = saved
-    numhid1, (inputs, numhid2) = weights[EMBEDDINGS].shape[1], weights["embed_to_hid_weights"].shape
+    numhid1 = weights[EMBEDDINGS].shape[1]
+    (inputs, numhid2) = weights["embed_to_hid_weights"].shape
     recipe = recipe_for({"numhid1": numhid1, "numhid2": numhid2, "context": inputs // numhid1})
     records = {kind: recipe.plugins[kind] for kind in ("arch", "output_layer")}
     settings = {} if seed is None else {"seed": seed}
-    vocabulary, record = Vocabulary(words, counts), upgrade_record(dict(data))
+    vocabulary = Vocabulary(words, counts)
+    record = upgrade_record(dict(data))
     return Model(vocabulary, weights, recipe.network, records, settings, record)
 
 

@@ -108,7 +108,8 @@ class Start:
         """In the model's own architecture, another size can only be one that the user gave."""
         if self.model.network is None or type(self.model.network.architecture) is not type(arch):
             return
-        theirs, ours = option_values(self.model.network.architecture), option_values(arch)
+        theirs = option_values(self.model.network.architecture)
+        ours = option_values(arch)
         for name in options_with_role(arch, "size"):
             if theirs.get(name) != ours.get(name):
                 raise NnlmError(
@@ -122,7 +123,10 @@ class Transfer:
     """Carries a start's weights over to a new run's arrays, word by word."""
 
     def __init__(self, start: Start, dataset: Dataset, recipe: Recipe) -> None:
-        self._start, self._old, self._dataset, self._recipe = start, start.model, dataset, recipe
+        self._start = start
+        self._old = start.model
+        self._dataset = dataset
+        self._recipe = recipe
         self._rows = self._old.vocabulary.rows_of(dataset.vocabulary.words)  # (V,); -1 if new
         self._known = np.flatnonzero(self._rows >= 0)
         self._has_same_words = self._old.vocab == dataset.vocabulary.words
@@ -142,8 +146,11 @@ class Transfer:
 
     def carry_over(self, lower: Arrays, upper: Arrays) -> dict[str, str]:
         """Fill in the architecture's arrays and the output layer's. Returns the model's record."""
-        arch, layer = self._recipe.parts["arch"], self._recipe.parts["output_layer"]
-        kept, vectors, network = [EMBEDDINGS], self._old.vectors.matrix, self._recipe.network
+        arch = self._recipe.parts["arch"]
+        layer = self._recipe.parts["output_layer"]
+        kept = [EMBEDDINGS]
+        vectors = self._old.vectors.matrix
+        network = self._recipe.network
         if self._start.is_like("arch", arch.instance):
             others = {name: array for name, array in lower.items() if name != EMBEDDINGS}
             kept += self._carried(network.arch_members, others, self._has_same_words)
@@ -158,7 +165,8 @@ class Transfer:
                 "there is nothing to start from."
             )
         is_alike = self._old.is_next_word == network.is_next_word
-        if is_alike and self._start.is_like("output_layer", new := layer.instance):
+        new = layer.instance
+        if is_alike and self._start.is_like("output_layer", new):
             old = self._old.network and self._old.network.output_layer
             is_same = type(old) is type(new) and option_values(old) == option_values(new)
             kept += self._carried(network.layer_members, upper, is_same and self._has_same_words)
@@ -187,14 +195,18 @@ class Transfer:
             return False
         rows: Any = ...
         if word_axis is not None:
-            old, new = np.moveaxis(old, word_axis, 0), np.moveaxis(new, word_axis, 0)
-            old, rows = old[self._rows[self._known]], self._known
-        if fits := old.shape == new[rows].shape:
+            old = np.moveaxis(old, word_axis, 0)
+            new = np.moveaxis(new, word_axis, 0)
+            old = old[self._rows[self._known]]
+            rows = self._known
+        fits = old.shape == new[rows].shape
+        if fits:
             new[rows] = old
         return fits
 
     def _report(self, kept: list[str], arrays: Arrays) -> None:
-        name, size = self._start.name, len(self._rows)
+        name = self._start.name
+        size = len(self._rows)
         share = f"{len(self._known):,} of {size:,} words"
         log.info(f"Kept from {name}, for {share}: {', '.join(kept)}")
         new = [array for array in arrays if array not in kept]

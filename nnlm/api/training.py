@@ -183,7 +183,8 @@ def new_run(
     init_vectors: np.ndarray | None = None,
 ) -> Run:
     """A run whose model has its starting weights."""
-    network, settings = recipe.network, _seeded(recipe)
+    network = recipe.network
+    settings = _seeded(recipe)
     if (n := dataset.ngram_size) and network.is_next_word and network.ngram_size > n:
         raise NnlmError(f"{dataset.name} holds {n}-grams, so the context is at most {n - 1} words.")
     if dataset.repeated_splits:

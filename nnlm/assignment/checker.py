@@ -64,7 +64,8 @@ def _mark_as_it_stands(exercises: Exercises, blank: Blank) -> Mark:
 
 
 def _large_case(blank: Blank) -> Case:
-    case, rng = octave_cases()[0], np.random.default_rng(0)
+    case = octave_cases()[0]
+    rng = np.random.default_rng(0)
     given = {name: rng.uniform(-LARGE, LARGE, case[name].shape) for name in blank.arguments}
     right = _RIGHT_BLANKS[blank.function](*given.values())
     return case | given | {blank.quantity: right, "is_large": True}

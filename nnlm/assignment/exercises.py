@@ -63,7 +63,8 @@ class Exercises:
     """The student's own functions, which they have asked us to run."""
 
     def __init__(self, program: Program, path: Path | None = None) -> None:
-        self.program, self.path = program, path  # there is no path in a running notebook
+        self.program = program
+        self.path = path  # there is no path in a running notebook
 
     @classmethod
     def load(
@@ -127,7 +128,8 @@ class Exercises:
     def _never_defined(self, function: str, failure: Failure) -> StudentError:
         """A syntax error is the fault of the function in which it stands, and hides the others."""
         source, error = failure
-        fault, advice = python_fault(error), numpy_form(error)
+        fault = python_fault(error)
+        advice = numpy_form(error)
         if not self.path:
             return StudentError(
                 f"The cell with {function} failed when you last ran it ({fault.message}). "

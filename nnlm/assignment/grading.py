@@ -35,7 +35,8 @@ def grade(
     """Each solution's name and marks, in the order of their paths."""
     jobs = checked("jobs", usable_cores() if jobs is None else jobs, "int", at_least=1)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        rows, stop = rows_of(Path(submissions), Path(scratch)), threading.Event()
+        rows = rows_of(Path(submissions), Path(scratch))
+        stop = threading.Event()
         # Each thread mostly waits for its process.
         pool = ThreadPoolExecutor(jobs, initializer=lambda: cancelled.set(stop))
         try:

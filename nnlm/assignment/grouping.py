@@ -30,7 +30,8 @@ def octave_solutions(folder: Path, sources: Mapping[Path, str]) -> Iterator[Solu
     """One for each version of fprop.m or train.m. A file's function tells its own name."""
     by_beginning: dict[str, dict[tuple[str, str], Path]] = defaultdict(dict)
     for path, source in sources.items():
-        stem, function = path.name.removesuffix(".txt").removesuffix(".m"), _FUNCTION.search(source)
+        stem = path.name.removesuffix(".txt").removesuffix(".m")
+        function = _FUNCTION.search(source)
         name = function[1] if function and function[1] in stem else stem
         beginning, _, version = stem.rpartition(name)
         by_beginning[beginning][name, version] = path
@@ -55,7 +56,8 @@ class PythonFiles:
     """The Python files and notebooks of one folder, and what each needs of the others."""
 
     def __init__(self, folder: Path, sources: Mapping[Path, str]) -> None:
-        self._folder, self._sources = folder, dict(sources)
+        self._folder = folder
+        self._sources = dict(sources)
         self._modules = {path: _name_parts(path) for path in sources if ".py" in path.suffixes}
         self._imports: dict[Path, dict[str, Path]] = {}
         imported = {path for file in sources for path in self._imported_by(file).values()}
@@ -65,7 +67,8 @@ class PythonFiles:
         """A file with all that it imports. Only files that never import each other share names."""
         name = re.sub(r"(?<=.)\.(json|txt)$", "", main.name)
         shared = self._shared_with(main) if kind == "port" and main in self._loose else []
-        files, waiting = {path.name: path for path in shared} | {name: main}, [main]
+        files = {path.name: path for path in shared} | {name: main}
+        waiting = [main]
         run = tuple(files)
         while waiting:
             new = {n: p for n, p in self._imported_by(waiting.pop()).items() if n not in files}
@@ -97,7 +100,8 @@ class PythonFiles:
         """By the names under which they are imported."""
         if file not in self._imports:
             source = self._sources.get(file) or source_of(file)
-            self._sources[file], self._imports[file] = source, {}
+            self._sources[file] = source
+            self._imports[file] = {}
             for package, names, script in _IMPORT.findall(source):
                 parts = [name.split()[0] for name in names.split(",") if name.strip()]
                 for module in [package, script, *(f"{package}.{part}" for part in parts)]:
@@ -110,7 +114,8 @@ class PythonFiles:
 
     def _shared_with(self, main: Path) -> list[Path]:
         """The loose files that define what it calls but lacks."""
-        files, others = [main], self._alike(main, self._loose)
+        files = [main]
+        others = self._alike(main, self._loose)
         for file in files:
             for name in dict.fromkeys(re.findall(r"(?<![\w.])(\w+) ?\(", self._sources[file])):
                 homes = [p for p in (*files, *others) if name in definitions(self._sources[p])]

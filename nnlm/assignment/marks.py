@@ -25,7 +25,10 @@ BLANKS = [
 
 FUNCTIONS = (*(blank.function for blank in BLANKS), "fprop", "backprop")
 
-RIGHT, WRONG, EMPTY, NOT_CHECKED = "right", "wrong", "unfilled", "not checked"
+RIGHT = "right"
+WRONG = "wrong"
+EMPTY = "unfilled"
+NOT_CHECKED = "not checked"
 _LABELS = {RIGHT: "ok", WRONG: "FAIL", EMPTY: "FAIL", NOT_CHECKED: "-"}
 
 
@@ -73,7 +76,8 @@ class Marks(NamedTuple):
     def lines(self) -> list[str]:
         """A line or two for each blank, and last the total or the fault outside the blanks."""
         names = [f"{number}. {blank.function}" for number, blank in enumerate(BLANKS, 1)]
-        lines, rest = [], self.parts[-1]
+        lines = []
+        rest = self.parts[-1]
         for name, mark in zip([*names, "the rest"], self.parts, strict=True):
             lines.append(f"{_LABELS[mark.outcome]:<6}{name}")
             if mark.problem:

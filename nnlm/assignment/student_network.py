@@ -22,7 +22,8 @@ class _StudentNetwork(Network):
     def loss_and_gradients(
         self, arrays: Arrays, batch: Examples, rng: np.random.Generator
     ) -> tuple[float, Gradients]:
-        inputs, weights = batch.contexts.T, _in_octaves_shapes(arrays)
+        inputs = batch.contexts.T
+        weights = _in_octaves_shapes(arrays)
         states = self.exercises.call("fprop", inputs, weights)
         _check_shape("the output layer", states[2], (len(arrays["output_bias"]), inputs.shape[1]))
         gradients = self.exercises.call("backprop", inputs, batch.targets, states, weights)

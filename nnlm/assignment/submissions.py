@@ -70,7 +70,8 @@ class _Walk:
         entries = [p for p in entries_of(folder) if p not in self._taken and _may_be_work(p)]
         is_ones_own = bool(place.parts) and any(s.main.stem in _HANDED_OUT for s in found)
         for entry in entries:
-            here, is_wrapper = place / entry.name, is_top and not found and len(entries) == 1
+            here = place / entry.name
+            is_wrapper = is_top and not found and len(entries) == 1
             try:
                 rows = self._inside(entry, here, is_wrapper)
             except (NnlmError, OSError) as error:
@@ -100,7 +101,8 @@ def _may_be_work(path: Path) -> bool:
 
 def _unzipped(path: Path, scratch: Path, limits: tuple[int, int]) -> Path:
     """zipfile keeps each file inside the folder, and to the size that it declares."""
-    folder, (megabytes, files) = Path(tempfile.mkdtemp(dir=scratch)), limits
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    (megabytes, files) = limits
     try:
         with zipfile.ZipFile(path) as archive:
             members = [member for member in archive.infolist() if _is_wanted(member)]

@@ -11,7 +11,8 @@ from nnlm.data.fetching import NEARBY
 from nnlm.experiments.questions import EXPERIMENTS, instructions
 from nnlm.files.reading import PathLike
 
-EXERCISES, NOTEBOOK = "exercises.py", "exercises.ipynb"
+EXERCISES = "exercises.py"
+NOTEBOOK = "exercises.ipynb"
 STARTER = Path(__file__).with_name("starter")
 _BATCHES = "range(inputs.shape[2])"
 

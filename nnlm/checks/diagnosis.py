@@ -46,7 +46,8 @@ def likely_cause(
     """The rest of a sentence about the result, or None if it is right."""
     if cause := _not_numbers(result):
         return cause
-    got, tolerance = np.asarray(result, float), tolerance or tolerance_for(result)
+    got = np.asarray(result, float)
+    tolerance = tolerance or tolerance_for(result)
     if right.shape[1] == 1 and got.shape in (right.shape[:1], ()) and got.size == right.size:
         got = got.reshape(right.shape)  # a flat vector is as good as a column
     if got.size and not got.any() and right.any():

@@ -76,7 +76,8 @@ class _Notes(logging.Handler):
 def main(args: Sequence[str] | None = None) -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for words that the locale lacks
-    logger, notes = logging.getLogger("nnlm"), _Notes()
+    logger = logging.getLogger("nnlm")
+    notes = _Notes()
     logger.setLevel(logging.INFO)
     logger.addHandler(notes)
     try:

@@ -90,7 +90,8 @@ def grade(submissions: str, csv: str | None, timeout: float, jobs: int | None, f
     This runs the students' code with your own rights, and is no sandbox. Use a container or a
     spare account for code that you do not trust.
     """
-    output, students = Output(csv, "marks.csv", grading.TABLE, force), {}
+    output = Output(csv, "marks.csv", grading.TABLE, force)
+    students = {}
     note("Running the students' code with your own rights. This is no sandbox.")
     with stops_as_ctrl_c(), closing(grading.grade(submissions, timeout, jobs)) as rows:
         for name, row in rows:

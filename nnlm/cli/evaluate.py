@@ -61,7 +61,8 @@ def evaluate(
       nnlm evaluate model.h5
       nnlm evaluate vectors.h5 --pairs wordsim353.tsv
     """
-    model, encoding = load(path), how["encoding"]
+    model = load(path)
+    encoding = how["encoding"]
     if data is not None or how["column"] is not None or not (analogies or pairs):
         try:
             model.next_word_network()

@@ -53,8 +53,10 @@ def option_flags(names: Sequence[str]) -> Decorator:
 
 
 def _flag(name: str) -> Decorator:
-    owner, text = OWNERS[name], meaning(name)
-    field, spelling = options_of(owner)[name], "--" + name.replace("_", "-")
+    owner = OWNERS[name]
+    text = meaning(name)
+    field = options_of(owner)[name]
+    spelling = "--" + name.replace("_", "-")
     if isinstance(field.default, bool):
         return click.option(f"{spelling}/--no-{spelling[2:]}", name, default=None, help=text)
     choices = [choice for choice in field.metadata["choices"] if choice not in RETIRED]

@@ -65,7 +65,8 @@ def nearest(
     """
     if csv is not None:
         check_output(csv, _NEIGHBOURS, force, path)
-    model, [word] = load(path), typed_words(words, 1)
+    model = load(path)
+    [word] = typed_words(words, 1)
     found = neighbours.nearest(model, word, k, metric=metric)
     note(f"By {found.header[1]}:")
     click.echo(printing.neighbours_text(found))
@@ -83,7 +84,8 @@ def distance(path: str, words: Sequence[str], metric: str | None) -> None:
     \b
       nnlm distance model.h5 he she
     """
-    model, (a, b) = load(path), typed_words(words, 2)
+    model = load(path)
+    (a, b) = typed_words(words, 2)
     metric = neighbours.chosen_metric(model, metric)
     value = neighbours.distance(model, a, b, metric=metric)
     note("Cosine distance (1 - cosine):" if metric == "cosine" else "Euclidean distance:")
@@ -107,7 +109,8 @@ def analogy(path: str, words: Sequence[str], k: int, rule: str | None) -> None:
     \b
       nnlm analogy model.h5 he his they --rule offset
     """
-    model, (a, b, c) = load(path), typed_words(words, 3)
+    model = load(path)
+    (a, b, c) = typed_words(words, 3)
     result = neighbours.analogy(model, a, b, c, k, rule=rule)
     if result.rule == "distance":
         note("By the Euclidean distance rule (--rule offset is the usual one for word2vec):")

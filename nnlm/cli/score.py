@@ -67,7 +67,8 @@ def score(path: str, file: str, by_word: bool, csv: str | None, force: bool, **h
             f"{scorer.limitation} --words scores the words that it can. For totals, train on text "
             "with --cases sentences."
         )
-    batches, tally = map(scorer, _batches(file, **how)), Tally()
+    batches = map(scorer, _batches(file, **how))
+    tally = Tally()
     lines = _printed(batches, by_word, tally, must_finish=csv is not None)
     with cores.working():
         if csv is None:

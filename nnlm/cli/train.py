@@ -136,7 +136,8 @@ class _Announcer(Listener):
             note(f"Using {plugin.summary()}")
         data, settings = run.dataset, run.settings
         label = "sample (synthetic)" if data.name == "sample" else data.name
-        n, tokens = data.ngram_size, len(data.train)
+        n = data.ngram_size
+        tokens = len(data.train)
         amount = f"{tokens // n:,} {n}-grams" if n else f"{tokens:,} tokens"
         note(f"Data: {label}, {len(data.vocabulary):,} words, {amount} for training")
         epochs = f"{settings.epochs}, {settings.dtype}{', shuffled' if settings.shuffle else ''}"

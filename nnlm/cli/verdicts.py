@@ -78,7 +78,8 @@ def print_marks(marks: Marks) -> int:
 
 
 def print_row(student: str, marks: Marks) -> None:
-    line, (*blanks, rest) = f"{student}: {marks.summary()}", marks.parts
+    line = f"{student}: {marks.summary()}"
+    (*blanks, rest) = marks.parts
     if marks.right is None:
         parts = [*(mark for mark in blanks if mark.outcome == NOT_CHECKED), rest]
         reasons = (m.problem for m in parts if m.problem and not m.problem.endswith(NOT_REACHED))

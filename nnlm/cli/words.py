@@ -17,7 +17,8 @@ class WordsCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         options = [p for p in self.get_params(ctx) if isinstance(p, click.Option)]
         takes_value = {name: not option.is_flag for option in options for name in option.opts}
-        escaped, is_value = [], False
+        escaped = []
+        is_value = False
         for arg in args:
             is_option = re.sub(r"=.*|(?<=^-\w)\d+$", "", arg) in takes_value
             escaped.append(arg if is_value or is_option or arg[:1] != "-" else _ESCAPE + arg)

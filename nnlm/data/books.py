@@ -11,12 +11,14 @@ from nnlm.files.reading import whole_lines
 _MARKER = re.compile(r"(?im)^\s?\*{3} ?(START|END) OF (?:THE|THIS) PROJECT GUTENBERG E")
 _CLOSING_MARK = re.compile(r"""[.!?:;]["'”’»)\]_]*$""")
 _HEAD = 200_000  # characters, which decide
-_WIDTHS, _FEWEST_BREAKS = (50, 120), 10
+_WIDTHS = (50, 120)
+_FEWEST_BREAKS = 10
 
 
 def as_clean_copy(blocks: Iterator[str], always_join: bool, changes: set[str]) -> Iterator[str]:
     """The text with a paragraph on each line, and no licence. It adds what it did to `changes`."""
-    head, size = [], 0
+    head = []
+    size = 0
     while size < _HEAD and (block := next(blocks, "")):
         head.append(block)
         size += len(block)
@@ -29,13 +31,15 @@ def as_clean_copy(blocks: Iterator[str], always_join: bool, changes: set[str]) -
         return
     if joins:
         changes.add("joined wrapped lines into their paragraphs")
-    is_inside, was_indented = not has_start, True
+    is_inside = not has_start
+    was_indented = True
     for lines in whole_lines(blocks):
         kept = []
         for line in lines:
             if marker := _MARKER.match(line):
                 changes.add("read only what lies between Project Gutenberg's markers")
-                is_inside, line = marker[1].upper() == "START", "\n"
+                is_inside = marker[1].upper() == "START"
+                line = "\n"
             starts_paragraph = line[0].isspace() and not was_indented
             was_indented = line[0].isspace()
             if is_inside:

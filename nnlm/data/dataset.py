@@ -44,7 +44,8 @@ class Dataset(Displayed):
         return f"<Dataset: {self.name}, {words:,} words, {tokens:,} training tokens>"
 
     def _tables(self) -> list[Table]:
-        n, rows = self.ngram_size, []
+        n = self.ngram_size
+        rows = []
         splits = {"training": self.train, "validation": self.valid, "test": self.test}
         for name, corpus in splits.items():
             first = " ".join(self.vocabulary.words[token] for token in corpus.tokens[: n or 8])

@@ -56,7 +56,8 @@ def find_course_data() -> str:
 
 def fetch(addresses: Sequence[str] = ADDRESSES, sha256: str = COURSE_SHA256) -> Path:
     """Download the course's data into the cache, unless a sound copy is there."""
-    pooch, target = _pooch(), cached_path()
+    pooch = _pooch()
+    target = cached_path()
     pooch.get_logger().setLevel("WARNING")
     failures = []
     for address in addresses:

@@ -17,7 +17,9 @@ LINE_END = "\0"  # a piece that text cannot hold
 
 
 def pieces_of_files(paths: Paths, reading: Reading, size: int) -> Iterator[list[str]]:
-    encoding, column, changes = reading.encoding, reading.column, set[str]()
+    encoding = reading.encoding
+    column = reading.column
+    changes = set[str]()
     for path in corpus_files(paths, encoding, column):
         if column is not None:
             blocks: Iterator[str] = map("".join, lines_of(Paths([path]), encoding, column))

@@ -8,7 +8,8 @@ from nnlm.data.corpus import Corpus
 
 RUN = 10  # words in a row: unrelated texts share few runs this long, even over 250 words
 _SHORTEST_FRAGMENT = 4  # words; the course's way cuts lines at rare words, into common scraps
-_BLOCK, _FILTER_BITS = 1 << 16, 22
+_BLOCK = 1 << 16
+_FILTER_BITS = 22
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -19,9 +20,11 @@ def repeated_share(text: Corpus, source: Corpus, whole_lines: bool = True) -> fl
     """
     if not len(text):
         return 0.0
-    blocks, lines = source.blocks(_BLOCK), np.diff(text.offsets)
+    blocks = source.blocks(_BLOCK)
+    lines = np.diff(text.offsets)
     end = text.boundary if whole_lines and text.boundary is not None else -1  # no part of a run
-    is_word, in_run = text.tokens != end, np.zeros(len(text), bool)
+    is_word = text.tokens != end
+    in_run = np.zeros(len(text), bool)
     if length := min(RUN, is_word.sum()):
         theirs = (source.tokens[start : stop + length - 1] for start, stop in blocks)
         their_runs = (_hashed_runs(tokens[tokens != end], length) for tokens in theirs)
@@ -51,7 +54,8 @@ def _found_among(hashes: np.ndarray, blocks: Iterable[np.ndarray]) -> np.ndarray
 
 
 def _hashed_runs(tokens: np.ndarray, length: int) -> np.ndarray:
-    words, count = tokens.astype(np.uint64), max(len(tokens) - length + 1, 0)
+    words = tokens.astype(np.uint64)
+    count = max(len(tokens) - length + 1, 0)
     hashes = np.zeros(count, np.uint64)
     for place in range(length):
         hashes += words[place : place + count]
@@ -60,7 +64,8 @@ def _hashed_runs(tokens: np.ndarray, length: int) -> np.ndarray:
 
 
 def _hashed_lines(text: Corpus) -> np.ndarray:
-    starts, lengths = text.offsets[:-1], np.diff(text.offsets)
+    starts = text.offsets[:-1]
+    lengths = np.diff(text.offsets)
     places = np.arange(len(text)) - np.repeat(starts, lengths)  # of each word in its line
     factors = np.cumprod(np.full(lengths.max(), _MIXER))
     return np.add.reduceat((text.tokens.astype(np.uint64) + 1) * factors[places], starts)

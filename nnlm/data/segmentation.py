@@ -21,7 +21,9 @@ class Segmentation:
 
     def __init__(self, name: str, tokeniser: str | None = None) -> None:
         self._scripts = {} if tokeniser == "letters" else _SCRIPTS
-        self._name, self._characters, self._in_phrases = name, 0, Counter[str]()
+        self._name = name
+        self._characters = 0
+        self._in_phrases = Counter[str]()
 
     def check(self, pieces: Sequence[str], counts: np.ndarray | int = 1) -> None:
         """Take in some more of what lies between the text's spaces."""

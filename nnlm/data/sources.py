@@ -181,7 +181,8 @@ def read_dataset(source: Source, reading: Reading, next_word: bool) -> Dataset:
     tokeniser = reading.tokeniser or usual_tokeniser
     reading = reading._replace(min_count=min_count, tokeniser=tokeniser, cases=cases)
     texts = read_texts(source, reading)
-    vocabulary, names = texts.vocabulary(min_count), {n: source_name(t) for n, t in given.items()}
+    vocabulary = texts.vocabulary(min_count)
+    names = {n: source_name(t) for n, t in given.items()}
     splits = texts.splits(vocabulary)
     if texts.cut_off and not next_word:  # ns and hs would otherwise know the held-out words' counts
         vocabulary.counts[:] -= np.bincount(splits[1].tokens, minlength=len(vocabulary))

@@ -13,7 +13,8 @@ class Spool:
     """Only its own failures are blamed on the folder, not those of the code that feeds it."""
 
     def __init__(self, dtype: type) -> None:
-        self.dtype, self.length = dtype, 0
+        self.dtype = dtype
+        self.length = 0
 
     def __enter__(self) -> Self:
         try:

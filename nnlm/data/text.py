@@ -38,9 +38,11 @@ class Text:
         if isinstance(source, str | os.PathLike):
             source = Paths([source])
         if isinstance(source, Paths):
-            self.name, blocks = str(source), pieces_of_files(source, reading, _BLOCK)
+            self.name = str(source)
+            blocks = pieces_of_files(source, reading, _BLOCK)
         elif reading.encoding is None and reading.column is None:
-            self.name, blocks = "the sentences", pieces_of_lists(source, _BLOCK)
+            self.name = "the sentences"
+            blocks = pieces_of_lists(source, _BLOCK)
         else:
             raise NnlmError("encoding and column apply to files, not to lists of tokens.")
         self.tokeniser = one_of("tokeniser", reading.tokeniser, tuple(TOKENISERS))
@@ -72,14 +74,16 @@ class Text:
     def _split_into_words(
         self, pieces: list[str], piece_counts: np.ndarray, boundaries: set[str]
     ) -> None:
-        tokenise, word_ids = TOKENISERS[self.tokeniser], _numbering(LINE_END)
+        tokenise = TOKENISERS[self.tokeniser]
+        word_ids = _numbering(LINE_END)
         spelling, ends = [0], [1]  # piece 0 is word 0, the line end
         for piece in pieces[1:]:
             for word in tokenise(piece):
                 spelling.append(0 if word in boundaries else word_ids[word])
             ends.append(len(spelling))
         # Piece p is the words `_spelling[_ends[p] - _lengths[p]:_ends[p]]`.
-        self._spelling, self._ends = np.array(spelling), np.array(ends)
+        self._spelling = np.array(spelling)
+        self._ends = np.array(ends)
         self._lengths = np.diff(self._ends, prepend=0)
         self._words = list(word_ids)
         counts = np.bincount(self._spelling, np.repeat(piece_counts, self._lengths))
@@ -141,7 +145,8 @@ class Text:
                 words = ids[shift + np.arange(len(shift))]
                 words = words[words != _RARE]
                 follows_word = np.concatenate([[is_open], words >= 0])
-                is_end, is_open = (words == _BREAK) & follows_word[:-1], follows_word[-1]
+                is_end = (words == _BREAK) & follows_word[:-1]
+                is_open = follows_word[-1]
                 if end is not None:
                     words[is_end] = end
                 offsets.append(tokens.length + np.cumsum(words >= 0, dtype=np.int64)[is_end])

@@ -10,7 +10,9 @@ from nnlm.data.tokenisers import PLAIN_PUNCTUATION, TOKENISERS
 from nnlm.errors import NnlmError, UnknownWordError
 from nnlm.options import one_of
 
-START, END, UNKNOWN = "<s>", "</s>", "<unk>"
+START = "<s>"
+END = "</s>"
+UNKNOWN = "<unk>"
 _MOST_WORDS_TO_SUGGEST_FROM = 50_000  # keeps an error quick; large vocabularies are sorted by count
 
 

@@ -32,14 +32,16 @@ def trend(curve: Sequence[float], untrained: float) -> str:
 
 
 def answer(quiz: Quiz, experiment: Experiment) -> str:
-    text, asked = _answer(quiz, experiment), max(experiment.epochs)
+    text = _answer(quiz, experiment)
+    asked = max(experiment.epochs)
     if quiz.most_epochs < asked:
         text += f" This was shortened from {epochs_text(asked)}, so the quiz's answer may differ."
     return text
 
 
 def _answer(quiz: Quiz, experiment: Experiment) -> str:
-    runs, read_at = experiment.runs, epochs_read(quiz, experiment)
+    runs = experiment.runs
+    read_at = epochs_read(quiz, experiment)
     if experiment.asks == "trend":
         return " ".join(_trend_of(quiz, run, read_at[-1]) for run in runs)
     if not (ended := [run for run in runs if quiz.result(run).model]):
@@ -72,7 +74,8 @@ def _trend_of(quiz: Quiz, run: dict[str, Any], epochs: int) -> str:
         return _failure(run)
     curve = [point.value for point in model.history.validation if point.time <= epochs]
     untrained = math.log(len(quiz.dataset.vocabulary))
-    verdict, length = trend(curve, untrained), epochs_text(epochs)
+    verdict = trend(curve, untrained)
+    length = epochs_text(epochs)
     extent = f"from the untrained {untrained:.3f} to {curve[-1]:.3f} in {length}"
     if verdict == "stalls":
         extent = f"at {curve[-1]:.3f} after {length}, near the untrained {untrained:.3f}"

@@ -120,7 +120,9 @@ def _name_of_cases(model: Model, count: int) -> str:
 
 def _parameters(model: Model, task: Task) -> int | None:
     """The values that get a gradient. A tree, for one, does not."""
-    network, rng, train = task.recipe.network, np.random.default_rng(0), task.dataset.train
+    network = task.recipe.network
+    rng = np.random.default_rng(0)
+    train = task.dataset.train
     sample = train.part(0, min(len(train), _SAMPLE_TOKENS))
     batch = network.architecture.examples(sample, model.vocabulary.counts, rng).take(slice(2))
     if not len(batch.targets):

@@ -17,11 +17,14 @@ _RARE = 0.01  # of the median word's count
 
 
 def add_model_sections(page: Page, quiz: Quiz, model: Model) -> None:
-    train, n = quiz.dataset.train, quiz.dataset.ngram_size
+    train = quiz.dataset.train
+    n = quiz.dataset.ngram_size
     if n:  # they overlap, so they do not tell how often the text had a word
-        tokens, unit = train.ngrams(n)[:, :-1].ravel(), f"in the contexts of the training {n}-grams"
+        tokens = train.ngrams(n)[:, :-1].ravel()
+        unit = f"in the contexts of the training {n}-grams"
     else:
-        tokens, unit = train.tokens, "in the training text"
+        tokens = train.tokens
+        unit = "in the training text"
     tally = np.bincount(tokens, minlength=len(model.vocab))
     counts = dict(zip(model.vocab, tally.tolist(), strict=True))
     _neighbours(page, model, counts, unit)
@@ -63,7 +66,8 @@ def _distances(page: Page, model: Model, counts: dict[str, int], unit: str) -> N
     median = float(np.median(list(counts.values())))
     rows, found = [], []
     for a, b in known:
-        far, seen = distance(model, a, b), f"{counts[a]:,} and {counts[b]:,}"
+        far = distance(model, a, b)
+        seen = f"{counts[a]:,} and {counts[b]:,}"
         rank = 1 + sum(distance(model, a, w) < far for w in model.vocab if w not in (a, b))
         if rank > min(10, len(model.vocab) // 2):
             verdict = "are not close in this model"
@@ -88,7 +92,8 @@ def _distances(page: Page, model: Model, counts: dict[str, int], unit: str) -> N
 
 
 def _predictions(page: Page, model: Model, seed: int) -> None:
-    title, question = "Predictions and generated text", "Which word does the model expect next?"
+    title = "Predictions and generated text"
+    question = "Which word does the model expect next?"
     if model.context_size != 3:
         page.section(title, question, "The quiz asks this only of a model that reads three words.")
         return
@@ -114,7 +119,8 @@ def _predictions(page: Page, model: Model, seed: int) -> None:
 
 def _analogies(page: Page, model: Model) -> None:
     known, left_out = _askable(model, questions.ANALOGIES)
-    rows, right = [], dict.fromkeys(RULES, 0)
+    rows = []
+    right = dict.fromkeys(RULES, 0)
     for a, b, c, expected in known:
         row: list[object] = [f"{a} is to {b} as {c} is to …", expected]
         for rule in RULES:

@@ -126,7 +126,8 @@ class Sweep(Displayed):
         write_csv(path, rows, TABLE, overwrite)
 
     def _ranked(self, runs: list[int]) -> Ranked:
-        figures, first = [self.figures[run] for run in runs], runs[0]
+        figures = [self.figures[run] for run in runs]
+        first = runs[0]
         error = next((run.error for run in figures if run.error), None)
         histories = [] if error else [m.history for run in runs if (m := self.results[run].model)]
         scores = [run.score for run in figures if run.score is not None and not error]
@@ -177,7 +178,8 @@ def run_sweep(
     `folder` and reused, and `jobs` runs train at a time. A notebook shows a bar, and
     `progress` turns that on or off anywhere.
     """
-    points, measure = grid_points(grid), Measure(pairs, analogies)
+    points = grid_points(grid)
+    measure = Measure(pairs, analogies)
     if twice := [name for name in grid if plain_name(name) in options]:
         raise NnlmError(f"{twice[0]} is both in the grid and fixed. Leave one out.")
     distinct = {}  # points that differ only in an option that they do not have are one run
@@ -228,7 +230,8 @@ def _validated_alike(tasks: list[Task]) -> list[Task]:
     longest = max(task.recipe.settings.validate_every for task in tasks)
 
     def alike(dataset: Dataset, recipe: Recipe) -> Recipe:
-        settings, batchsize = recipe.settings, recipe.trainer_members.batchsize
+        settings = recipe.settings
+        batchsize = recipe.trainer_members.batchsize
         is_short = len(dataset.train) * settings.epochs < _SHORT_RUN * batchsize
         is_free = dataset.reading.cases and not settings.patience_limit  # no result depends on it
         every = RECORD_EVERY if is_short and is_free else longest

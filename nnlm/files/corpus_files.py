@@ -77,15 +77,18 @@ def _files_of_folder(folder: Path, encoding: str | None, column: str | None) -> 
         # An index beside the books is passed over; a README beside the data is not the corpus.
         if sum(map(os.path.getsize, tables)) > sum(map(os.path.getsize, plain)):
             raise column_needed(max(tables, key=os.path.getsize), encoding)
-        read, skipped = plain, {"tables, as there is no --column": tables}
+        read = plain
+        skipped = {"tables, as there is no --column": tables}
     elif tables:
-        read, skipped = tables, {"plain text, which has no columns": plain}
+        read = tables
+        skipped = {"plain text, which has no columns": plain}
     else:
         raise _no_table(folder)
     skipped["not text"] = others
     firsts = [f"{why}: {paths[0].relative_to(folder)}" for why, paths in skipped.items() if paths]
     such_as = f" (such as {'; '.join(firsts)})" if firsts else ""
-    count, files = sum(map(len, skipped.values())), "file" if len(read) == 1 else "files"
+    count = sum(map(len, skipped.values()))
+    files = "file" if len(read) == 1 else "files"
     summary = f"{folder}: read {len(read):,} {files} and skipped {count:,}{such_as}."
     log.info(summary)
     return read

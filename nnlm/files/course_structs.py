@@ -42,13 +42,15 @@ def read_data(path: PathLike) -> tuple[list[str], list[np.ndarray]]:
 
 def read_model(path: PathLike) -> SavedModel:
     with _struct_with(path, (*WEIGHTS, "vocab"), "model") as (struct, variables):
-        words, weights = _words(struct["vocab"]), checked_weights(struct)
+        words = _words(struct["vocab"])
+        weights = checked_weights(struct)
         if len(words) != len(weights["output_bias"]):
             rows = len(weights["output_bias"])
             raise NnlmError(f"vocab has {len(words)} words, but the weights are for {rows}.")
         if struct is not variables.get("model"):  # our notes are about that variable alone
             return SavedModel(words, weights)
-        seed, notes = np.ravel(variables.get("nnlm_seed", [])), variables.get("nnlm_data")
+        seed = np.ravel(variables.get("nnlm_seed", []))
+        notes = variables.get("nnlm_data")
         has_seed = seed.dtype.kind == "f" and seed.size == 1 and np.isfinite(seed[0])
         fields = notes.items() if isinstance(notes, dict) else ()
         data = {name: text for name, text in fields if isinstance(text, str)}

@@ -34,7 +34,8 @@ def find_header(
 
     Rows above it are titles. So a row just below one of its own width is data, and no header.
     """
-    best, best_fit = None, (0.0, 0)
+    best = None
+    best_fit = (0.0, 0)
     for separator in separators:
         reader = csv.reader(lines[:TOP_LINES], delimiter=separator, skipinitialspace=True)
         rows = [(row, reader.line_num) for row in reader]
@@ -43,7 +44,8 @@ def find_header(
             if _reach(row) and names_columns(row) and not 1 < _reach(row) == _reach(above):
                 share = widths.count(len(row)) / len(widths) if len(row) > 1 else 0.5
                 if (fit := (share, _reach(row))) > best_fit:
-                    best, best_fit = Header(separator, row, line), fit
+                    best = Header(separator, row, line)
+                    best_fit = fit
     return best
 
 
@@ -61,7 +63,8 @@ class Delimited:
         except csv.Error as error:
             raise NnlmError(f"{path}: {error}.") from error
         self._separator, self.header, self._line = found
-        self._path, self._lines = path, chain(start[self._line :], lines)
+        self._path = path
+        self._lines = chain(start[self._line :], lines)
 
     def rows(self) -> Iterator[list[str]]:
         width = len(self.header)
@@ -108,7 +111,8 @@ class Delimited:
             if literal:
                 again.extendleft(reversed(taken[1:]))
                 del taken[1:]
-                row, reader = taken[0].rstrip("\n").split("\t"), new_reader()
+                row = taken[0].rstrip("\n").split("\t")
+                reader = new_reader()
             yield self._line + 1, row
             self._line += len(taken)
             taken.clear()

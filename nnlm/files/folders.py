@@ -43,7 +43,9 @@ def is_binary(head: bytes) -> bool:
 
 def walk(folder: Path) -> Iterator[Path]:
     """All that is not hidden below `folder`, by name. Links are followed, but nothing repeats."""
-    root, seen, waiting = _real(folder), set(), [folder]
+    root = _real(folder)
+    seen = set()
+    waiting = [folder]
     while waiting:
         path = waiting.pop()
         real = _real(path)

@@ -64,7 +64,8 @@ def text_blocks(source: TextFile, encoding: str | None = None, size: int = 65536
                     f"corpus's encoding with --encoding. {_ENCODINGS}"
                 )
             if is_first and block:
-                block, is_first = block.removeprefix("\ufeff"), False
+                block = block.removeprefix("\ufeff")
+                is_first = False
             if block:
                 line += block.count("\n")
                 yield block

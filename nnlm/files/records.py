@@ -60,7 +60,8 @@ def _json_texts(path: Path, lines: Iterator[str], column: str) -> Iterator[str]:
                 yield ""
                 continue
             key = list(record)[at]
-        found, value = True, record[key]
+        found = True
+        value = record[key]
         if isinstance(value, list) and all(isinstance(token, str) for token in value):
             value = " ".join(value)
         if isinstance(value, str):

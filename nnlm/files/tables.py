@@ -25,7 +25,8 @@ def write_csv(
 ) -> None:
     """Many rows wait on disk, since only the last can tell whether the first needs a mark."""
     with tempfile.SpooledTemporaryFile(1 << 24) as body:
-        writer, is_ascii = csv.writer(codecs.getwriter("utf-8")(body, "backslashreplace")), True
+        writer = csv.writer(codecs.getwriter("utf-8")(body, "backslashreplace"))
+        is_ascii = True
         for row in rows:
             writer.writerow(cells := [_inert(cell) for cell in row])
             is_ascii = is_ascii and all(str(cell).isascii() for cell in cells)

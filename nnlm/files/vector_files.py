@@ -125,7 +125,8 @@ def _is_binary(path: PathLike) -> bool:
 
 def _text_source(path: PathLike, lines: Iterator[str], limit: int | None) -> _Source:
     top = list(itertools.islice(lines, 5))
-    first, lines = top[0] if top else "", itertools.chain(top, lines)
+    first = top[0] if top else ""
+    lines = itertools.chain(top, lines)
     if all(is_number(cell.strip(" ")) for cell in first.split("\t")):
         if labels_file := find_labels(path):
             labels = read_labels(labels_file, path)
@@ -138,10 +139,14 @@ def _text_source(path: PathLike, lines: Iterator[str], limit: int | None) -> _So
             )
     if header := re.fullmatch(_HEADER, first):
         next(lines)
-        kind, count, dimensions = "word2vec", int(header[1]), int(header[2])
+        kind = "word2vec"
+        count = int(header[1])
+        dimensions = int(header[2])
     else:  # the first row may be the odd one, so the top rows vote
         votes = Counter(filter(None, map(vector_rows.numbers_at_end, top)))
-        kind, count, dimensions = "glove", None, max(votes, key=votes.__getitem__, default=0)
+        kind = "glove"
+        count = None
+        dimensions = max(votes, key=votes.__getitem__, default=0)
     blocks = vector_rows.text_blocks(itertools.islice(lines, limit), dimensions)
     return _Source(kind, dimensions, count, blocks)
 
@@ -197,7 +202,8 @@ class _Table:
         """Whether the row is kept."""
         oddity = ""
         if _has_bad_bytes(word):
-            word, oddity = _escaped(word), "is not UTF-8, and is kept with its bad bytes escaped"
+            word = _escaped(word)
+            oddity = "is not UTF-8, and is kept with its bad bytes escaped"
         elif " " in word and self.source.kind != "projector":
             oddity = "has spaces in its word, and is kept"
         is_kept = bool(word) and word not in self.row_of

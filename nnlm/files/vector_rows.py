@@ -69,7 +69,8 @@ def labelled_blocks(lines: Iterable[str], labels: list[str], dimensions: int) ->
 
 
 def _batches(lines: Iterable[str], dimensions: int) -> Iterator[list[str]]:
-    lines, rows = iter(lines), _BLOCK_BYTES // (10 * (dimensions + 1)) + 1
+    lines = iter(lines)
+    rows = _BLOCK_BYTES // (10 * (dimensions + 1)) + 1
     return iter(lambda: list(itertools.islice(lines, rows)), [])
 
 
@@ -114,10 +115,13 @@ def binary_blocks(file: BinaryIO, dimensions: int, limit: int | None) -> Iterato
     """Rows of a word, a space and float32s. word2vec.c ends each with LF, and gensim does not."""
     width = 4 * dimensions
     longest_row = 2 * MAX_WORD_BYTES + width
-    data, start, rows_left = b"", 0, -1 if limit is None else limit
+    data = b""
+    start = 0
+    rows_left = -1 if limit is None else limit
     while rows_left:
         more = file.read(max(_BLOCK_BYTES, longest_row))
-        data, start = data[start:] + more, 0
+        data = data[start:] + more
+        start = 0
         view = memoryview(data)
         stop = len(data) - longest_row if more else len(data)  # a row that starts here is whole
         words, values = [], []
@@ -131,7 +135,8 @@ def binary_blocks(file: BinaryIO, dimensions: int, limit: int | None) -> Iterato
                 end = space + 1 + width
             words.append(data[start:space].lstrip(b"\n"))
             values.append(view[space + 1 : end])
-            start, rows_left = end, rows_left - 1
+            start = end
+            rows_left = rows_left - 1
         if words:
             matrix = np.frombuffer(b"".join(values), "<f4").reshape(-1, dimensions)
             yield Block(list(map(_decoded, words)), matrix)

@@ -140,7 +140,8 @@ def _listed_questions(lines: list[Line]) -> Iterator[_Question]:
         rows = (_words(line, separator) for line in lines[:TOP_LINES])
         return sum(len(row) == 4 and not _is_punctuated(row) for row in rows)
 
-    separator, section = max(" " + SEPARATORS, key=questions), ""
+    separator = max(" " + SEPARATORS, key=questions)
+    section = ""
     for line in lines:
         words = _words(line, separator)
         if (name := _section_name(line, words)) is not None:

@@ -53,7 +53,8 @@ def named_table(lines: list[Line], wanted: Sequence[str]) -> WordTable | None:
     spaced = [top.get(number, "") for number in range(1, TOP_LINES)]
     if not (header := find_header(spaced, SEPARATORS, names_all)):
         return None
-    below, names = [line for line in lines if line.number > header.line], _plain(header.names)
+    below = [line for line in lines if line.number > header.line]
+    names = _plain(header.names)
     rows = (non_empty(line.cells(header.separator)) for line in below[:TOP_LINES])
     if all(len(row) == len(names) + 1 and row[0].isdecimal() for row in rows):
         names.insert(0, "")  # R's write.table gives its row numbers no cell in the header

@@ -79,7 +79,8 @@ class Output:
         overwrite: bool,
         *inputs: object,
     ) -> None:
-        self._wanted, self._default = wanted, default
+        self._wanted = wanted
+        self._default = default
         unused = next(path for path in _numbered(Path(default)) if not os.path.lexists(path))
         check_output(unused if wanted is None else wanted, kind, overwrite, *inputs)
 

@@ -27,8 +27,16 @@ _ByteOrder = Literal["<", ">"]
 _BYTE_ORDERS: dict[bytes, _ByteOrder] = {b"IM": "<", b"MI": ">"}
 
 # Element types
-_INT8, _UINT8, _UINT16, _INT32, _UINT32 = 1, 2, 4, 5, 6
-_ARRAY, _COMPRESSED, _UTF8, _UTF16, _UTF32 = 14, 15, 16, 17, 18
+_INT8 = 1
+_UINT8 = 2
+_UINT16 = 4
+_INT32 = 5
+_UINT32 = 6
+_ARRAY = 14
+_COMPRESSED = 15
+_UTF8 = 16
+_UTF16 = 17
+_UTF32 = 18
 _NUMBER_TYPES = {
     **dict(enumerate(("int8", "uint8", "int16", "uint16", "int32", "uint32", "float32"), 1)),
     9: "float64",
@@ -38,10 +46,15 @@ _NUMBER_TYPES = {
 _CHARACTER_WIDTHS = {_INT8: 1, _UINT8: 1, _UTF8: 1, _UINT16: 2, _UTF16: 2, _UTF32: 4}
 
 # Array classes and flags
-_CELL, _STRUCT, _CHAR, _OPAQUE = 1, 2, 4, 17
+_CELL = 1
+_STRUCT = 2
+_CHAR = 4
+_OPAQUE = 17
 _NUMBER_CLASSES = dict(enumerate(("float64", "float32", *values.INTEGER_CLASSES), 6))
 _SKIPPED_CLASSES = {3: values.OBJECT, 5: values.SPARSE, 16: values.FUNCTION_HANDLE}
-_CLASS_MASK, _LOGICAL_FLAG, _COMPLEX_FLAG = 0xFF, 0x200, 0x800
+_CLASS_MASK = 0xFF
+_LOGICAL_FLAG = 0x200
+_COMPLEX_FLAG = 0x800
 
 _INFLATE_STEP = 1 << 14  # of input, so one step yields at most 17 MB
 

@@ -148,7 +148,8 @@ class _Reader:
         return values.text(row, (rows, len(row)))
 
     def characters(self, length: int) -> bytearray:
-        start, end = self.position, self.position + length
+        start = self.position
+        end = self.position + length
         if end > len(self.content):
             raise cannot_hold(f"{length:,} characters")
         if length and self.content[end : end + 1] not in (b"\n", b""):

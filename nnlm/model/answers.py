@@ -11,7 +11,9 @@ from nnlm.model.network import Network
 from nnlm.model.protocols import Arrays
 from nnlm.rng import octave_rand
 
-_CASES, _WORDS, _TOKENS = 8, 64, 2000
+_CASES = 8
+_WORDS = 64
+_TOKENS = 2000
 _TOLERANCE = 1e-4  # of the largest value; float32 rounds differently on another processor
 _NAMES = {"log_probs": "predictions", "loss": "loss", "vectors": "word vectors"}
 

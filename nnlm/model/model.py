@@ -49,7 +49,8 @@ class _CourseField:
         return octave_arrays.as_matrix(model.arrays[self._name])
 
     def __set__(self, model: Model, value: np.ndarray) -> None:
-        current, matrix = self.__get__(model, Model), octave_arrays.numeric(self._name, value)
+        current = self.__get__(model, Model)
+        matrix = octave_arrays.numeric(self._name, value)
         octave_arrays.check_shape(self._name, matrix, current.shape)
         old = model.arrays[self._name]
         model.arrays[self._name] = np.array(matrix, old.dtype, order="C").reshape(old.shape)
@@ -136,7 +137,8 @@ class Model(Displayed):
         rows: list[list[object]] = [
             [kind.replace("_", " "), plugin.summary()] for kind, plugin in self.plugins.items()
         ]
-        history, (words, dimensions) = self.history, self.vectors.matrix.shape
+        history = self.history
+        (words, dimensions) = self.vectors.matrix.shape
         facts = {
             "words": f"{words:,}, in {dimensions} dimensions: {' '.join(self.vocab[:8])} ...",
             "data": self.data.get("name"),

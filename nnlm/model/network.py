@@ -92,7 +92,8 @@ class Network:
         init_vectors: np.ndarray | None = None,
     ) -> tuple[Arrays, Arrays]:
         """The architecture's arrays and the output layer's. Normal draws are Octave's, in order."""
-        stream, scale = OctaveRandn(seed), self.architecture.init_wt
+        stream = OctaveRandn(seed)
+        scale = self.architecture.init_wt
 
         def randn(rows: int, columns: int) -> np.ndarray:
             if rows * columns > MAX_WEIGHTS:

@@ -19,7 +19,8 @@ _MOST_BLOCKS = 64
 
 def matmul(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """`a @ b` for two matrices. While training, a large product is shared among the cores."""
-    (rows, inner), columns = a.shape, b.shape[1]
+    (rows, inner) = a.shape
+    columns = b.shape[1]
     if (work := rows * inner * columns) < _LARGE_PRODUCT:
         return a @ b
     longest = max(rows, inner, columns)

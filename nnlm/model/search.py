@@ -37,7 +37,8 @@ class Search:
     """
 
     def __init__(self, matrix: np.ndarray) -> None:
-        self._matrix, self._is_small = matrix, matrix.size < _FEW_VALUES
+        self._matrix = matrix
+        self._is_small = matrix.size < _FEW_VALUES
         if not self._is_small:
             self._starts = np.arange(0, len(matrix), _CHECKED_ROWS)
             tilts = np.random.default_rng(0).standard_normal((64, matrix.shape[1]))
@@ -69,7 +70,8 @@ class Search:
     def by_cosine(self, unit: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         """The k rows with the largest cosines, and those."""
         if self._is_small or k >= len(self._matrix):
-            near, rows = np.arange(len(self._matrix)), self._matrix
+            near = np.arange(len(self._matrix))
+            rows = self._matrix
         else:
             rough = -self._products(unit) * self._inverse  # NaN is never among the near ones
             near = np.flatnonzero(rough <= np.partition(rough, k - 1)[k - 1] + 2.1 * _TILT)
@@ -109,7 +111,8 @@ def all_by_cosine(matrix: np.ndarray, units: np.ndarray, k: int) -> tuple[np.nda
         return rows, values
     if not np.isfinite(units).all():
         raise NnlmError("The vectors hold NaN or Inf.")
-    size, count = max(2 * _BLOCK_ROWS, 2 * k), len(units)
+    size = max(2 * _BLOCK_ROWS, 2 * k)
+    count = len(units)
     found: list[tuple[np.ndarray, ...]] = []
     for number, at in enumerate(range(0, len(matrix), size)):
         block = matrix[at : at + size]

@@ -36,7 +36,8 @@ class Tied:
     """A `Tieable` layer as it runs when tied. It is an output layer itself."""
 
     def __init__(self, layer: Any, own: Members) -> None:
-        self._layer, self._table = layer, layer.word_table
+        self._layer = layer
+        self._table = layer.word_table
         self._has_columns = own.word_axes.get(self._table) == 1
         self.word_axes = {n: axis for n, axis in own.word_axes.items() if n != self._table}
         self.word_axes[PROJECTION] = None
@@ -60,7 +61,8 @@ class Tied:
         def backward() -> tuple[np.ndarray, Gradients]:
             d_projected, gradients = layers_backward()  # (B, d)
             ours: Gradients = {PROJECTION: matmul(hidden.T, d_projected)}
-            others, table = dict(gradients), seen[self._table]
+            others = dict(gradients)
+            table = seen[self._table]
             if (d_table := others.pop(self._table, None)) is not None:
                 ours[EMBEDDINGS] = dense(d_table, table).T if self._has_columns else d_table
             return matmul(d_projected, arrays[PROJECTION].T), summed(others, ours)

@@ -31,7 +31,8 @@ class Vectors:
         if not isinstance(words, Vocabulary):
             if isinstance(words, str) or not all(isinstance(word, str) for word in words):
                 raise NnlmError("Vectors takes a list of words, and then a matrix.")
-            words, matrix = Vocabulary(words), numeric("matrix", matrix)
+            words = Vocabulary(words)
+            matrix = numeric("matrix", matrix)
             if len(matrix) != len(words) or not matrix.size or not np.isfinite(matrix).all():
                 raise NnlmError(
                     f"The matrix needs a row of finite numbers for each of {len(words):,} words; "
@@ -162,7 +163,8 @@ class Vectors:
         """The direction of the terms' weighted sum, and the rows that they name."""
         if not terms:
             raise NnlmError("most_similar needs at least one word or vector.")
-        query, given = np.zeros(self.vector_size, self.matrix.dtype), set()
+        query = np.zeros(self.vector_size, self.matrix.dtype)
+        given = set()
         for term, weight in terms:
             if isinstance(term, Key):
                 given.add(row := self._row(term))
@@ -203,14 +205,16 @@ class Vectors:
         if rows is None:
             rows = range(len(self))
         if self._searched is not self.matrix or len(self._searches) > _MOST_SEARCHES:
-            self._searches, self._searched = {}, self.matrix
+            self._searches = {}
+            self._searched = self.matrix
         if rows not in self._searches:
             self._searches[rows] = Search(self.matrix[rows.start : rows.stop])
         return self._searches[rows]
 
     def ranking(self, rows: np.ndarray, values: np.ndarray, left_out: set[int], k: int) -> Ranking:
         """The first k of these rows that are not left out, as words with their values."""
-        words, pairs = self.vocabulary.words, zip(rows.tolist(), values.tolist(), strict=True)
+        words = self.vocabulary.words
+        pairs = zip(rows.tolist(), values.tolist(), strict=True)
         return Ranking([(words[row], value) for row, value in pairs if row not in left_out][:k])
 
     def __reduce__(self) -> tuple[type, tuple[Vocabulary, np.ndarray]]:

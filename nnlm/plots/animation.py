@@ -18,7 +18,9 @@ from nnlm.model.protocols import EMBEDDINGS
 from nnlm.plots.drawing import NotebookFigure
 
 MAX_FRAMES = 50
-EPOCH_MS, GLIDE_MS, LAST_EPOCH_MS = 600, 50, 2400
+EPOCH_MS = 600
+GLIDE_MS = 50
+LAST_EPOCH_MS = 2400
 _GLIDE_IMAGES = 80  # about this many in all, so that more epochs do not mean a huge file
 
 Paint = Callable[[Figure], Image.Image]

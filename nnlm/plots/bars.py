@@ -62,7 +62,8 @@ def neighbours_animation(model: Model, word: str, k: int | None = None) -> list[
     for epoch, then in snapshot_models(model).items():
         ranked = nearest(then, word, k, metric=metric)
         values = [value for _, value in ranked]
-        low, high = min(low, *values), max(high, *values)
+        low = min(low, *values)
+        high = max(high, *values)
         _colour_newcomers(colours, [other for other, _ in ranked])
         frames[epoch] = frame = _Neighbours(*_size(ranked), layout="none")
         frame.word, frame.ranked = word, ranked
@@ -89,7 +90,8 @@ class _Neighbours(Frame):
             for frame in (self, after)
             for (word, _), bar in zip(frame.ranked, frame.axes[0].patches, strict=False)
         }
-        words, [own, next_axes] = list(colours), (self.axes[0], after.axes[0])
+        words = list(colours)
+        [own, next_axes] = (self.axes[0], after.axes[0])
         axes = open_axes(figure := NotebookFigure(*self.get_size_inches(), layout="none"))
         axes.set(position=own.get_position(), xlabel=own.get_xlabel())
         title = f"Nearest to {self.word}, between epochs {self.epoch} and {after.epoch}"
@@ -112,7 +114,8 @@ class _Neighbours(Frame):
 
 def _colour_newcomers(colours: dict[str, int], words: Sequence[str]) -> None:
     """Each takes the colour that is least used among these words, and then among all so far."""
-    here, ever = Counter(colours[w] for w in words if w in colours), Counter(colours.values())
+    here = Counter(colours[w] for w in words if w in colours)
+    ever = Counter(colours.values())
     for word in words:
         if word not in colours:
             colours[word] = min(range(len(_COLOURS)), key=lambda c: (here[c], ever[c]))

@@ -121,7 +121,8 @@ def _draw(runs: list[str], panels: list[list[_Curve]], width: float) -> Figure:
         axes = open_axes(figure, len(panels), 1, row)
         for run, measure, points in panel:
             style = _TRAINING if measure.startswith("training") else _VALIDATION
-            times, values = [point.time for point in points], [point.value for point in points]
+            times = [point.time for point in points]
+            values = [point.value for point in points]
             axes.plot(times, values, color=f"C{runs.index(run)}", **style)
             key[measure] = Line2D([], [], color="C0" if run == "" else INK, **style)
         unit = "training loss (not a CE)" if measure == "training loss" else "cross entropy (nats)"

@@ -12,7 +12,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}  # `$` and `_` are just letters
-INK, ACCENT, PALE = "#26323c", "#c8321e", "#7fa6c4"
+INK = "#26323c"
+ACCENT = "#c8321e"
+PALE = "#7fa6c4"
 DPI = 100
 
 

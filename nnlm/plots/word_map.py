@@ -59,7 +59,8 @@ def word_map_animation(
         seed: The seed of t-SNE's random numbers. The same seed gives the same map.
     """
     ids, marked = _chosen(model, highlight, top)
-    words, layout = [model.vocab[i] for i in ids], None
+    words = [model.vocab[i] for i in ids]
+    layout = None
     frames: dict[int, Frame] = {}
     ruler = RendererAgg(1, 1, DPI)
     for epoch, then in snapshot_models(model).items():
@@ -75,7 +76,8 @@ class _Map(Frame):
     def glide(self, after: Frame, shares: np.ndarray, paint: Paint) -> Iterator[Image.Image]:
         """Labels are cut out of one image and pasted, which is far quicker than drawing text."""
         assert isinstance(after, _Map)
-        title, lines = self.heading.get_text(), [x for x in self.axes[0].lines if x.get_visible()]
+        title = self.heading.get_text()
+        lines = [x for x in self.axes[0].lines if x.get_visible()]
         try:
             self.heading.set_text(f"t-SNE between epochs {self.epoch} and {after.epoch}")
             for line in lines:
@@ -87,7 +89,8 @@ class _Map(Frame):
             for line in lines:
                 line.set_visible(True)
         paper = int(np.asarray(source)[0, 0])
-        ink, background = Image.fromarray(np.asarray(source) != paper), source.copy()
+        ink = Image.fromarray(np.asarray(source) != paper)
+        background = source.copy()
         boxes = self._boxes()
         cut_outs = [(source.crop(box), ink.crop(box)) for box in map(tuple, boxes.tolist())]
         for box in boxes.tolist():

@@ -42,8 +42,10 @@ class Evaluation(Displayed, dict[str, dict[str, Score]]):
 
     def account_for(self, name: str, found: ScoredData, model: Model) -> None:
         """Say what became of each word of a split."""
-        n, corpus = model.next_word_network().ngram_size, found.parts[name]
-        cases, self.unknown[name] = corpus.count_ngrams(n), 0
+        n = model.next_word_network().ngram_size
+        corpus = found.parts[name]
+        cases = corpus.count_ngrams(n)
+        self.unknown[name] = 0
         if corpus.boundary is not None:
             ends = np.count_nonzero(corpus.tokens == corpus.boundary)
             unknown = int(np.count_nonzero(corpus.tokens == model.vocabulary.indices[UNKNOWN]))
@@ -135,10 +137,12 @@ def _losses_and_ranks(model: Model, split: Split, bar: str | None) -> tuple[np.n
 
 def _ranks(log_probs: np.ndarray, rows: np.ndarray, targets: np.ndarray) -> np.ndarray:
     """Ties go in index order. A few cases at a time, so that their rivals stay in the cache."""
-    ranks, piece = np.empty(len(rows), int), max(1, 2**16 // log_probs.shape[1])
+    ranks = np.empty(len(rows), int)
+    piece = max(1, 2**16 // log_probs.shape[1])
     for start in range(0, len(rows), piece):
         at = slice(start, start + piece)
-        rivals, own = log_probs[rows[at]], log_probs[rows[at], targets[at], None]
+        rivals = log_probs[rows[at]]
+        own = log_probs[rows[at], targets[at], None]
         is_before = rivals > own
         if np.count_nonzero(ties := rivals == own) > len(own):
             is_before |= ties & (np.arange(rivals.shape[1]) < targets[at, None])

@@ -24,7 +24,8 @@ class ScoredData(NamedTuple):
 def data_to_score(
     model: Model, data: DataSource, encoding: str | None, column: str | None
 ) -> ScoredData:
-    source, reading = own_data(model) if data is None else located(data), reading_of(model)
+    source = own_data(model) if data is None else located(data)
+    reading = reading_of(model)
     if isinstance(source, Dataset) or not is_text(source):
         dataset = load_dataset(source, encoding=encoding, column=column)
         model.vocabulary.check_same_words(dataset.vocabulary, dataset.name)
@@ -36,7 +37,8 @@ def data_to_score(
         return found._replace(is_text=dataset.ngram_size is None)
 
     if data is None:
-        encoding, column = encoding or reading.encoding, column or reading.column
+        encoding = encoding or reading.encoding
+        column = column or reading.column
     # The course's words are lower case, with punctuation apart, as `prose` makes them.
     tokeniser = reading.tokeniser or "prose"
     reading = reading._replace(tokeniser=tokeniser, encoding=encoding, column=column)

@@ -21,7 +21,8 @@ from nnlm.model.scoring import Split
 from nnlm.queries.shading import is_unknown, shaded_lines
 from nnlm.queries.typed_text import Line, check_ordered, tokeniser_of, tokens_of
 
-_BATCH_LINES, _REMEMBERED_PIECES = 1024, 1 << 16
+_BATCH_LINES = 1024
+_REMEMBERED_PIECES = 1 << 16
 _ABSENT = -1
 
 
@@ -117,7 +118,8 @@ def score(
     if isinstance(sentences, str):
         sentences = list(io.StringIO(sentences, newline=None)) or [""]
     check_ordered(sentences, "sentences must be a string, strings, or lists of tokens")
-    lines, scores = iter(sentences), Scores([], scorer.limitation)
+    lines = iter(sentences)
+    scores = Scores([], scorer.limitation)
     with cores.working():
         while batch := list(itertools.islice(lines, _BATCH_LINES)):
             scores += scorer(batch)
@@ -128,11 +130,13 @@ class Scorer:
     """Scores batches of lines, on the threads at hand."""
 
     def __init__(self, model: Model, name: str, charge_unknown: bool, end: bool) -> None:
-        self._model, self._network = model, model.next_word_network()
+        self._model = model
+        self._network = model.next_word_network()
         self._tokenise = functools.lru_cache(_REMEMBERED_PIECES)(tokeniser_of(model))
         self._segmentation = Segmentation(name, model.vocabulary.tokeniser)
         self._end = [END] if end and model.knows_sentences else []
-        self.limitation, self._charge = None, 0.0
+        self.limitation = None
+        self._charge = 0.0
         if model.knows_sentences and charge_unknown:
             # <unk> is shared equally among the training tokens that were read as it.
             tokens = model.vocabulary.counts[model.vocabulary.indices[UNKNOWN]]
@@ -151,10 +155,12 @@ class Scorer:
 
     def __call__(self, lines: Sequence[Line]) -> list[ScoredLine]:
         self._segmentation.check(" ".join(line for line in lines if isinstance(line, str)).split())
-        model, n = self._model, self._network.ngram_size
+        model = self._model
+        n = self._network.ngram_size
         tokens = list(map(tokens_of, lines))
         pieces = list(map(self._pieces, tokens))
-        indices, cut = model.vocabulary.indices, [list(itertools.chain(*p)) for p in pieces]
+        indices = model.vocabulary.indices
+        cut = [list(itertools.chain(*p)) for p in pieces]
         ids = np.array([indices.get(word, _ABSENT) for words in cut for word in words], np.int32)
         charges = self._charge * (ids == _ABSENT)
         offsets = np.cumsum([0, *map(len, cut)])
@@ -165,7 +171,8 @@ class Scorer:
         else:
             ngrams = Corpus(ids, np.unique(offsets), _ABSENT).ngrams(n)
         can_score = (ngrams != _ABSENT).all(axis=1)
-        losses, cases = np.full(len(ids), None), Split(self._network, ngrams[can_score])
+        losses = np.full(len(ids), None)
+        cases = Split(self._network, ngrams[can_score])
         places = np.flatnonzero(can_score)[cases.order]
         losses[places] = cases.losses(model.arrays) + charges[places]
         read_as = [None if i == _ABSENT else model.vocab[i] for i in ids.tolist()]
@@ -180,7 +187,8 @@ class Scorer:
 
     def _pieces(self, tokens: list[str]) -> list[list[str]]:
         """Each token's words, and last the line's end. An end is scored only after a word."""
-        pieces, last = [], END
+        pieces = []
+        last = END
         for words in [*map(self._tokenise, tokens), self._end]:
             if END in words and self._model.knows_sentences:
                 pairs = itertools.pairwise([last, *words])

@@ -58,7 +58,8 @@ def nearest(
     </s> and <unk> are left out, unless you ask for `markers`.
     """
     model = Model.of(model)
-    vectors, row = model.vectors, model.vocabulary.index(word)
+    vectors = model.vectors
+    row = model.vocabulary.index(word)
     left_out = {row} | _markers(model, markers)
     others = len(model.vocab) - len(left_out)
     k = checked("k", k, "int", min(10, others), at_least=1, at_most=others)
@@ -104,7 +105,8 @@ def analogy(
     rule = one_of("rule", rule or usual, RULES)
     ids = [model.vocabulary.index(word) for word in (word1, word2, word3)]
     a, b, c = words = [model.vocab[i] for i in ids]
-    vectors, left_out = model.vectors, set(ids) | _markers(model, markers)
+    vectors = model.vectors
+    left_out = set(ids) | _markers(model, markers)
     if len(left_out) == len(model.vocab):
         raise NnlmError("The vocabulary has no other word to answer with.")
     k = checked("k", k, "int", at_least=1, at_most=len(model.vocab) - len(left_out))

@@ -37,7 +37,8 @@ def predict(model: Model, words: str | Sequence[str] = "", k: int | None = None)
     A model of sentences takes any number of words, and reads an unknown one as <unk>. A model of
     the course's n-grams takes exactly as many as it predicts from.
     """
-    ids, size = context_ids(model, words), len(model.vocab)
+    ids = context_ids(model, words)
+    size = len(model.vocab)
     k = checked("k", k, "int", min(10, size), at_least=1, at_most=size)
     p = _probabilities(model, ids)
     ranking = Prediction((model.vocab[i], float(p[i])) for i in smallest(-p, k))
@@ -72,7 +73,8 @@ def generate(
     min_words, max_words: Limits on the length. "article" makes at least 19 words by default.
     count: Return a list of this many texts. Their seeds count up from `seed`.
     """
-    ids, size = context_ids(model, words), len(model.vocab)
+    ids = context_ids(model, words)
+    size = len(model.vocab)
     if rule is None:
         rule = "sample" if model.knows_sentences else "article"
     is_sample = one_of("rule", rule, RULES) == "sample"
@@ -90,7 +92,9 @@ def generate(
     ends = ends if end < 0 else set()  # with a word for the end, a full stop is like any other
 
     def text(seed: int) -> GeneratedText:
-        made, probabilities, rand = list(ids), [], octave_rand(seed)
+        made = list(ids)
+        probabilities = []
+        rand = octave_rand(seed)
         while len(made) < max_words:
             if (may_end := len(made) >= shortest) and model.vocab[made[-1]] in ends:
                 break

@@ -41,7 +41,8 @@ def _shaded(word: str, read_as: str | None, surprisal: float | None) -> str:
         title, style = "not scored", "color: grey"
     else:
         strength = 0.8 * min(surprisal / _STRONGEST, 1)
-        title, style = f"{surprisal:.2f} nats", f"background: rgba(240, 100, 20, {strength:.2f})"
+        title = f"{surprisal:.2f} nats"
+        style = f"background: rgba(240, 100, 20, {strength:.2f})"
     text = html_as_typed(printable(word))
     if is_unknown(word, read_as):
         text = f"<u>{text}</u>"  # an untrusted notebook drops the style that would do this

@@ -36,13 +36,15 @@ def evaluate_analogies(
 ) -> AnalogyScore:
     """How often d is nearest by cosine to b - a + c, among the `top` first words, ignoring case."""
     index, canonical, unit = _folded(model, top)
-    sections, skipped = {}, 0
+    sections = {}
+    skipped = 0
     by_section = read_analogies(path, encoding)
     for name, questions in by_section.items():
         ids = np.array([[index.get(_key(word), -1) for word in q] for q in questions])  # (Q, 4)
         known = ids[(ids >= 0).all(axis=1)]
         skipped += len(ids) - len(known)
-        correct, piece = 0, max(1, 2**23 // len(unit))
+        correct = 0
+        piece = max(1, 2**23 // len(unit))
         for start in range(0, len(known), piece):
             a, b, c, d = known[start : start + piece].T
             cosines = (unit[b] - unit[a] + unit[c]) @ unit.T  # (piece, V)
@@ -80,7 +82,8 @@ def evaluate_pairs(
             + _first_unknown((word for pair in pairs for word in pair[:2]), index, model, top)
         )
     scores, cosines = zip(*known, strict=True)
-    spearman, pearson = stats.spearmanr(scores, cosines)[0], stats.pearsonr(scores, cosines)[0]
+    spearman = stats.spearmanr(scores, cosines)[0]
+    pearson = stats.pearsonr(scores, cosines)[0]
     return PairScore(float(spearman), float(pearson), len(known), len(pairs) - len(known))
 
 

@@ -50,7 +50,8 @@ class BatchTrainer:
 
     def epoch(self, job: Job, epoch: int, cursor: int) -> Iterator[Step]:
         """A stretch is the batches between two looks at the weights. In NumPy it is one batch."""
-        stepper, size = _stepper(job, self), self.batchsize
+        stepper = _stepper(job, self)
+        size = self.batchsize
         longest = stepper.longest_stretch
         choice = ThreadChoice(cores.threads_at_hand())  # one or all, whichever is faster just now
         for stretch in stretches(job, epoch, cursor, size, longest):
@@ -95,7 +96,8 @@ class RuleTrainer(BatchTrainer):
         for name, gradient in gradients.items():
             weights = arrays[name]
             memory = self.rule_memory(state, name, weights)
-            step, own_rule = STEPS[type(rule)], self.rule_for(weights, rule)
+            step = STEPS[type(rule)]
+            own_rule = self.rule_for(weights, rule)
             weights[...], remembered = step(weights, memory, dense(gradient, weights), own_rule)
             for old, new in zip(memory, remembered, strict=True):
                 old[...] = new

@@ -37,7 +37,9 @@ def stretches(job: Job, epoch: int, cursor: int, size: int, longest: int) -> Ite
 
 def batches(job: Job, epoch: int, size: int) -> Iterator[Batch]:
     """Consecutive batches, as copies, so that a used block is freed. The remainder is dropped."""
-    spare, done, number = None, 0.0, 0
+    spare = None
+    done = 0.0
+    number = 0
     for examples, share in example_blocks(job, epoch):
         if spare is not None:
             examples = Examples(*map(np.concatenate, zip(spare, examples, strict=True)))
@@ -52,7 +54,8 @@ def batches(job: Job, epoch: int, size: int) -> Iterator[Batch]:
 
 def example_blocks(job: Job, epoch: int) -> Iterator[tuple[Examples, float]]:
     """The examples of each block of the corpus, and the block's share of it."""
-    rng, blocks = job.stream(epoch), job.network.blocks(job.corpus)
+    rng = job.stream(epoch)
+    blocks = job.network.blocks(job.corpus)
     if job.settings.shuffle:
         rng.shuffle(blocks)
 

@@ -36,14 +36,16 @@ class SavedRun:
         archive = read_archive(path)
         if archive is None or "checkpoint" not in archive.header:
             raise NnlmError(f"{path}: this is not a checkpoint; `--checkpoint FILE` writes those.")
-        self.archive, self._saved = archive, archive.header["checkpoint"]
+        self.archive = archive
+        self._saved = archive.header["checkpoint"]
         with well_formed(path):
             self.position = Position(**self._saved["position"])
             self.data_path: Address = self._saved["data_path"]
 
     def restore(self, run: Run) -> None:
         """Put a run of the checkpoint's model where the checkpoint was."""
-        archive, key = self.archive, self.archive.arrays["checkpoint/rand_key"]
+        archive = self.archive
+        key = self.archive.arrays["checkpoint/rand_key"]
         run.position = self.position
         run.job.rng.bit_generator.state = {
             "bit_generator": "MT19937",
@@ -61,7 +63,9 @@ class Checkpointer(Listener):
     each_step = False
 
     def __init__(self, path: PathLike, interval: float, overwrite: bool) -> None:
-        self._path, self._interval, self._overwrite = path, interval, overwrite
+        self._path = path
+        self._interval = interval
+        self._overwrite = overwrite
         self._due = time.monotonic() + interval
 
     def stepped(self, run: Run) -> None:

@@ -23,7 +23,8 @@ class Console(Listener):
     def __init__(self, bar: bool | None = None, quiet: bool = False) -> None:
         """By default there is a bar on a terminal. `quiet` keeps only the closing figures."""
         has_bar = sys.stderr.isatty() if bar is None else bar
-        self._bar, self._quiet = ProgressBar(leave=False) if has_bar else None, quiet
+        self._bar = ProgressBar(leave=False) if has_bar else None
+        self._quiet = quiet
 
     def started(self, run: Run) -> None:
         if self._bar:
@@ -33,7 +34,8 @@ class Console(Listener):
         self._say(f"Epoch {run.position.epoch}")
 
     def stepped(self, run: Run) -> None:
-        position, history = run.position, run.model.history
+        position = run.position
+        history = run.model.history
         if self._bar:
             self._bar.stepped(run)
         if position.batch % RECORD_EVERY == 0 and run.model.is_next_word:
@@ -74,7 +76,8 @@ class Console(Listener):
             self._say_what_to_judge_by(run)
 
     def _say_what_to_judge_by(self, run: Run) -> None:
-        data, size = run.dataset, run.job.network.ngram_size
+        data = run.dataset
+        size = run.job.network.ngram_size
         counts = data.vocabulary.counts
         splits = {"validation" if run.model.history.held_out else "scored text": data.valid}
         if run.model.history.test_ce is not None:

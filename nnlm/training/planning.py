@@ -26,7 +26,8 @@ _BATCH_OVERHEAD = 1.5e6  # what NumPy's calls for one batch cost
 _WORTH_CUTTING = 4e7  # in a step; on less, Python's threads mostly wait for each other
 _MOST_FUSED = 1e8  # in a step; on more, the general way is as fast, and has more than two cores
 _MOST_IN_PARTS = 1 << 22  # weights of the softmax; each part would need a gradient that large
-_FEWEST_CASES, _AMPLE_CASES, _MOST_PARTS = 32, 250, 8  # of a part; products are slow on few cases
+_FEWEST_CASES, _AMPLE_CASES = 32, 250  # of a part; products are slow on few cases
+_MOST_PARTS = 8
 
 
 def choose_plan(job: Job, trainer: Members, always_compile: bool = False) -> Plan:

@@ -46,7 +46,8 @@ class ProgressBar(Listener):
         self._bar: Any = None
 
     def started(self, run: Run) -> None:
-        self._began, self._first_word = time.perf_counter(), _words_done(run)
+        self._began = time.perf_counter()
+        self._first_word = _words_done(run)
         self._bar = new_bar(
             total=len(run.job.corpus) * run.settings.epochs,
             initial=self._first_word,

@@ -64,7 +64,9 @@ class Interrupted(KeyboardInterrupt):
             "keep the model so far with `import nnlm; stopped = nnlm.Interrupted.last_model`. "
             "The option `init=stopped` trains that further."
         )
-        self.run, self.model, self.signal_number = run, run.model, signal_number
+        self.run = run
+        self.model = run.model
+        self.signal_number = signal_number
         self.checkpoint: PathLike | None = None  # where the run was saved, if it was
         Interrupted.last_model = run.model
 
@@ -87,7 +89,9 @@ class Position:
     recent_examples: int = 0
 
     def advance(self, step: Step) -> None:
-        self.batch, self.cursor, self.fraction = self.batch + 1, step.cursor, step.fraction
+        self.batch = self.batch + 1
+        self.cursor = step.cursor
+        self.fraction = step.fraction
         self.loss += step.loss
         self.examples += step.examples
         self.recent_loss += step.loss
@@ -105,8 +109,12 @@ class Run:
     ) -> None:
         network = model.network
         assert network is not None and settings.seed is not None
-        self.model, self.dataset, self.trainer, self.settings = model, dataset, trainer, settings
-        self.trainer_members, rng = members_of(trainer), octave_rand(settings.seed)
+        self.model = model
+        self.dataset = dataset
+        self.trainer = trainer
+        self.settings = settings
+        self.trainer_members = members_of(trainer)
+        rng = octave_rand(settings.seed)
         counts = dataset.vocabulary.counts
         self.job = Job(network, model.arrays, {}, rng, dataset.train, counts, settings)
         model.history.held_out = is_held_out(model, dataset)
@@ -184,7 +192,8 @@ class Run:
             self._validate_if_due()
 
     def _after_epoch(self) -> None:
-        position, history = self.position, self.model.history
+        position = self.position
+        history = self.model.history
         self.check_finite()
         self._validate()
         self._record_recent_loss()
@@ -200,7 +209,8 @@ class Run:
         if position.recent_examples:
             mean = position.recent_loss / position.recent_examples
             self.model.history.training.append(position.point(mean))
-        position.recent_loss, position.recent_examples = 0.0, 0
+        position.recent_loss = 0.0
+        position.recent_examples = 0
 
     def _validate_if_due(self) -> None:
         batch = self.position.batch
@@ -209,7 +219,8 @@ class Run:
 
     def _validate(self) -> bool:
         """Record validation CE, unless there is none or these weights have been scored."""
-        points, position = self.model.history.validation, self.position
+        points = self.model.history.validation
+        position = self.position
         if not self._valid or (points and points[-1][:2] == (position.epoch, position.batch)):
             return False
         points.append(position.point(self._cross_entropy(self._valid)))
@@ -265,7 +276,9 @@ class Run:
 
     def _seconds(self, was_training: bool = True) -> float:
         """Book the time since the last call. Returns all that was spent on training."""
-        history, previous, self._clock = self.model.history, self._clock, time.perf_counter()
+        history = self.model.history
+        previous = self._clock
+        self._clock = time.perf_counter()
         history.seconds += self._clock - previous
         if was_training:
             history.training_seconds += self._clock - previous
@@ -281,7 +294,8 @@ class Run:
 
     def _adopt_assignments(self, trained: Arrays) -> None:
         """A trainer may hold on to its arrays, so what a listener assigned is copied into those."""
-        assigned, self.model.arrays = self.model.arrays, self.job.arrays
+        assigned = self.model.arrays
+        self.model.arrays = self.job.arrays
         changed = {  # copied first, since a listener may have swapped two
             name: np.array(assigned[name])
             for name, array in trained.items()

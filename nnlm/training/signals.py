@@ -43,7 +43,8 @@ def insistent_ctrl_c() -> Iterator[None]:
         else:
             previous(dropped)
 
-    previous, sys.unraisablehook = sys.unraisablehook, again_if_ctrl_c
+    previous = sys.unraisablehook
+    sys.unraisablehook = again_if_ctrl_c
     try:
         yield
     finally:

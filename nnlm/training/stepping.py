@@ -34,7 +34,9 @@ class Stepper:
     """The way for any plugins. With one part and nothing compiled, it is plain NumPy."""
 
     def __init__(self, job: Job, trainer: Any, plan: Plan) -> None:
-        self._job, self._trainer, self._plan = job, trainer, plan
+        self._job = job
+        self._trainer = trainer
+        self._plan = plan
         self._compiled = None  # the trainer's update, if that can be compiled
         if plan.has_compiled_update:
             from nnlm.training.compiled.updates import CompiledUpdate
@@ -48,14 +50,16 @@ class Stepper:
 
     def take(self, epoch: int, stretch: list[Batch]) -> list[float]:
         """Each batch's loss. It stops after one that is not finite."""
-        job, losses = self._job, []
+        job = self._job
+        losses = []
         for batch in stretch:
             loss, by_part = self._gradients(epoch, batch, job.rng)
             progress = job.progress(epoch, batch.fraction)
             if self._compiled:
                 self._compiled.step(by_part, progress)
             else:
-                arrays, total = job.arrays | self._decoys, functools.reduce(summed, by_part)
+                arrays = job.arrays | self._decoys
+                total = functools.reduce(summed, by_part)
                 self._trainer.update(arrays, self._unfrozen(total), job.state, progress)
                 job.arrays.update(self._unfrozen(arrays))  # it may have assigned new arrays
             losses.append(loss)
@@ -75,7 +79,8 @@ class Stepper:
         self, epoch: int, batch: Batch, rng: np.random.Generator
     ) -> tuple[float, list[Gradients]]:
         """A whole batch draws from `rng`, as Octave does. A part has a generator of its own."""
-        job, arrays = self._job, self._job.arrays | self._stand_ins
+        job = self._job
+        arrays = self._job.arrays | self._stand_ins
         cases = even_slices(len(batch.examples.targets), self._plan.parts)
 
         def through_the_network(part: int) -> tuple[float, Gradients]:

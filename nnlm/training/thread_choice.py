@@ -15,23 +15,34 @@ class ThreadChoice:
     def __init__(self, most: int) -> None:
         self.threads = self._most = most
         self._pace: dict[int, float] = {}  # seconds a step, by threads
-        self._seconds, self._steps, self._is_trial = 0.0, 0, True
+        self._seconds = 0.0
+        self._steps = 0
+        self._is_trial = True
         self._until_trial = self._trials_apart = 2
 
     def record(self, seconds: float, steps: int) -> None:
-        self._seconds, self._steps = self._seconds + seconds, self._steps + steps
+        self._seconds = self._seconds + seconds
+        self._steps = self._steps + steps
         if self._most == 1 or self._seconds < _TRIAL_SECONDS:
             return
-        pace, now = self._pace, self._seconds / self._steps
+        pace = self._pace
+        now = self._seconds / self._steps
         before = now if self._is_trial else pace[self.threads]
         pace[self.threads] = before + _SMOOTHING * (now - before)
-        self._seconds, self._steps, self._is_trial = 0.0, 0, False
+        self._seconds = 0.0
+        self._steps = 0
+        self._is_trial = False
         if 1 not in pace:
-            self.threads, self._is_trial = 1, True
+            self.threads = 1
+            self._is_trial = True
         elif pace[self._most] <= pace[1]:
-            self.threads, self._until_trial, self._trials_apart = self._most, 2, 2
+            self.threads = self._most
+            self._until_trial = 2
+            self._trials_apart = 2
         elif self._until_trial > 0:
-            self.threads, self._until_trial = 1, self._until_trial - 1
+            self.threads = 1
+            self._until_trial = self._until_trial - 1
         else:
-            self.threads, self._is_trial = self._most, True
+            self.threads = self._most
+            self._is_trial = True
             self._until_trial = self._trials_apart = min(2 * self._trials_apart, _MOST_TRIALS_APART)

@@ -18,7 +18,8 @@ class ClassSoftmax:
     independent_cases = True  # no case affects another's loss, so a batch may be cut into parts
 
     def initialise(self, spec: OutputSpec) -> Arrays:
-        words, size = len(spec.counts), self.class_size or math.isqrt(len(spec.counts))
+        words = len(spec.counts)
+        size = self.class_size or math.isqrt(len(spec.counts))
         C = math.ceil(words / size)  # classes, each of S = size seats
         return {
             "classes": spec.draw(C, spec.hidden_size),  # (C, H)

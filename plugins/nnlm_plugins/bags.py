@@ -88,5 +88,6 @@ class Bags(nnlm.NGram):
         fading = np.power.outer(self.fades, back) * (back < self.reach)  # (F, width)
         bags = fading * (contexts != padding)[:, None]  # (B, F, width)
         shares[:, n:] = bags / np.sqrt(np.maximum(bags.sum(axis=2, keepdims=True), 1))
-        slots, columns = np.divmod(cells := np.flatnonzero(shares), width)
+        cells = np.flatnonzero(shares)
+        slots, columns = np.divmod(cells, width)
         return slots, contexts[slots // shares.shape[1], columns], shares.ravel()[cells]

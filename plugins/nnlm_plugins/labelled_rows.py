@@ -25,7 +25,8 @@ def logistic_losses(
     """Each case's loss. `rows` and `labels` are (B, K); a true label wants a high score."""
     pairs = pair_products()
     used = np.flatnonzero(rows != SKIP)  # (N,): each is a pair of a case and a row
-    cases, labels = used // rows.shape[1], labels.ravel()[used]  # (N,) each
+    cases = used // rows.shape[1]  # (N,)
+    labels = labels.ravel()[used]  # (N,)
     distinct, row = pairs.distinct(rows.ravel()[used])  # (U,), and (N,) into it
     vectors = arrays[TABLE][distinct]  # (U, H)
     scores = pairs.dots(hidden, cases, vectors, row)  # (N,)

@@ -10,7 +10,9 @@ _FAST = {"contract", "reassoc"}
 @compiled(nogil=True)
 def distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row once, and for each of `rows` its place among those. It hashes, and does not sort."""
-    found, places, count = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64), 0
+    found = np.empty(len(rows), np.int64)
+    places = np.empty(len(rows), np.int64)
+    count = 0
     slots = np.full(4 * len(rows) + 1, -1)  # places in `found`
     for n, row in enumerate(rows):
         slot = row * 7919 % len(slots)
@@ -28,7 +30,9 @@ def dots(first: np.ndarray, i: np.ndarray, second: np.ndarray, j: np.ndarray) ->
     """(N,): first[i[n]] . second[j[n]]"""
     result = np.empty(len(i), first.dtype)
     for n in range(len(i)):
-        a, b, total = first[i[n]], second[j[n]], first.dtype.type(0)
+        a = first[i[n]]
+        b = second[j[n]]
+        total = first.dtype.type(0)
         for k in range(len(a)):
             total += a[k] * b[k]
         result[n] = total
@@ -42,7 +46,9 @@ def sums(
     """(rows, H): row i[n] gets scales[n] * source[j[n]], for each n."""
     result = np.zeros((rows, source.shape[1]), source.dtype)
     for n in range(len(i)):
-        target, row, scale = result[i[n]], source[j[n]], scales[n]
+        target = result[i[n]]
+        row = source[j[n]]
+        scale = scales[n]
         for k in range(len(row)):
             target[k] += scale * row[k]
     return result

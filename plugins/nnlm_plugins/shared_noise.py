@@ -56,14 +56,16 @@ class SharedNoise(WordRows):
     ) -> tuple[float, OutputBackward]:
         evenly_spaced = (np.arange(self.noise) + rng.random()) / self.noise  # less variance
         noise, times = np.unique(ticket_owners(arrays, evenly_spaced), return_counts=True)  # (U,)
-        words, B = np.concatenate([targets, noise]), len(targets)  # (B + U,)
+        B = len(targets)
+        words = np.concatenate([targets, noise])  # (B + U,)
         rows = arrays[TABLE][words]  # (B + U, H)
         log_expected = np.log(self.noise * noise_distribution(arrays, words)).astype(hidden.dtype)
         offsets = arrays[BIAS][words] - log_expected  # (B + U,)
         z_targets = np.vecdot(hidden, rows[:B]) + offsets[:B]  # (B,)
         z_noise = matmul(hidden, rows[B:].T)  # (B, U)
         z_noise += offsets[B:]
-        times, hits = times.astype(hidden.dtype), _hits(targets, noise)
+        times = times.astype(hidden.dtype)
+        hits = _hits(targets, noise)
         z = Scores(z_targets, log_expected[:B], z_noise, times, hits)
         loss, d_targets, d_noise = self.loss(z)
 

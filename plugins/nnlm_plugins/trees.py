@@ -17,7 +17,8 @@ def huffman_children(counts: np.ndarray) -> np.ndarray:
     heapq.heapify(heap)
     children = []
     for node in range(len(counts), 2 * len(counts) - 1):
-        (light_count, light), (heavy_count, heavy) = heapq.heappop(heap), heapq.heappop(heap)
+        (light_count, light) = heapq.heappop(heap)
+        (heavy_count, heavy) = heapq.heappop(heap)
         children.append((light, heavy))
         heapq.heappush(heap, (light_count + heavy_count, node))
     return np.array(children, np.int32)
@@ -33,7 +34,8 @@ def levels(children: np.ndarray) -> list[np.ndarray]:
     words = len(children) + 1
     if not np.array_equal(np.sort(children, axis=None), np.arange(2 * words - 2)):
         raise NnlmError("This is not a tree: each node but the root must be a child exactly once.")
-    found, level = [], np.array([len(children) - 1])
+    found = []
+    level = np.array([len(children) - 1])
     while len(level):
         found.append(level)
         below = children[level].ravel()
@@ -53,12 +55,14 @@ def node_counts(children: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 def paths_and_codes(children: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(V, depth) each: inner nodes from the root to each word, padded with SKIP; and bits."""
-    words, by_depth = len(children) + 1, levels(children)
+    words = len(children) + 1
+    by_depth = levels(children)
     paths = np.full((2 * words - 1, len(by_depth)), SKIP, np.int32)
     codes = np.zeros(paths.shape, np.int8)
     for depth, inner in enumerate(by_depth):
         for bit in (0, 1):
             child = children[inner, bit]
             paths[child], codes[child] = paths[words + inner], codes[words + inner]
-            paths[child, depth], codes[child, depth] = inner, bit
+            paths[child, depth] = inner
+            codes[child, depth] = bit
     return paths[:words].copy(), codes[:words].copy()

@@ -51,7 +51,8 @@ class WordRows(FirstGuess, Tieable):
         return np.vecdot(hidden, arrays[TABLE][targets]) + offsets  # (B,)
 
     def score_blocks(self, arrays: Arrays, hidden: np.ndarray) -> Iterator[np.ndarray]:
-        table, offsets = arrays[TABLE], self.offsets(arrays).astype(hidden.dtype)
+        table = arrays[TABLE]
+        offsets = self.offsets(arrays).astype(hidden.dtype)
         for start in range(0, len(table), _BLOCK_WORDS):
             scores = table[start : start + _BLOCK_WORDS] @ hidden.T  # (words, B)
             scores += offsets[start : start + _BLOCK_WORDS, None]

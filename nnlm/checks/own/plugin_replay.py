@@ -70,11 +70,13 @@ class _Replay:
     """A dump's network and text. `octave_rand` draws the noise words that Octave drew."""
 
     def __init__(self, dump: Mapping[str, Any], options: dict[str, Any]) -> None:
-        self.dump, self.seed = dump, int(dump["seed"].item())
+        self.dump = dump
+        self.seed = int(dump["seed"].item())
         self.network = recipe_for(options).network
         end = [int(dump["boundary"].item())] if "boundary" in dump else []
         sentences = [np.append(sentence, end) for sentence in dump["sentences"].flat]
-        tokens, starts = np.concatenate(sentences) - 1, np.cumsum([0, *map(len, sentences)])
+        tokens = np.concatenate(sentences) - 1
+        starts = np.cumsum([0, *map(len, sentences)])
         self.corpus = Corpus(tokens.astype(np.int32), starts, end[0] - 1 if end else None)
         self.counts = self.network.target_counts(self.corpus, dump["counts"].ravel().astype(int))
         cut = self.network.architecture.examples
@@ -84,7 +86,8 @@ class _Replay:
         self.arrays = lower | upper
 
     def gradients(self, batchsize: np.ndarray) -> Iterator[Comparison]:
-        batch, rng = self.examples.take(slice(int(batchsize.item()))), octave_rand(self.seed)
+        batch = self.examples.take(slice(int(batchsize.item())))
+        rng = octave_rand(self.seed)
         loss, gradients = self.network.loss_and_gradients(self.arrays, batch, rng)
         full = {name: dense(gradient, self.arrays[name]) for name, gradient in gradients.items()}
         if "loss" in self.dump:
@@ -95,7 +98,8 @@ class _Replay:
         """The losses and the arrays after some steps, as a small job and a large one take them."""
         recipe = recipe_for(options)
         for way in ways():
-            arrays, rng = {n: a.copy() for n, a in self.arrays.items()}, octave_rand(self.seed)
+            arrays = {n: a.copy() for n, a in self.arrays.items()}
+            rng = octave_rand(self.seed)
             job = Job(self.network, arrays, {}, rng, self.corpus, self.counts, Settings(seed=0), 10)
             plan = choose_plan(job, recipe.trainer_members, always_compile=True) if way else Plan()
             if options["trainer"] != "adam" or not plan.tables:  # which is not the dense update

@@ -13,7 +13,8 @@ def summed_loss(subject: Subject) -> None:
     """The bound is loose, as noise, or a penalty for each batch, keeps a sum from being exact."""
     trial = subject.small()
     copies = trial.batch.take(np.tile(np.arange(len(trial.batch.targets)), _COPIES))
-    once, repeated = trial.loss_and_gradients()[0], trial.loss_and_gradients(batch=copies)[0]
+    once = trial.loss_and_gradients()[0]
+    repeated = trial.loss_and_gradients(batch=copies)[0]
     demand(
         abs(repeated) > 2 * abs(once),
         f"a batch has loss {once:.4g}, and {_COPIES} copies of it have {repeated:.4g}: return the "

@@ -11,7 +11,8 @@ from nnlm.data.corpus import Examples
 from nnlm.model.gradients import Gradient, dense
 
 _SEEDS = range(6)
-_BY_CASE, _LOSS = "each case's result", "the loss"
+_BY_CASE = "each case's result"
+_LOSS = "the loss"
 _CLAIM = "it declares independent_cases, but"
 
 Results = dict[str, Gradient]
@@ -22,7 +23,8 @@ Pass = Callable[[Examples, np.random.Generator], Callable[[], Results]]
 def independent_cases(subject: Subject) -> None:
     if subject.kind == "trainer":
         raise DoesNotApply("it is a trainer")
-    trial, is_arch = subject.large, subject.kind == "arch"
+    trial = subject.large
+    is_arch = subject.kind == "arch"
     members = trial.network.arch_members if is_arch else trial.network.layer_members
     if not members.independent_cases:
         raise DoesNotApply("it does not declare independent_cases, so its batches stay whole")
@@ -43,7 +45,8 @@ def _architecture(trial: Trial) -> tuple[Pass, Examples]:
 
 def _output_layer(trial: Trial) -> tuple[Pass, Examples]:
     """Its cases hold hidden vectors in place of contexts, so that the partner plays no part."""
-    layer, (contexts, targets) = trial.network.top, trial.batch
+    layer = trial.network.top
+    (contexts, targets) = trial.batch
 
     def forward(cases: Examples, rng: np.random.Generator) -> Callable[[], Results]:
         loss, backward = layer.forward(trial.arrays, cases.contexts, cases.targets, rng)

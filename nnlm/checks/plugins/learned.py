@@ -52,7 +52,8 @@ def starting(subject: Subject) -> None:
     demand_equal(old.arrays, again.arrays, "is not kept by init on the same words")
     parts = old.network.arch_members, old.network.layer_members
     declared = {EMBEDDINGS, *(name for part in parts for name in part.word_axes)}
-    unnamed, unknown = old.loss_and_gradients()[1].keys() - declared, declared - old.arrays.keys()
+    unnamed = old.loss_and_gradients()[1].keys() - declared
+    unknown = declared - old.arrays.keys()
     demand(not (unnamed and unknown), f"word_axes names {unknown}, but there is no such array")
     if not unnamed and (before := old.log_probs()) is not None:
         contexts = np.where(old.batch.contexts < 0, -1, FEW_WORDS - 1 - old.batch.contexts)

@@ -25,7 +25,8 @@ def normalisation(trial: Trial) -> None:
         totals = np.exp(log_probs).sum(axis=1)
     worst = totals[np.abs(totals - 1).argmax()]
     demand(abs(worst - 1) <= 1e-9, f"probabilities sum to {worst:.6g}")
-    network, among = trial.network, log_probs[np.arange(len(targets)), targets]
+    network = trial.network
+    among = log_probs[np.arange(len(targets)), targets]
     hidden, _ = network.architecture.forward(trial.arrays, trial.batch.contexts)  # no dropout
     if scorer := network.target_scorer:
         alone = scorer(trial.arrays, hidden, targets)
@@ -38,7 +39,8 @@ def normalisation(trial: Trial) -> None:
 
 def scoring(subject: Subject) -> None:
     trial = subject.small()
-    forward, contexts = trial.network.architecture.forward, trial.batch.contexts
+    forward = trial.network.architecture.forward
+    contexts = trial.batch.contexts
     first, again = (forward(trial.arrays, contexts)[0] for _ in range(2))
     if not np.array_equal(first, again):
         raise Failure("forward gives another result each time: put noise in training_forward")
@@ -49,7 +51,8 @@ def hidden_target(subject: Subject) -> None:
     if subject.kind != "arch":
         raise DoesNotApply("only an architecture makes examples")
     trial = subject.large
-    text, rng = one_sentence(np.arange(trial.words)), np.random.default_rng(0)
+    text = one_sentence(np.arange(trial.words))
+    rng = np.random.default_rng(0)
     contexts, targets = trial.network.architecture.examples(text, trial.run.job.counts, rng)
     is_shown = (contexts.reshape(len(targets), -1) == targets[:, None]).any(axis=1)
     if is_shown.mean() >= 0.05:  # a few may match by chance, if contexts hold more than words
@@ -109,11 +112,14 @@ def known_distribution(subject: Subject) -> None:
 
 def learned_distribution(trial: Trial, true: np.ndarray, steps: int) -> np.ndarray:
     """(V,): what the output layer predicts after training alone on words drawn from `true`."""
-    layer, arrays, rng = trial.network.top, trial.arrays, np.random.default_rng(0)
+    layer = trial.network.top
+    arrays = trial.arrays
+    rng = np.random.default_rng(0)
     size = trial.network.architecture.hidden_size
     hidden = np.full((_CASES, size), size**-0.5)
     trainer = Adam(batchsize=_CASES, learning_rate=30 / steps, schedule="linear")
-    ends, state = np.cumsum(true)[:-1], dict[str, np.ndarray]()
+    ends = np.cumsum(true)[:-1]
+    state = dict[str, np.ndarray]()
     for step in range(steps):
         targets = np.searchsorted(ends, (np.arange(_CASES) + rng.random()) / _CASES)  # evenly
         _, backward = layer.forward(arrays, hidden, targets, rng)

@@ -28,12 +28,14 @@ def dtype(subject: Subject) -> None:
 
 def untouched_inputs(subject: Subject) -> None:
     trial = subject.small()
-    network, (contexts, targets) = trial.network, trial.batch
+    network = trial.network
+    (contexts, targets) = trial.batch
     inputs = {**trial.arrays, "contexts": contexts, "targets": targets}
     before = {name: array.copy() for name, array in inputs.items()}
     rng = np.random.default_rng(0)
     hidden, backward = network.training_forward(trial.arrays, contexts, rng)
-    inputs["hidden"], before["hidden"] = hidden, hidden.copy()
+    inputs["hidden"] = hidden
+    before["hidden"] = hidden.copy()
     backward(network.top.forward(trial.arrays, hidden, targets, rng)[1]()[0])
     if log_probs := network.layer_members.log_probs:
         log_probs(trial.arrays, hidden)

@@ -64,11 +64,13 @@ class Trial:
         language: Dataset | None = None,
     ) -> None:
         language = language or toy_language()
-        self.options, self.words = options, len(language.vocabulary)
+        self.options = options
+        self.words = len(language.vocabulary)
         vectors = np.random.default_rng(5).normal(size=(self.words, 3))  # as from a trained model
         recipe = small_recipe({**options, "dtype": dtype}, language)
         self.run = training.new_run(language, recipe, start, init_vectors=vectors)
-        self.network, self.arrays = self.run.job.network, self.run.job.arrays
+        self.network = self.run.job.network
+        self.arrays = self.run.job.arrays
         self.plugins = [choice for choice in options.values() if not isinstance(choice, str)]
         rng = np.random.default_rng(0)
         examples = self.network.architecture.examples(self.run.job.corpus, self.run.job.counts, rng)
@@ -84,7 +86,8 @@ class Trial:
     def loss_and_gradients(
         self, model: Model | None = None, batch: Examples | None = None
     ) -> tuple[float, Gradients]:
-        model, rng = model or self.run.model, np.random.default_rng(2)
+        model = model or self.run.model
+        rng = np.random.default_rng(2)
         assert model.network is not None
         return model.network.loss_and_gradients(model.arrays, batch or self.batch, rng)
 

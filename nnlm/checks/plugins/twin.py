@@ -28,7 +28,9 @@ def compare_with_twin(plugin: object, file: PathLike, **options: Any) -> list[Fi
     if not (Path(file).is_file() and Path(file).suffix == ".m"):
         raise NnlmError(f"{file}: this must be a .m file with the function {_FORM}.")
     trial = Trial({**options, "output_layer": plugin}).randomised()
-    layer, arrays, targets = trial.network.output_layer, trial.arrays, trial.batch.targets
+    layer = trial.network.output_layer
+    arrays = trial.arrays
+    targets = trial.batch.targets
     hidden, _ = trial.network.architecture.forward(arrays, trial.batch.contexts)
     given = list(map(_for_octave, [arrays, hidden, targets + 1, option_values(layer)]))
     record = octave_runner.call_octave(Path(file), 3, given, _SEED, TIME_LIMIT)

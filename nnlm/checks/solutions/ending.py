@@ -51,7 +51,8 @@ class _Ending:
         return [call for call in self._last if material.split_of(call["input_batch"]) == split]
 
     def epochs_problem(self) -> str | None:
-        taken, right = len(self._batches), self._epochs * self._per_epoch
+        taken = len(self._batches)
+        right = self._epochs * self._per_epoch
         if not self._epochs or (taken >= right and taken != right + self._per_epoch):
             return None
         return (
@@ -83,7 +84,8 @@ class _Ending:
 
 def _entropies(calls: list[Record]) -> list[float]:
     """The mean over the cases, and the mean over the chunks."""
-    sums, sizes = [], [call["input_batch"].shape[1] for call in calls]
+    sums = []
+    sizes = [call["input_batch"].shape[1] for call in calls]
     for call in calls:
         inputs = call["input_batch"].astype(int)
         try:

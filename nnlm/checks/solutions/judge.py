@@ -30,7 +30,9 @@ class Verdict(NamedTuple):
 
 class Judge:
     def __init__(self, recording: Recording, timeout: float, is_python: bool) -> None:
-        self._recording, self._timeout, self._is_python = recording, timeout, is_python
+        self._recording = recording
+        self._timeout = timeout
+        self._is_python = is_python
         self._settings: dict[str, float] = {}
         self._has_stopped = False
 
@@ -43,7 +45,8 @@ class Judge:
         if "absent" not in records.get("load_data", ()):
             failed = self._failure("load_data", "load_data")
             loading = [failed or routines.load_data_finding(records["load_data"], self._is_python)]
-        states, training = self._states(), self._training()
+        states = self._states()
+        training = self._training()
         if self._is_python:
             loading, training = self._on_their_own(loading, states, training)
         queries = [

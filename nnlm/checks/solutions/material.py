@@ -21,7 +21,8 @@ PYTHON_BATCHSIZE = 100  # the course's, since a port may rely on it
 MOST_STEPS, MOST_CALLS = 48, 200  # after which a train that goes on is stopped
 COURSE_SIZES = (250, 50, 200, 100)  # vocabulary, embedding, hidden layer, batch
 FULL_SIZES = (372_550, 46_568, 46_568)  # the cases of the course's data
-QUERY_WORDS, LISTED = WORDS[:3], 4  # the first word too, which some ports take for unknown
+QUERY_WORDS = WORDS[:3]  # the first word too, which some ports take for unknown
+LISTED = 4
 QUERIES = {
     "predict_next_word": (*QUERY_WORDS, "model", LISTED),
     "display_nearest_words": (WORDS[0], "model", LISTED),

@@ -114,7 +114,8 @@ def _copy(folder: Path, target: Path, repairs: Mapping[str, str]) -> None:
 def _recorded(code: str, folder: Path, scratch: Path, seconds: float) -> Recording:
     # Seeded, so that two runs of one solution can be compared.
     start = "addpath(pwd()); nnlm_stand_ins(); rand('state', 1); randn('state', 1);"
-    command, scratch = octave_command(start + code), scratch.resolve()
+    command = octave_command(start + code)
+    scratch = scratch.resolve()
     for script in _OURS.glob("nnlm_*.m"):
         shutil.copyfile(script, scratch / script.name)
     (kept := scratch / "records").mkdir(exist_ok=True)
@@ -148,8 +149,11 @@ def _locate(record: Record, sources: Mapping[str, Path]) -> None:
         return
     file, line = fault.file, fault.line
     if found := syntax_error_in(str(record["message"])):
-        file, line, record["message"] = found[0], found[1], f"parse error: {found[2]}"
+        file = found[0]
+        line = found[1]
+        record["message"] = f"parse error: {found[2]}"
     if file in sources and line:
         record["code"] = code_at(sources[file].read_text("utf-8", "replace"), line)
     record["message"] = re.sub(r"\S*[/\\](?:own|shadowed)[/\\]", "", str(record["message"]))
-    record["file"], record["line"][...] = file, line
+    record["file"] = file
+    record["line"][...] = line

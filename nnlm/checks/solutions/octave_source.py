@@ -23,7 +23,8 @@ def statements(source: str) -> Iterator[tuple[slice, str]]:
         elif token[0].isspace() or token[0].startswith(("...", "%", "#")):
             text += " " if text else ""
         else:
-            start, end = start if text else token.start(), token.end()
+            start = start if text else token.start()
+            end = token.end()
             depth += (token[0] in "([{") - (token[0] in ")]}")
             text += token[0]
 

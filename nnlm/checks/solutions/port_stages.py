@@ -32,7 +32,9 @@ def record_port(record: Recorder, files: list[Path], seconds: float, is_full_siz
 
 class _Port:
     def __init__(self, record: Recorder, watcher: Watcher, printed: io.StringIO) -> None:
-        self._record, self._watcher, self._printed = record, watcher, printed
+        self._record = record
+        self._watcher = watcher
+        self._printed = printed
         self._seen: Forward | None = None  # as their own code called it
         self._ending: Record = {"absent": True}  # of the code that trained, or that tried to
         self._vocab: Any = material.WORDS  # as their own code holds it, once that is known
@@ -74,9 +76,12 @@ class _Port:
         elif error and "absent" in self._ending:
             self._ending = {"unfit": f"{python_fault(error)}."}
         if is_past or name == "train":
-            self._ending["printed"], watcher.is_done = self._printed.getvalue(), True
+            self._ending["printed"] = self._printed.getvalue()
+            watcher.is_done = True
         else:  # a demonstration, or a first attempt that a later cell may replace
-            watcher.forward, watcher.calls, watcher.steps = None, [], 0
+            watcher.forward = None
+            watcher.calls = []
+            watcher.steps = 0
 
     def _find(self, pattern: str) -> Routine | None:
         return next((found for found in self._routines if re.fullmatch(pattern, found.name)), None)
@@ -109,14 +114,16 @@ class _Port:
     def _train(self) -> None:
         """If their program has not trained by itself, call its routine for that."""
         self._record("running", name="train")
-        watcher, by_epochs = self._watcher, [r for r in self._routines if r.takes_epochs]
+        watcher = self._watcher
+        by_epochs = [r for r in self._routines if r.takes_epochs]
         if not watcher.is_done and (routine := self._find("train|fit") or [*by_epochs, None][0]):
             try:
                 watcher.training["result_1"] = routine.call(sole=material.EPOCHS)
                 self._ran("train", self._program, None)
             except (Exception, SystemExit, Enough, Unfollowable) as error:
                 self._ran("train", self._program, error)
-        watcher.is_done, watcher.is_full_size = True, False
+        watcher.is_done = True
+        watcher.is_full_size = False
         for number, call in enumerate(watcher.calls, 1):
             self._record(f"call_{number}", **call)
         self._record("train", **watcher.training, **self._ending)

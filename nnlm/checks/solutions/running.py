@@ -70,7 +70,8 @@ def run_program(
         cells = enumerate(read_cells(notebook), 1)
         sources = {f"{notebook}, code cell {number}": cell for number, cell in cells}
         kernel = Kernel(transformers)
-        program, run = Program(kernel.names), kernel.run
+        program = Program(kernel.names)
+        run = kernel.run
     else:
         sources = {str(file): file.read_text("utf-8", "replace") for file in files}
         module = sys.modules[module_name] = ModuleType(module_name)
@@ -82,7 +83,8 @@ def run_program(
 
     deadline = seconds and time.monotonic() + seconds
     for name, source in sources.items():
-        before, error = dict(program.names), None
+        before = dict(program.names)
+        error = None
         try:
             with _given_half_until(deadline):
                 run(name, source)

@@ -43,7 +43,8 @@ _OFF_BY_ONE = "looks up the wrong words: an index is off by one. Does the first 
 @functools.cache
 def octave_cases() -> list[Case]:
     """Passes that real Octave computed, some steps into training, so that no bias is zero."""
-    dumps, cases = Dumps(), []
+    dumps = Dumps()
+    cases = []
     for one_pass in (dumps[name]["later_pass"] for name in _DUMPS):
         gradients = {f"{name}_gradient": value for name, value in one_pass["gradients"].items()}
         cases.append(one_pass | one_pass["weights"] | gradients)
@@ -132,7 +133,8 @@ def judge_states(case: Case, states: Sequence[Any], dtype: str = "float64") -> l
         is_sound = _is_finite(p := states[-1]) and np.allclose(p.sum(axis=0), 1, atol=1e-3)
         return [*map(Finding, STATES[:2]), Finding(OUTPUT_STATE, None if is_sound else _OVERFLOW)]
     findings: list[Finding] = []
-    case, tolerance = dict(case), tolerance_for(*states, np.zeros(0, dtype))
+    case = dict(case)
+    tolerance = tolerance_for(*states, np.zeros(0, dtype))
     for name, state in zip(STATES, states, strict=True):
         if state is None and name != OUTPUT_STATE:
             findings.append(Finding(name, "is not returned, and so may hold the fault.", False))
@@ -196,7 +198,9 @@ def _forward(name: str, case: Case, bias_sign: float = 1) -> np.ndarray:
 
 
 def _embedding_suspects(name: str, case: Case) -> Suspects:
-    table, contexts, shape = case[E], _contexts(case), case[name].shape
+    table = case[E]
+    contexts = _contexts(case)
+    shape = case[name].shape
     for shift in (1, -1):
         yield _OFF_BY_ONE, maths.embed(table, (contexts + shift) % len(table)).T
     by_columns, by_rows = table[contexts.ravel()], table[contexts.T.ravel()]  # (B n, d) each
@@ -245,7 +249,8 @@ def _gradient_suspects(name: str, case: Case) -> Suspects:
 
 def _embedding_gradient_suspects(name: str, case: Case) -> Suspects:
     yield from _gradient_suspects(name, case)
-    contexts, right = _contexts(case), case[name]
+    contexts = _contexts(case)
+    right = case[name]
     for shift in (1, -1):
         yield _OFF_BY_ONE, np.roll(right, shift, axis=0)
     words, slices = maths.embed_backward(contexts, gradients_of(case)["back_propagated_deriv_2"].T)

@@ -85,7 +85,8 @@ class TrainingTrace:
             "numhid2": first[stages.W1].shape[1],
             "init_wt": _spread(first[stages.W2]),
         }
-        self._rate, self._misapplied = self._fitted_rate(), list[str]()
+        self._rate = self._fitted_rate()
+        self._misapplied = list[str]()
         if is_still:
             self.settings["learning_rate"] = 0
             self.findings = [Finding(g, "cannot show at a rate of 0.", False) for g in GRADIENTS]
@@ -121,10 +122,12 @@ class TrainingTrace:
         return max((rate for rate, _ in reversed(votes)), key=support, default=usual)
 
     def _gradient(self, name: str) -> Finding:
-        quantity, step = f"{name}_gradient", self._first_move(name)
+        quantity = f"{name}_gradient"
+        step = self._first_move(name)
         if step is None:
             return Finding(quantity, "stayed zero in the steps that could be watched.", False)
-        change, batchsize = step.change(name), step.case["input_batch"].shape[1]
+        change = step.change(name)
+        batchsize = step.case["input_batch"].shape[1]
         if np.shape(change) != step.case[name].shape:  # broadcasting has reshaped the weights
             if np.ndim(change) == 2 and len(change) > 1 and not np.ptp(change, axis=0).any():
                 change = change[:1]
@@ -145,7 +148,8 @@ class TrainingTrace:
     def _loop_problem(self) -> str | None:
         per_epoch = int((self._cases or 0) / self.settings["batchsize"]) or material.BATCHES
         inputs = [step.case["input_batch"].T for step in self._steps[:per_epoch]]
-        distinct, cases = len({batch.tobytes() for batch in inputs}), np.concatenate(inputs)
+        distinct = len({batch.tobytes() for batch in inputs})
+        cases = np.concatenate(inputs)
         if distinct < len(inputs) or len(np.unique(cases, axis=0)) < len(cases) / 2:
             used = f"meets the same cases again in its first {len(inputs)} steps"
             return f"{used}: check the loop's bounds and its index."
@@ -154,7 +158,8 @@ class TrainingTrace:
         return None
 
     def _rate_problem(self) -> str | None:
-        said, batchsize = self._said["learning_rate"], self.settings["batchsize"]
+        said = self._said["learning_rate"]
+        batchsize = self.settings["batchsize"]
         if self._rate < 0:
             return "has a sign error: the weights move up the gradient, not down."
         self.settings["learning_rate"] = float(f"{self._rate:.4g}")
@@ -257,7 +262,8 @@ def _steps(pairs: list[tuple[Record, Record]]) -> list[_Step]:
 
 def _spread(weights: np.ndarray) -> float:
     """The standard deviation that they were drawn with, as far as their number shows it."""
-    spread, usual = float(weights.std()), COURSE_SETTINGS["init_wt"]
+    spread = float(weights.std())
+    usual = COURSE_SETTINGS["init_wt"]
     return usual if abs(spread / usual - 1) < 4 / weights.size**0.5 else float(f"{spread:.2g}")
 
 

@@ -50,7 +50,8 @@ class Routine(NamedTuple):
 
 def routines_in(modules: Sequence[dict[str, Any]]) -> list[Routine]:
     """The functions among these globals, and the methods of their own classes."""
-    theirs, found = {names.get("__name__") for names in modules}, []
+    theirs = {names.get("__name__") for names in modules}
+    found = []
     for name, value in [item for names in modules for item in names.items()]:
         if inspect.isfunction(value):
             found.append(Routine(name, value))
@@ -86,18 +87,21 @@ def gradients_of(backprop: Routine, forward: Forward, case: Case) -> list[Any]:
     if backprop.owner or len(backprop.parameters) != len(names):
         raise Unfollowable("it does not take the arguments of nnlm.course.backprop.")
     found = backprop.function(*Layout(forward.first_index, forward.has_rows).arguments(case, names))
-    by_size, sizes = {np.size(g): g for g in found}, [case[name].size for name in WEIGHTS]
+    by_size = {np.size(g): g for g in found}
+    sizes = [case[name].size for name in WEIGHTS]
     return [by_size[size] for size in sizes] if sorted(by_size) == sorted(sizes) else found
 
 
 def answer_of(query: Routine, forward: Forward | None, vocab: Any) -> list[Any]:
     arguments = material.QUERIES[query.name]
-    at, names = arguments.index("model"), [parameter.name for parameter in query.parameters]
+    at = arguments.index("model")
+    names = [parameter.name for parameter in query.parameters]
     if not forward or query.owner or "model" not in "".join(names[at : at + 1]):
         raise Unfollowable("it does not take the course's words and model.")
     model = _Model(vocab=vocab)
     for name, (place, is_turned) in zip(WEIGHTS, forward.weights, strict=True):
-        weights, is_flat = material.query_weights()[name], forward.call.arrays[place].ndim == 1
+        weights = material.query_weights()[name]
+        is_flat = forward.call.arrays[place].ndim == 1
         model[name] = weights.ravel() if is_flat else weights.T if is_turned else weights
     result = query.function(*arguments[:at], model, *arguments[at + 1 :])
     return [result, repr(result)]

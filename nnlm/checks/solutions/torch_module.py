@@ -17,7 +17,8 @@ _CASES = 100  # the course's batch size, which a module may rely on
 
 def check_module(module: Any) -> list[Finding]:
     """Its states, and the gradients that autograd finds through it. A copy is what is changed."""
-    module, torch = copy.deepcopy(module).cpu().eval(), sys.modules["torch"]
+    module = copy.deepcopy(module).cpu().eval()
+    torch = sys.modules["torch"]
 
     calls = [
         (Call(lambda words, module: module(words), (torch.full(shape, first), module), {}), first)
@@ -38,7 +39,8 @@ def check_module(module: Any) -> list[Finding]:
 
 
 def _gradients(forward: Forward) -> list[Finding]:
-    case, (words, module) = sized_cases(*forward.sizes)[0], forward.call.given
+    case = sized_cases(*forward.sizes)[0]
+    (words, module) = forward.call.given
     with forward.given(case):
         shape = case["output_layer_state"].shape[:: -1 if forward.has_rows else 1]
         *_, output = (v for _, v in contents([forward.call()]) if getattr(v, "shape", ()) == shape)

@@ -29,6 +29,7 @@ def check_solution(solution: Solution, timeout: float) -> Verdict:
 
 
 def _has_trained(recording: Recording) -> bool:
-    calls, train = recording.numbered("call"), recording.records.get("train", {"unfit": ""})
+    calls = recording.numbered("call")
+    train = recording.records.get("train", {"unfit": ""})
     has_steps = len(calls) >= material.BATCHES and math.isfinite(calls[-1]["hid_bias"].sum())
     return has_steps and not train.keys() & {"message", "unfit"}

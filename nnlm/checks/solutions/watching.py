@@ -33,10 +33,13 @@ class Watcher(ast.NodeTransformer):
     """As a transformer, it makes itself the decorator of every function in their source."""
 
     def __init__(self, folder: Path, is_full_size: bool) -> None:
-        self.folder, self.is_full_size, self._is_trying = folder, is_full_size, False
+        self.folder = folder
+        self.is_full_size = is_full_size
+        self._is_trying = False
         self.forward: Forward | None = None
         self.calls: list[Record] = []  # the words and weights of each forward pass
-        self.steps, self.is_done = 0, False
+        self.steps = 0
+        self.is_done = False
         self.training: Record = {"epochs": 0}  # what else is known of it, and how it ended
         self.write_data(material.PYTHON_BATCHSIZE)
         self._take_over_the_process()
@@ -81,7 +84,8 @@ class Watcher(ast.NodeTransformer):
             self.training["epochs"] = 0 if self.is_full_size else material.EPOCHS  # if it is to end
         result = call.function(*bound.args, **bound.kwargs)
         if is_first and self.steps:
-            self.training["result_1"], self.is_done = result, True
+            self.training["result_1"] = result
+            self.is_done = True
         elif is_first:
             self.training["epochs"] = 0
         return result
@@ -159,7 +163,8 @@ class Watcher(ast.NodeTransformer):
         """Their modules are watched too, any data.mat is ours, and they stay in the copy."""
         import scipy.io
 
-        source_to_code, loadmat = SourceFileLoader.source_to_code, scipy.io.loadmat
+        source_to_code = SourceFileLoader.source_to_code
+        loadmat = scipy.io.loadmat
 
         def to_watched_code(loader: Any, data: bytes, path: str, *more: Any, **named: Any) -> Any:
             if Path(path).is_relative_to(self.folder):
@@ -168,7 +173,8 @@ class Watcher(ast.NodeTransformer):
 
         def load_ours(file_name: Any, *given: Any, **named: Any) -> Any:
             if re.search(r"(?i)(^|[/\\])data(\.mat)?$", str(file_name)):
-                file_name, self.training["has_read_data"] = self.folder / "data.mat", True
+                file_name = self.folder / "data.mat"
+                self.training["has_read_data"] = True
             if nn := sys.modules.get("torch.nn"):  # a network may have no function of theirs
                 nn.Sequential.forward = self._watched(inspect.unwrap(nn.Sequential.forward))
             return loadmat(file_name, *given, **named)

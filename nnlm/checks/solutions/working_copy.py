@@ -9,7 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-_MOST_FOLDERS, _MOST_FILES, _MOST_BYTES = 200, 2000, 100 * 2**20
+_MOST_FOLDERS = 200
+_MOST_FILES = 2000
+_MOST_BYTES = 100 * 2**20
 
 
 class Solution(NamedTuple):

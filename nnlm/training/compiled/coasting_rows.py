@@ -25,9 +25,11 @@ class CoastingRows:
     def __init__(
         self, name: str, weights: np.ndarray, memory: Memory, state: Arrays, rule: MomentumRule
     ) -> None:
-        self.weights, self._step = weights, 0
+        self.weights = weights
+        self._step = 0
         self.stand_in = StandIn(weights, self.current)
-        rows, speeds = weights.reshape(len(weights), -1), memory[0].reshape(len(weights), -1)
+        rows = weights.reshape(len(weights), -1)
+        speeds = memory[0].reshape(len(weights), -1)
         steps = np.where(speeds.any(axis=1), 0, _AT_REST)
         self._table = rows, speeds, steps, float(rule.momentum), float(rule.rate)
 
@@ -59,7 +61,9 @@ class StandIn(np.lib.mixins.NDArrayOperatorsMixin):
 
     def __init__(self, weights: np.ndarray, current: Callable[[np.ndarray], np.ndarray]) -> None:
         self._current = current
-        self.shape, self.dtype, self.ndim = weights.shape, weights.dtype, weights.ndim
+        self.shape = weights.shape
+        self.dtype = weights.dtype
+        self.ndim = weights.ndim
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -112,7 +116,9 @@ def _push(table: _Table, step: int, indices: np.ndarray, values: np.ndarray) -> 
     rows, speeds, steps, momentum, rate = table
     real = rows.dtype.type
     for i, index in enumerate(indices):
-        row, speed, gradient = rows[index], speeds[index], values[i]
+        row = rows[index]
+        speed = speeds[index]
+        gradient = values[i]
         way, decay = _coasting(step + 1 - steps[index], momentum, rate)
         steps[index] = step + 1
         for j in range(len(row)):
@@ -126,9 +132,12 @@ def _settle(table: _Table, step: int, negligible: float) -> None:
     rows, speeds, steps, momentum, rate = table
     for index in range(len(rows)):
         if steps[index] != _AT_REST:
-            row, speed, real = rows[index], speeds[index], rows.dtype.type
+            row = rows[index]
+            speed = speeds[index]
+            real = rows.dtype.type
             way, decay = _coasting(step - steps[index], momentum, rate)
-            steps[index], left = step, real(0)
+            steps[index] = step
+            left = real(0)
             for j in range(len(row)):
                 row[j] -= real(way) * speed[j]
                 speed[j] *= real(decay)

@@ -17,7 +17,8 @@ from nnlm.training.rules import Rule
 
 class FusedStepper:
     def __init__(self, job: Job, trainer: Any) -> None:
-        self._job, self._trainer = job, trainer
+        self._job = job
+        self._trainer = trainer
         self._rule = loops.in_precision(trainer.weight_rule({}, 0.0), job.arrays)
         self.longest_stretch = longest_stretch(job, trainer.batchsize)  # joining halves is slow
         arch: Any = job.network.architecture
@@ -41,8 +42,10 @@ class FusedStepper:
     ) -> np.ndarray:
         """Each batch's loss."""
         whole = Half(*(self._learner(state, name) for name in WEIGHTS))
-        halves, (steps, B) = _split(whole), targets.shape
-        W1, V = whole.W1.weights, len(whole.b2.weights)
+        halves = _split(whole)
+        (steps, B) = targets.shape
+        W1 = whole.W1.weights
+        V = len(whole.b2.weights)
         shared = Shared(
             np.empty((2, B, V), W1.dtype),
             np.empty((B, V), W1.dtype),
@@ -90,7 +93,8 @@ def _split(whole: Half) -> tuple[Half, Half]:
         W2, b1 = (each(learner, lambda array: array[units]) for learner in (whole.W2, whole.b1))
         return Half(E, W1, W2, b1, b2)
 
-    middle, no_bias = len(whole.b1.weights) // 2, each(whole.b2, np.zeros_like)
+    middle = len(whole.b1.weights) // 2
+    no_bias = each(whole.b2, np.zeros_like)
     return (
         half(slice(middle), whole.E, whole.b2),
         half(slice(middle, None), each(whole.E, np.copy), no_bias._replace(learns=False)),

@@ -55,11 +55,13 @@ def train_halves(
     rule_numbers: np.ndarray,
 ) -> None:
     """Take the halves `first` to `stop` through the batches: (steps, B, n) and (steps, B)."""
-    E, B = halves[first].E, targets.shape[1]
+    E = halves[first].E
+    B = targets.shape[1]
     for step in range(len(targets)):
         rule = loops.rule_like(rule, rule_numbers[step, 0])
         bias_rule = loops.rule_like(rule, rule_numbers[step, 1])
-        embedded, hidden = maths.embed(E.weights, contexts[step]), []
+        embedded = maths.embed(E.weights, contexts[step])
+        hidden = []
         for k in range(first, stop):
             _, W1, W2, b1, b2 = halves[k]
             hidden.append(_activate(activation, maths.affine(embedded, W1.weights, b1.weights)))
@@ -85,7 +87,8 @@ def train_halves(
             _learn(b2, db2, bias_rule)
         meeting.meet(shared.slots, first, stop)
 
-        d_embedded, dE = _sum(shared.d_embedded[0], shared.d_embedded[1]), np.zeros_like(E.weights)
+        d_embedded = _sum(shared.d_embedded[0], shared.d_embedded[1])
+        dE = np.zeros_like(E.weights)
         words, d_words = maths.embed_backward(contexts[step], d_embedded)
         add_rows(dE, words, d_words)
         _learn(E, dE, rule)

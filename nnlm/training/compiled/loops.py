@@ -54,7 +54,8 @@ def _exp(z: Any) -> Any:
     """2^n exp(r), with a Taylor series for r. libm's exp would not vectorise."""
     real = np.dtype(z.dtype.name).type
     limits = np.finfo(real)
-    mantissa, bias = limits.nmant, limits.maxexp - 1
+    mantissa = limits.nmant
+    bias = limits.maxexp - 1
     bound = real((bias - 2) * math.log(2))
     degree = 13 if limits.bits == 64 else 7
     series = tuple(real(1 / math.factorial(n)) for n in range(degree, -1, -1))
@@ -203,7 +204,8 @@ def rule_like(rule: rules.Rule, numbers: np.ndarray) -> Any:
 
 @overload(rule_like, strict=False)
 def _rule_like(rule: Any, numbers: Any) -> Any:
-    kind, length = rule.instance_class, len(rule)
+    kind = rule.instance_class
+    length = len(rule)
     return lambda rule, numbers: kind(*to_fixed_tuple(numbers, length))
 
 

@@ -50,7 +50,8 @@ def meet(slots: np.ndarray, first: int, stop: int) -> None:
     """Wait for the other half's thread, and see all that it wrote. One thread with both goes on."""
     if stop - first == 2:
         return
-    count, spins = slots[first, 0] + 1, 0
+    count = slots[first, 0] + 1
+    spins = 0
     _publish(slots[first], count)
     other = slots[1 - first]
     while True:

@@ -52,8 +52,10 @@ class SkippingRows:
         """One for each thread. A row's result does not depend on which of them takes it."""
         parts = [checked_rows(g, self._table) for g in gradients]
         indices, values = zip(*parts, strict=True)
-        drifting, self._drifting = np.concatenate(self._drifting), []
-        step, decay = int(self._clock[0]) + 1, float(self._clock[1])
+        drifting = np.concatenate(self._drifting)
+        self._drifting = []
+        step = int(self._clock[0]) + 1
+        decay = float(self._clock[1])
         self._clock[:] = step, decay + math.log(max(rule.kept, 1e-30))
         rows = self._table, self._memory, self._used_at, self._decayed, self._places
         times = step, decay, float(self._clock[1])
@@ -80,7 +82,9 @@ def _step_rows(
     drift = table.dtype.type(rule.rate * (1 - rule.mean_share) / rule.mean_share)
     for row in drifting:
         if _is_ours(row, share) and places[row] < 0:
-            weights, mean, square = table[row], means[row], squares[row]
+            weights = table[row]
+            mean = means[row]
+            square = squares[row]
             for j in range(len(weights)):
                 weights[j] -= drift * adam_direction(mean[j], square[j], rule)
                 mean[j] = 0
@@ -90,7 +94,9 @@ def _step_rows(
             _scale(squares[row], (1 - rule.square_share) ** missed)
             _scale(table[row], math.exp(decay_before - decayed[row]))
         loops.apply_rule(table[row], (means[row], squares[row]), totals[place], rule)
-        used_at[row], decayed[row], places[row] = step, decay_after, -1
+        used_at[row] = step
+        decayed[row] = decay_after
+        places[row] = -1
     for count in range(min(_SWEPT_ROWS, len(table)) if decay_after else 0):
         row = (step * _SWEPT_ROWS + count) % len(table)
         if _is_ours(row, share):
@@ -105,7 +111,8 @@ def _summed_rows(parts: tuple, places: np.ndarray, share: tuple) -> tuple[np.nda
     (indices, values), most = parts, 0
     for part in indices:
         most += len(part)
-    used, count = np.empty(most, np.int64), 0
+    used = np.empty(most, np.int64)
+    count = 0
     for part in indices:
         for row in part:
             if _is_ours(row, share) and places[row] < 0:

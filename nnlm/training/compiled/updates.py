@@ -26,7 +26,9 @@ _CHUNK = 1024  # values whose gradient is summed at a time, in the fastest cache
 
 class CompiledUpdate:
     def __init__(self, job: Job, trainer: Any, tables: Sequence[str]) -> None:
-        self._job, self._trainer, self._tables = job, trainer, tables
+        self._job = job
+        self._trainer = trainer
+        self._tables = tables
         self._rule = trainer.weight_rule({}, 0.0)  # for its kind, and what never changes
         self._updates = {n: self._update_of(n, job.arrays[n], job.state) for n in tables}
         self.stand_ins = {n: t.stand_in for n, t in self._updates.items() if t.stand_in is not None}
@@ -34,7 +36,8 @@ class CompiledUpdate:
     def step(self, parts: list[Gradients], progress: float) -> None:
         job = self._job
         rule = loops.in_precision(self._trainer.weight_rule(job.state, progress), job.arrays)
-        tasks, values = [], 0
+        tasks = []
+        values = 0
         for name, gradients in self._by_array(parts).items():
             if name not in self._updates:
                 self._updates[name] = self._update_of(name, job.arrays[name], job.state)
@@ -84,12 +87,15 @@ class _Whole:
     """An array of which every weight moves at every step."""
 
     def __init__(self, weights: np.ndarray, memory: Memory) -> None:
-        self._weights, self._flat = weights, weights.reshape(-1)
+        self._weights = weights
+        self._flat = weights.reshape(-1)
         self._memory = tuple(array.reshape(-1) for array in memory)
         self._pieces = even_slices(weights.size, weights.size // _PIECE)
 
     def tasks(self, gradients: list[Gradient], rule: Rule) -> list[Task]:
-        weights, whole, total = self._weights, [], None
+        weights = self._weights
+        whole = []
+        total = None
         for gradient in gradients:
             if not isinstance(gradient, Rows):
                 whole.append(self._flattened(gradient))

@@ -23,7 +23,9 @@ _DIVERGED_LOSS = 50.0  # a row; an untrained one loses log 2
 
 class Epoch:
     def __init__(self, job: Job, number: int, rate: Callable[[float], float]) -> None:
-        self._job, self._number, self._rate = job, number, rate
+        self._job = job
+        self._number = number
+        self._rate = rate
         self._arch = arch = cast(Windowed, job.network.architecture)
         self._keep = sampling.as_thresholds(arch.keep_probabilities(job.counts))
         self._negatives = getattr(job.network.output_layer, "negatives", 0)
@@ -63,9 +65,11 @@ class Epoch:
             yield Step(loss, examples, stop / len(self._chunks), stop)
 
     def windows(self, start: int, stop: int) -> sampling.Windows:
-        corpus, window = self._job.corpus, self._arch.window
+        corpus = self._job.corpus
+        window = self._arch.window
         least = 1 if self._arch.random_radius else window
-        text, radii = (corpus.tokens, corpus.offsets, start, stop), (least, window)
+        text = (corpus.tokens, corpus.offsets, start, stop)
+        radii = (least, window)
         return sampling.Windows(*sampling.cut_windows(*text, self._keep, *radii, self._window_key))
 
     def noise(self, start: int, count: int) -> np.ndarray:

@@ -49,7 +49,8 @@ def scores_to_steps(_: Any, scores: Any, signs: Any, start: Any, stop: Any, rate
 
 def _exp(builder: Any, x: Any, bits: int) -> Any:
     """exp(x) for x <= 0, as 2^n exp(r) with a Taylor series for r. libm has no vector form."""
-    vector, integers = x.type, ir.VectorType(ir.IntType(bits), LANES)
+    vector = x.type
+    integers = ir.VectorType(ir.IntType(bits), LANES)
     mantissa, terms = (23, 7) if bits == 32 else (52, 14)
 
     def multiply_add(a: Any, b: Any, c: Any) -> Any:

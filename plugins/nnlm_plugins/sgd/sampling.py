@@ -52,8 +52,10 @@ def cut_windows(
     key: np.uint64,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The fields of `Windows` for the centres among `tokens[start:stop]`."""
-    low, high = max(start - _MARGIN * window, 0), min(stop + _MARGIN * window, len(tokens))
-    words, radii = np.empty(high - low, np.int32), np.empty(high - low, np.int32)
+    low = max(start - _MARGIN * window, 0)
+    high = min(stop + _MARGIN * window, len(tokens))
+    words = np.empty(high - low, np.int32)
+    radii = np.empty(high - low, np.int32)
     centres, firsts, stops = np.empty((3, stop - start), np.int32)
     kept = count = 0
     sentence = np.searchsorted(offsets, start, "right") - 1
@@ -84,17 +86,22 @@ def alias_table(q: np.ndarray) -> np.ndarray:
     short, tall = np.empty((2, len(q)), np.int64)  # two stacks of words
     shorts = talls = 0
     for word in range(len(q)):
-        table[word, 0], table[word, 1] = 2**32 - 1, word
+        table[word, 0] = 2**32 - 1
+        table[word, 1] = word
         if share[word] < 1:
-            short[shorts], shorts = word, shorts + 1
+            short[shorts] = word
+            shorts = shorts + 1
         else:
-            tall[talls], talls = word, talls + 1
+            tall[talls] = word
+            talls = talls + 1
     while shorts and talls:
         word, donor = short[shorts - 1], tall[talls - 1]
-        table[word, 0], table[word, 1] = share[word] * (2**32 - 1), donor
+        table[word, 0] = share[word] * (2**32 - 1)
+        table[word, 1] = donor
         share[donor] -= 1 - share[word]
         if share[donor] < 1:
-            short[shorts - 1], talls = donor, talls - 1
+            short[shorts - 1] = donor
+            talls = talls - 1
         else:
             shorts -= 1
     return table

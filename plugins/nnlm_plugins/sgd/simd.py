@@ -21,7 +21,8 @@ _INT32 = ir.IntType(32)
 
 def padded(matrix: np.ndarray, spare_rows: int = 0) -> np.ndarray:
     """A copy whose rows start on cache lines and end in zeros, which training leaves zero."""
-    rows, width = len(matrix) + spare_rows, -(-matrix.shape[1] // LANES) * LANES
+    rows = len(matrix) + spare_rows
+    width = -(-matrix.shape[1] // LANES) * LANES
     memory = np.zeros(rows * width + _CACHE_LINE, matrix.dtype)
     start = -memory.ctypes.data % _CACHE_LINE // matrix.itemsize
     result = memory[start : start + rows * width].reshape(rows, width)
@@ -39,7 +40,8 @@ class Row(types.Type):
 
     def __init__(self, table: Any) -> None:
         field = table.dtype.typeof("row")
-        self.dtype, self.vectors = field.dtype, field.shape[0] // LANES
+        self.dtype = field.dtype
+        self.vectors = field.shape[0] // LANES
         super().__init__(f"Row({self.dtype} x {self.vectors} x {LANES})")
 
 

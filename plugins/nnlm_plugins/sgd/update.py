@@ -43,7 +43,9 @@ def train_windows(
     most_rows = max(paths.shape[1], 1 + noise.shape[1])
     rows = np.empty(most_rows, np.uint32)
     signs, steps = np.zeros((2, most_rows + LANES), inputs["row"].dtype)  # sign: +1 for label 1
-    loss, odds, examples = 0.0, 1.0, 0
+    loss = 0.0
+    odds = 1.0
+    examples = 0
 
     for i in range(len(centre)):
         if i + _LOOK_AHEAD < len(centre):
@@ -58,16 +60,20 @@ def train_windows(
                 for k in range(noise.shape[1]):
                     prefetch(outputs, noise[i + _LOOK_AHEAD, k])
 
-        target, count = words[centre[i]], 0
+        target = words[centre[i]]
+        count = 0
         if is_hs:
             while count < paths.shape[1] and paths[target, count] >= 0:
                 rows[count] = places[paths[target, count]]
                 signs[count] = 1 - 2 * codes[target, count]
                 count += 1
         else:
-            rows[0], signs[0], count = target, 1, 1
+            rows[0] = target
+            signs[0] = 1
+            count = 1
             for k in range(noise.shape[1]):
-                rows[count], signs[count] = noise[i, k], -1
+                rows[count] = noise[i, k]
+                signs[count] = -1
                 count += noise[i, k] != target
 
         size = stop[i] - first[i] - 1  # words around the centre
@@ -86,7 +92,8 @@ def train_windows(
                 linear, factor = scores_to_steps(steps, signs, k, count, rate)
                 loss, odds = loss + linear, odds * factor
                 if odds > 1e200:  # one logarithm serves hundreds of examples
-                    loss, odds = loss + math.log(odds), 1.0
+                    loss = loss + math.log(odds)
+                    odds = 1.0
             g = zero_row(inputs)
             if is_hs and learns_outputs:  # a path repeats no row, so one pass does both
                 for k in range(count):

@@ -5,13 +5,15 @@ from __future__ import annotations  # so that help() shows the types by their na
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from nnlm.api.keywords import options_among, with_option_help
 from nnlm.api.training import Training
 from nnlm.assignment import checker, student_network
 from nnlm.assignment.exercises import Exercises
-from nnlm.assignment.guidance import running_notebook
 from nnlm.assignment.marks import BLANKS
+from nnlm.assignment.own_cells import running_notebook
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
+from nnlm.files.reading import PathLike
 from nnlm.model.model import Model
 from nnlm.training.progress import ProgressBar, new_bar
 
@@ -32,20 +34,37 @@ def check_all(names: dict[str, Any]) -> None:
     print("\n".join(checker.marks_of(Exercises(running_notebook(names))).lines()))
 
 
+@with_option_help
 def train_with(
-    names: dict[str, Any], data: DataSource = None, *, progress: bool = True, **options: Any
+    names: dict[str, Any],
+    data: DataSource = None,
+    *,
+    epochs: int | None = None,
+    seed: int | None = None,
+    learning_rate: float | None = None,
+    momentum: float | None = None,
+    batchsize: int | None = None,
+    numhid1: int | None = None,
+    numhid2: int | None = None,
+    init_wt: float | None = None,
+    init: PathLike | Model | None = None,
+    snapshots: bool | None = None,
+    progress: bool = True,
+    **options: Any,
 ) -> Model:
     """Train with your own functions, and return the model.
 
     names: `globals()`, which holds your functions.
     data: What `nnlm.load_dataset` returned.
+    {options}
     progress: Show a progress bar.
-    options: Those of `nnlm.train`, such as epochs, seed, learning_rate, momentum, batchsize,
-        numhid1, numhid2, init_wt, init and snapshots.
+    options: Any other keyword of `nnlm.train`.
     """
+    options |= options_among(locals())
     if not isinstance(names, dict):
         raise NnlmError("train_with takes `globals()` first: train_with(globals(), data).")
-    marks = checker.marks_of(exercises := Exercises(running_notebook(names)))
+    exercises = Exercises(running_notebook(names))
+    marks = checker.marks_of(exercises)
     if marks.problems:
         raise NnlmError(f"Your network is not ready, and was not trained. {marks.problems[0]}")
     training = Training(data, options, code=student_network.student_code(exercises))

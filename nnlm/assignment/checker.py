@@ -1,9 +1,7 @@
 """Checking the exercises: each blank alone, and then the supplied code with right blanks."""
 
-import io
 import re
 from collections.abc import Callable
-from contextlib import redirect_stdout
 from typing import Any
 
 import numpy as np
@@ -13,6 +11,7 @@ from nnlm.assignment.guidance import numpy_form
 from nnlm.assignment.marks import BLANKS, NOT_CHECKED, RIGHT, WRONG, Blank, Mark, Marks
 from nnlm.checks import blame, diagnosis
 from nnlm.checks.solutions.ports import Layout, PortError, check_fprop, check_gradients
+from nnlm.checks.solutions.printed import unprinted
 from nnlm.checks.solutions.running import Enough, Program
 from nnlm.checks.solutions.stages import LARGE, Case, judge, octave_cases
 from nnlm.errors import NnlmError
@@ -49,7 +48,7 @@ def mark_blank(exercises: Exercises, blank: Blank) -> Mark:
     if mark.outcome == RIGHT or not code or "RecursionError" in str(mark.problem):
         return mark
     others = {name: right for name, right in _RIGHT_BLANKS.items() if name != blank.function}
-    with exercises.replacing(others), redirect_stdout(io.StringIO()):
+    with exercises.replacing(others), unprinted():
         return _mark_as_it_stands(exercises, blank)
 
 

@@ -2,24 +2,25 @@
 
 import inspect
 import linecache
-import os
 import re
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, chdir, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 from nnlm.assignment.guidance import NOT_YET_DEFINED, numpy_form
 from nnlm.assignment.marks import FUNCTIONS
+from nnlm.assignment.own_cells import NoDefinitionError
 from nnlm.checks.blame import PYTHON_2, is_python_2, python_fault
 from nnlm.checks.diagnosis import UNFILLED
 from nnlm.checks.solutions import material
+from nnlm.checks.solutions.made_up_data import MadeUpData
 from nnlm.checks.solutions.notebooks import is_notebook
+from nnlm.checks.solutions.printed import unprinted
 from nnlm.checks.solutions.running import Failure, Program, definitions, modules_in, run_program
-from nnlm.checks.solutions.worker import Printed
 from nnlm.errors import NnlmError
 
 # These may come from this machine, and so say nothing about their code.
@@ -44,14 +45,8 @@ class CannotCheckError(StudentError):
 @contextmanager
 def beside_made_up_data(copy: Path) -> Iterator[None]:
     """In a working copy, where whatever their code trains has a few batches and ends at once."""
-    data = copy / "data.mat"
-    material.write_made_up_data(data, material.small_sizes(material.PYTHON_BATCHSIZE))
-    with (
-        chdir(copy),
-        patch.dict(os.environ, NNLM_DATA=str(data)),
-        patch("nnlm.fetch", lambda *_, **__: data),
-        patch.object(sys, "path", [str(copy), *sys.path]),
-    ):
+    data = MadeUpData(copy, material.small_sizes(material.PYTHON_BATCHSIZE))
+    with chdir(copy), data.in_place_of_any(), patch.object(sys, "path", [str(copy), *sys.path]):
         try:
             yield
         finally:
@@ -71,9 +66,7 @@ class Exercises:
         cls, path: Path, seconds: float | None, after: Callable[..., None] = lambda *_: None
     ) -> "Exercises":
         """What a saved notebook prints is of the made-up data, and so is not shown."""
-        with ExitStack() as quiet:
-            for redirect in (redirect_stdout, redirect_stderr) if is_notebook(path) else ():
-                quiet.enter_context(redirect(Printed()))
+        with unprinted() if is_notebook(path) else nullcontext():
             return cls(run_program([path], seconds, "exercises", after), path)
 
     def call(self, function: str, *arguments: Any) -> Any:
@@ -130,6 +123,11 @@ class Exercises:
         source, error = failure
         fault = python_fault(error)
         advice = numpy_form(error)
+        if isinstance(error, NoDefinitionError):
+            return StudentError(
+                f"The cell that had {function} no longer defines it. It must begin with "
+                f"`def {function}(...):`, and `return` its answer."
+            )
         if not self.path:
             return StudentError(
                 f"The cell with {function} failed when you last ran it ({fault.message}). "

@@ -1,7 +1,6 @@
-"""Advice on a line that fails, and for a running notebook, a note of what a cell did not define."""
+"""Advice on a line that fails, or on a cell that is run too early."""
 
 import re
-import sys
 import traceback
 from types import TracebackType
 from typing import Any
@@ -9,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from nnlm.assignment import marks
-from nnlm.checks.solutions.running import Failure, Program
 from nnlm.errors import NnlmError
 
 _TOP_LEVEL = ("<module>", "<listcomp>", "<cell line")  # the last is IPython 7's name for it
@@ -18,9 +16,6 @@ _FIRST = {name: NOT_YET_DEFINED.format(name) for name in ("train", *marks.FUNCTI
     "data": "There is no `data` yet. First run the cell that loads it, in section 1.",
     "model": "There is no `model` yet. First run the first cell of section 4 to its end.",
 }
-# An attempt to define a name, also in Octave's way or without its `def`.
-_ATTEMPT = re.compile(r"(?mi)^[ \t]*(?:def|function(?:.*=)?) +(\w+)|^(\w+) *(?:\(.*\) *:|=(?!=))")
-_failed: dict[str, tuple[Any, Failure]] = {}  # by name: what it then held, and the cell
 _NOT_IN_NUMPY = {
     "repmat": "NumPy needs no `repmat`: a column is added to every column by itself.",
     "size": "Octave's `size(A, 1)` is `A.shape[0]` in NumPy.",
@@ -61,23 +56,6 @@ def _advice(error: BaseException, functions: list[str]) -> str | None:
         what = "Training stopped" if "train" in functions else "Stopped"
         return f"{what}. Run the cell again to start it afresh."
     return None
-
-
-def running_notebook(names: dict[str, Any]) -> Program:
-    """After a failed cell, Python keeps an earlier attempt, which is not what the student sees."""
-    undefined = {name: cell for name, (old, cell) in _failed.items() if names.get(name) is old}
-    return Program(names, undefined=undefined)
-
-
-def _after_cell(result: Any) -> None:
-    error = result and (result.error_before_exec or result.error_in_exec)
-    if isinstance(error, Exception):  # Stop is no fault of the cell
-        for name in map("".join, _ATTEMPT.findall(source := result.info.raw_cell)):
-            _failed[name] = _shell.user_ns.get(name), Failure(source, error)
-
-
-if "IPython" in sys.modules and (_shell := sys.modules["IPython"].get_ipython()):
-    _shell.events.register("post_run_cell", _after_cell)
 
 
 def numpy_form(error: BaseException, code: str = "") -> str:

@@ -1,7 +1,7 @@
 """One solution's marks, blank by blank. It runs in another process, so a crash costs little."""
 
+import time
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,13 @@ from nnlm.assignment.marks import NOT_CHECKED, RIGHT, Mark, Marks
 from nnlm.checks.diagnosis import NOT_REACHED, Finding
 from nnlm.checks.solutions.judge import too_slow
 from nnlm.checks.solutions.octave_solution import BLANK_QUANTITIES, blank_findings
+from nnlm.checks.solutions.printed import Printed
 from nnlm.checks.solutions.recordings import text_in
 from nnlm.checks.solutions.verdict import check_solution
-from nnlm.checks.solutions.worker import LOADING, Printed, Recorder, run_worker
+from nnlm.checks.solutions.worker import LOADING, Recorder, run_worker
 from nnlm.checks.solutions.working_copy import Solution
+
+_MOST_FOR_LOADING = 0.75  # of the time; a part that had less than the rest is not called endless
 
 
 def mark(solution: Solution, timeout: float, show: Callable[[str], Any] = str) -> Marks:
@@ -41,21 +44,24 @@ def _mark_exercises(solution: Solution, timeout: float, show: Callable[[str], An
         marks += [Mark(part["outcome"], text_in(part, "problem") or None) for part in done]
         if len(marks) == len(PARTS) or "printed" not in records.get(LOADING, ()):
             break
+        if not in_time and records[LOADING]["seconds"].item() > _MOST_FOR_LOADING * timeout:
+            break  # the time went to the code around the blanks
         marks.append(Mark(NOT_CHECKED, f"{PARTS[len(marks)]} {ending}"))
     reason = text_in(records.get(LOADING, {}), "unfit") or f"{solution.main.name} {ending}"
     return Marks(marks + [Mark(NOT_CHECKED, reason)] * (len(PARTS) - len(marks)))
 
 
-def record_marks(record: Recorder, files: list[Path], seconds: float, parts: list[str]) -> None:
+def record_marks(
+    record: Recorder, printed: Printed, files: list[Path], seconds: float, parts: list[str]
+) -> None:
     """The worker's job."""
+    began = time.monotonic()
     with beside_made_up_data(files[-1].parent):
-        with redirect_stdout(Printed()) as printed:
-            exercises = Exercises.load(files[-1], seconds)
-        record(LOADING, printed=printed.getvalue())
+        exercises = Exercises.load(files[-1], seconds)
+        record(LOADING, printed=printed.take(), seconds=time.monotonic() - began)
         for part in parts:
-            with redirect_stdout(Printed()) as printed:
-                outcome, problem = mark_part(exercises, part)
-            record(part, outcome=outcome, problem=problem or "", printed=printed.getvalue())
+            outcome, problem = mark_part(exercises, part)
+            record(part, outcome=outcome, problem=problem or "", printed=printed.take())
 
 
 def _marks_of(blanks: Sequence[Finding], others: Sequence[Finding]) -> Marks:

@@ -17,6 +17,7 @@ from nnlm.assignment.finding import NotOneSolutionError, sole_solution
 from nnlm.assignment.marks import Marks
 from nnlm.assignment.student_network import student_code
 from nnlm.checks.processes import TIME_LIMIT, NoOctaveError
+from nnlm.checks.solutions.confinement import confined_to
 from nnlm.checks.solutions.working_copy import working_copy
 from nnlm.cli.common import flag, force_flag, note, switch
 from nnlm.cli.flags import COURSE, data_flag, given_options, option_flags
@@ -127,7 +128,7 @@ def _in_this_process(folder: str, seconds: float | None) -> Iterator[Exercises]:
     solution = sole_solution(Path(folder))
     if solution.kind != "exercises":
         raise NnlmError(f"This is for the Python exercises, and {solution.main} is not those.")
-    with working_copy(solution) as copy, beside_made_up_data(copy):
+    with working_copy(solution) as copy, confined_to(copy.parents[1]), beside_made_up_data(copy):
         exercises = Exercises.load(copy / solution.run[-1], seconds)
         linecache.getlines(str(exercises.path))  # errors quote it after the copy is gone
         yield exercises

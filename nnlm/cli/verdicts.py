@@ -65,8 +65,19 @@ def print_verdict(verdict: Verdict) -> int:
             click.echo(f"\n{ADAPTER}")
         click.echo(printable(f"Not checked: {reason}"))
         return NOT_ALL_CHECKED
-    click.echo(f"All {len(verdict.findings)} stages match Octave{unusual and ', but ' + unusual}.")
+    passed = f"All {len(verdict.findings)} stages match Octave{unusual and ', but ' + unusual}."
+    click.echo(f"{passed} {_not_covered(verdict)}")
     return 0
+
+
+def _not_covered(verdict: Verdict) -> str:
+    gaps = ["the course's own data", "a long run" if verdict.settings else "a training loop"]
+    if cells := verdict.failed_cells:
+        gaps.append(f"{cells} other {'cells' if cells > 1 else 'cell'} that failed")
+    return (
+        f"This does not cover {', '.join(gaps[:-1])} or {gaps[-1]}. With the course's settings, "
+        "one epoch on its data should give a validation cross entropy of about 3.3."
+    )
 
 
 def print_marks(marks: Marks) -> int:

@@ -4,8 +4,10 @@ import _thread
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from types import FrameType
 from typing import Any
 
 # SIGHUP is a closed terminal; Windows has none.
@@ -32,20 +34,39 @@ def stops_as_ctrl_c(handler: Any = signal.default_int_handler) -> Iterator[None]
 
 @contextmanager
 def insistent_ctrl_c() -> Iterator[None]:
-    """Python drops a KeyboardInterrupt that lands in a finaliser, as often while Numba compiles.
+    """Ctrl-C comes again a moment later, if it lands where it would be lost or do harm.
 
-    So such a one is raised again, a moment later.
+    Python drops one that lands in a finaliser, as often while Numba compiles. And one inside an
+    import leaves the library half loaded, and broken until Python is restarted.
     """
+
+    def again_soon() -> None:
+        threading.Timer(0.02, _thread.interrupt_main).start()
 
     def again_if_ctrl_c(dropped: Any) -> None:
         if dropped.exc_type is KeyboardInterrupt:
-            threading.Timer(0.02, _thread.interrupt_main).start()
+            again_soon()
         else:
-            previous(dropped)
+            usual_hook(dropped)
 
-    previous = sys.unraisablehook
-    sys.unraisablehook = again_if_ctrl_c
-    try:
+    def unless_importing(number: int, frame: FrameType | None) -> None:
+        if _imports_under_way(frame) > imports_before:
+            again_soon()
+        else:
+            usual_handler(number, frame)
+
+    usual_hook = sys.unraisablehook
+    usual_handler: Any = signal.getsignal(signal.SIGINT)
+    imports_before = _imports_under_way(sys._getframe())  # a module may train as it is imported
+    with ExitStack() as undo:
+        undo.callback(setattr, sys, "unraisablehook", usual_hook)
+        sys.unraisablehook = again_if_ctrl_c
+        if callable(usual_handler) and threading.current_thread() is threading.main_thread():
+            undo.callback(signal.signal, signal.SIGINT, usual_handler)
+            signal.signal(signal.SIGINT, unless_importing)
         yield
-    finally:
-        sys.unraisablehook = previous
+
+
+def _imports_under_way(frame: FrameType | None) -> int:
+    files = (each.f_code.co_filename for each, _ in traceback.walk_stack(frame))
+    return sum(file.startswith("<frozen importlib") for file in files)

@@ -101,3 +101,36 @@ def test_a_wrong_indentation_is_placed_in_their_file(here):
     (here / "exercises.py").write_text(source)
     problem = marks_of(Exercises.load(here / "exercises.py", None)).parts[3].problem
     assert problem.startswith(f"exercises.py, line {source.splitlines().index('  x = 2') + 1}:")
+
+
+@pytest.mark.parametrize(
+    "loading", ["'sample'", "'/home/me/course/data.mat'", "str(REAL)", "'book.txt'"]
+)
+def test_every_way_of_loading_gets_the_made_up_data(loading, here, tiny_file):
+    (here / "book.txt").write_text("a b c d\n" * 99)
+    source = f"import nnlm\ndata = nnlm.load_dataset({loading})"
+    (here / "a.py").write_text(source.replace("str(REAL)", repr(str(tiny_file))))
+    with beside_made_up_data(here):
+        assert run_program([here / "a.py"], None, "unused").names["data"].name == "made up"
+
+
+@pytest.mark.parametrize(
+    "command", [["check"], ["check", "--debug"], ["train", "--data", "sample"]]
+)
+def test_a_notebook_that_saves_by_a_full_path_changes_nothing(command, cli, here):
+    (answers := here / "answers.txt").write_text("mine")
+    cells = json.loads(filled(notebook_text(), {}))["cells"]
+    cells = [c for c in cells if c["source"].startswith(("import", "def"))]
+    cells.append(code(f"open({str(answers)!r}, 'w').write('made up')"))
+    (here / "work").mkdir()
+    (here / "work/exercises.ipynb").write_text(json.dumps({"cells": cells}))
+    cli("assignment", command[0], "work", *command[1:])
+    assert answers.read_text() == "mine"
+
+
+def test_a_notebook_that_was_exported_as_python_is_marked(here):
+    cells = json.loads(filled(notebook_text(), {}))["cells"]
+    sources = [c["source"] for c in cells if c["source"].startswith(("import", "def", "check"))]
+    magic = "get_ipython().run_line_magic('matplotlib', 'inline')\nget_ipython().system('ls')"
+    (here / "exercises.py").write_text("\n\n".join([magic, *sources, "display(1)"]))
+    assert letters(here / "exercises.py") == "rrrrrr"

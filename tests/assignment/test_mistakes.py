@@ -8,6 +8,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import nbformat
 import pytest
+from jupyter_client.manager import start_new_kernel
 from nbclient import NotebookClient
 from threadpoolctl import ThreadpoolController, threadpool_limits
 
@@ -99,23 +100,103 @@ def test_a_blank_whose_latest_cell_failed_is_not_right(here):
     function = "function h = hidden_state(z)\n  h = 1 ./ (1 + exp(-z));\nend"
     unfilled = f"def hidden_state(z):\n{RAISE}"
     attempts = [octave, f"{unfilled}\n", function, f"oops\n{right}", right]
-    helper = "def hidden_state(z): return squash(z)", right.replace("hidden_state", "squash")
-    attempts += ["\n".join(helper), octave.replace("hidden_state", "squash")]
     cells = [*setup, *(cell for attempt in attempts for cell in [attempt, *checks])]
     notebook = run(nbformat.writes(nbformat.v4.new_notebook()), cells, allow_errors=True)
     shown = [screen(cell) for cell in notebook.cells[len(setup) :]]
-    after_right, _, after_unfilled, at_run_time, mended, _, in_helper = zip(
-        *[iter(shown)] * 4, strict=True
-    )
-    assert in_helper[1].startswith("Not yet: The cell with squash failed")
+    after_right, _, after_unfilled, at_run_time, mended = zip(*[iter(shown)] * 4, strict=True)
     for (_, check, marks, training), why in [
         (after_right, "SyntaxError.*`.\\*` and `./` are"),
         (after_unfilled, "SyntaxError"),
         (at_run_time, "NameError: name 'oops'"),
     ]:
-        assert re.match(f"Not yet: The cell with hidden_state failed .*{why}", check)
+        assert re.match(f"Not yet: The cell with hidden_state failed .*{why}", check), check
         assert "4 of 5" in marks and "not trained. The cell with hidden_state" in training
     assert mended[1].startswith("Right") and "5 of 5" in mended[2] and mended[3] == ""
+
+
+@pytest.fixture
+def shell(here):
+    """A real kernel, which is told each cell's id as JupyterLab tells it."""
+    manager, client = start_new_kernel()
+
+    def run_cell(source, cell_id="scratch"):
+        content = {"code": source, "silent": False, "allow_stdin": False, "stop_on_error": False}
+        request = client.session.msg("execute_request", content, metadata={"cellId": cell_id})
+        client.shell_channel.send(request)
+        shown = []
+        for message in iter(lambda: client.get_iopub_msg(timeout=120), None):
+            is_ours = message["parent_header"].get("msg_id") == request["header"]["msg_id"]
+            if is_ours and message["content"] == {"execution_state": "idle"}:
+                break
+            content = message["content"]
+            shown += [content.get("text", ""), *content.get("traceback", ())]
+            shown.append(content.get("data", {}).get("text/plain", ""))
+        return "\n".join(filter(None, shown)).strip()
+
+    run_cell.client = client
+    yield run_cell
+    client.stop_channels()
+    manager.shutdown_kernel(now=True)
+
+
+def test_only_a_blanks_own_cell_can_fail_it(shell):
+    write_few_words("data.mat")
+    text = notebook_text()
+    for answer in RIGHT_ANSWERS:
+        text = text.replace(RAISE, f"    return {answer}", 1)
+    cells = [
+        c for c in nbformat.reads(text, 4).cells if c.source.startswith(("import", "def", "data"))
+    ]
+    for cell in cells:
+        shell(cell.source, cell.id)
+    for scratch in [
+        "size = oops",
+        "sum = oops",
+        "T = oops",
+        "np = oops",
+        "def hidden_state(z): z'",
+    ]:
+        assert "Error" in shell(scratch)
+        assert "5 of 5" in shell("check_all(globals())")
+    [own] = [cell for cell in cells if cell.source.startswith("def hidden_state")]
+    for replaced, said in [
+        ("hidden_layer_state = 1 ./ (1 + exp(-inputs_to_hidden_units));", "cell with hidden_state"),
+        ("# to do", "no longer defines it"),
+        (own.source, "Right"),
+    ]:
+        shell(replaced, own.id)
+        assert said in shell("check(hidden_state)")
+    offered = shell.client.complete("train_with(globals(), learn", reply=True, timeout=60)
+    assert "learning_rate=" in offered["content"]["matches"]
+
+
+STOPPED_IMPORT = """
+import signal, sys, nnlm
+class Stopper:
+    def find_spec(self, name, *_):
+        if name == "numba.core.typeconv":
+            signal.raise_signal(signal.SIGINT)
+sys.meta_path.insert(0, Stopper())
+large = {"numhid2": 3000, "batchsize": 2000}
+nnlm.train("sample", **large)
+"""
+
+
+def test_stop_while_numba_is_imported_leaves_training_whole(shell):
+    shown = shell(STOPPED_IMPORT)
+    assert "KeyboardInterrupt" in shown or "Training stopped" in shown
+    assert shell("nnlm.train('sample', **large, momentum=0).seed >= 0") == "True"
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.long
+def test_a_sweep_has_a_bar_that_moves_and_stops_without_a_traceback(jobs, shell):
+    shell("import nnlm, signal, threading, os")
+    shell("threading.Timer(8, os.kill, [os.getpid(), signal.SIGINT]).start()")
+    grid = {"epochs": [999, 1000]}
+    shown = shell(f"nnlm.experiments.run_sweep('sample', {grid}, numhid2=2, jobs={jobs})")
+    assert len(set(re.findall(r"\|(.*)\| 0/2 runs", shown))) > 2
+    assert shown.endswith("Run it again to train the others.") and "Traceback" not in shown
 
 
 def test_stop_in_the_quiz_keeps_the_finished_runs_and_the_model(here):

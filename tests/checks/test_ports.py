@@ -164,3 +164,29 @@ def test_a_module_is_taken_as_it_is(right, wrong, said):
     with pytest.raises(AssertionError, match=said) if said else nullcontext():
         check_port(module)
     assert all(map(torch.equal, before, module.parameters()))
+
+
+@pytest.mark.parametrize("habit", ["state", "frozen", "no_grad", "inference_mode"])
+@pytest.mark.long
+def test_a_module_is_taken_as_people_leave_it(habit):
+    torch = peer("torch")
+
+    class Network(torch.nn.Module):
+        def __init__(self, squash):
+            super().__init__()
+            self.table = torch.nn.Embedding(250, 50).requires_grad_(habit != "frozen")
+            self.first, self.second = torch.nn.Linear(150, 200), torch.nn.Linear(200, 250)
+            self.squash = squash
+
+        def forward(self, words):
+            hidden = self.squash(self.first(self.table(words).flatten(1)))
+            self.states = [hidden] if habit == "state" else None
+            return self.second(hidden)
+
+    right, wrong = Network(torch.sigmoid), Network(lambda z: z.sigmoid().detach() + 0 * z)
+    right(torch.zeros(100, 3, dtype=int))
+    with getattr(torch, habit, torch.enable_grad)():
+        check_port(right)
+        with pytest.raises(AssertionError, match="embed_to_hid_weights_gradient"):
+            check_port(wrong)
+    assert right.table.weight.requires_grad == (habit != "frozen")

@@ -38,7 +38,7 @@ LAYOUTS = {
     "another path": changed('"data.mat"', r'"C:\\Users\\me\\data.mat"'),
     "fixed sizes": changed("len(W1), -1", "150, 100"),
     "future": changed("import numpy", "from __future__ import annotations\nimport numpy"),
-    "more arguments": changed("train(epochs)", "train(lr, epochs, numhid1, verbose=True)"),
+    "more arguments": changed("train(epochs)", "train(lr, epochs, numhid1, verbose=True)", MAIN, ""),
     "as many hidden units as words": changed("200", "250"),
     "fit": changed("train(", "fit("),
     "any name": changed("train(", "learn("),
@@ -103,7 +103,7 @@ def test_what_cannot_be_followed_is_not_checked(reason, cli, here):
 
 
 def test_a_fixed_number_of_batches_is_no_fault(cli, here):
-    (here / "port.py").write_text(changed("train.shape[1] // N", "3725"))
+    (here / "port.py").write_text(changed("train.shape[1] // N", "25"))
     assert "ok    momentum update" in cli("parity", "port.py").out
 
 
@@ -111,13 +111,13 @@ def test_a_fixed_number_of_batches_is_no_fault(cli, here):
 def test_modules_with_no_imports_between_them(named, cli, here):
     for name, code in [("data", LOAD_DATA), ("net", FPROP), ("learn", TRAIN)]:
         (here / f"{name}.py").write_text(f"{IMPORTS}\n{code}\n")
-    assert verdict(cli, here / named, 0) == "All 10 stages match Octave."
+    assert verdict(cli, here / named, 0).startswith("All 10 stages match Octave.")
 
 
 def test_a_notebook_of_their_own_is_a_port(cli, here):
     cells = [{"cell_type": "code", "source": code} for code in ["!ls", *PORT.split("\n\n\n")]]
     (here / "mine.ipynb").write_text(json.dumps({"cells": cells}))
-    assert verdict(cli, here, 0) == "All 11 stages match Octave."
+    assert verdict(cli, here, 0).startswith("All 11 stages match Octave.")
 
 
 @pytest.mark.parametrize(
@@ -126,9 +126,10 @@ def test_a_notebook_of_their_own_is_a_port(cli, here):
         ([LOOP], 0, "stages match Octave"),
         ([LOOP.replace(RIGHT_BIAS, WRONG_BIAS)], 1, "hid_bias_gradient is too small"),
         ([LOOP, LOOP.replace("[0] * 5", "deltas")], 0, "stages match Octave"),
+        ([LOOP, LOOP.replace(RIGHT_BIAS, WRONG_BIAS)], 1, "wrong in a later loop"),
         ([], 3, "train could not be tried"),
     ],
-    ids=["right", "wrong", "trained further", "none"],
+    ids=["right", "wrong", "trained further", "right and then wrong", "none"],
 )
 def test_a_notebook_may_train_outside_any_function(loops, status, said, cli, here):
     sources = ["%matplotlib inline", IMPORTS, LOAD_DATA, FPROP, "epochs = 3", *loops, "x = gone"]
@@ -139,7 +140,7 @@ def test_a_notebook_may_train_outside_any_function(loops, status, said, cli, her
 
 def test_a_skipped_batch_is_not_called_a_repeated_one(cli, here):
     (here / "port.py").write_text(changed("range(inputs.shape[2])", "range(1, inputs.shape[2])"))
-    assert "the same cases again in its first 4 steps" in verdict(cli, "port.py", 1)
+    assert "only 24 of the 25 batches" in verdict(cli, "port.py", 1)
 
 
 def test_a_crash_does_not_blame_the_lines_before_it(cli, here):
@@ -228,7 +229,7 @@ def test_an_object_that_keeps_its_velocities_beside_its_weights(cli, here):
         *("import numpy", "from types import SimpleNamespace\nimport numpy", "200", "150"),
     )
     (here / "port.py").write_text(source)
-    assert verdict(cli, "port.py", 0).endswith("numhid2 is 150, not 200.")
+    assert "numhid2 is 150, not 200." in verdict(cli, "port.py", 0)
 
 
 def test_pytorch_is_not_imported_for_a_port_without_it(cli, here):

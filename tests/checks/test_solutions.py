@@ -61,11 +61,16 @@ OCTAVE_FAULTS = [  # the right text, the wrong text, the quantity, and part of t
     ("learning_rate = 0.1", "learning_rate = -0.1", UPDATE, "sign error"),
     ("learning_rate = 0.1", "learning_rate = 0", UPDATE, "learning_rate is 0"),
     ("hid_bias - learning_rate", "hid_bias + learning_rate", UPDATE, "of hid_bias"),
-    ("repmat(1:size(inputs, 3)", "repmat(1:2:size(inputs, 3)", UPDATE, "the same cases again"),
+    (
+        "repmat(1:size(inputs, 3)",
+        "repmat(1:2:size(inputs, 3)",
+        "epochs",
+        "only 13 of the 25 batches",
+    ),
     ("-mean(log(", "mean(log(", "cross entropy", "of validation"),
     ("'hid_bias', hid_bias,", "'hid_bias', hid_bias_delta,", "model", "in hid_bias"),
     ("{vocab}, ...", "{fliplr(vocab)}, ...", "model", "vocab"),
-    (", 1, epochs)", ", 1, epochs - 1)", "epochs", "train takes 4"),
+    (", 1, epochs)", ", 1, epochs - 1)", "epochs", "train takes 7"),
     ("Final Validation", "Final Test", "cross entropy", "computed on the validation data"),
     ("{vocab}, ...", "{vocabb}, ...", "train", "'vocabb' undefined"),
     ("[~, order] = sort(distances)", "[~, order] = sort(-distances)", "display_nearest", "sort"),
@@ -84,7 +89,7 @@ PYTHON_FAULTS = [
     ("d1.sum(axis=1)", "d1.sum(axis=1) * np.nan", DB1, "NaN"),
     ("e @ d1.T,", "e @ d1,", "train", "port.py, line 37"),
     ("def train(epochs):", "def train(epochs)", "port.py", "line 23"),
-    ("* epochs:", "* (epochs - 1):", "epochs", "should take 8 steps, but train takes 4"),
+    ("* epochs:", "* (epochs - 1):", "epochs", "should take 14 steps, but train takes 7"),
     ('list(data["vocab"])', 'list(data["vocab"])[::-1]', "load_data", "vocab"),
     (")].T.reshape(len(W1)", ")].reshape(len(W1)", E, "lacks a transpose"),
 ]
@@ -196,13 +201,13 @@ def test_a_fault_in_three_gradients_does_not_outvote_the_rate(cli, here):
         ("x = (1 +;", "train.m, line 2", 1),
         ("while true, disp(1); end", "did not end within 3 s", 3),
         ("exit(0);", "exit or quit", 3),
-        ("epochs = 1000;", "its end could not be checked", 3),
+        ("epochs = 1e5;", "at the course's size it did not end within 9 s", 3),
         ("disp('Final Validation CE 1.2.3 ...');", "All 15", 0),
     ],
 )
 def test_errors_and_loops(statement, said, status, cli, here):
     edit(octave_solution(here / "s"), "(epochs)\n", f"(epochs)\n{statement}\n")
-    timeout = 3 if "while" in statement else 20
+    timeout = 3 if "did not end" in said else 20
     assert said in cli("parity", "s", "--timeout", timeout, status=status).out.splitlines()[-1]
 
 

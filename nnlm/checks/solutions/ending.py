@@ -1,96 +1,115 @@
 """Judging how `train` ends: how far it got, the cross entropies that it prints, and its model."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
-from nnlm import course
 from nnlm.checks.diagnosis import Finding
 from nnlm.checks.solutions import material, routines
-from nnlm.checks.solutions.recordings import Record, text_in
-from nnlm.checks.solutions.steps import by_weights, number_in, training_calls
-from nnlm.errors import NnlmError
+from nnlm.checks.solutions.epochs import trainings_in
+from nnlm.checks.solutions.passes import Pass, measured, passes_in
+from nnlm.checks.solutions.recordings import Recording, text_in
+from nnlm.checks.solutions.steps import number_in
 from nnlm.files.octave_arrays import WEIGHTS
-from nnlm.model import maths
 
 _PRINTED = r"(?i)final (training|validation|test) CE[ \t:=\[(',]*(-?\d+\.\d+|nan)(?!\d|e|\.\d)"
 _ENTROPY = "cross entropy"
 
 
-def ending_findings(calls: list[Record], train: Record) -> list[Finding]:
-    """Each only if their train has it, in the course's words or with the course's fields."""
-    if "stopped" in train and number_in(train.get("epochs")) == 0:
-        return []  # a script chooses its own length, and has no model to return
-    if "stopped" in train:
-        return [Finding("train", "went on for so long that its end could not be checked.", False)]
-    run = _Ending(calls, train)
-    findings = [Finding("epochs", problem)] if (problem := run.epochs_problem()) else []
-    printed = {s.lower(): number for s, number in re.findall(_PRINTED, text_in(train, "printed"))}
-    if entropies := [run.entropy(split, number) for split, number in printed.items()]:
-        findings.append(max(entropies, key=lambda f: (f.is_wrong, not f.checked)))
-    if isinstance(model := train.get("result_1"), dict) and len(model.keys() & set(WEIGHTS)) > 3:
-        findings.append(Finding("model", run.model_problem(model)))
-    return findings
+class Ending:
+    """It reads the records `train`, `passes`, and `last`, which has the latest weights seen."""
 
+    def __init__(self, recording: Recording) -> None:
+        self._train = recording.records.get("train", {})
+        self._last = recording.records.get("last", {})
+        self._passes = passes_in(recording.records.get("passes", {}))
+        self._trainings = trainings_in(self._passes)
+        self._sizes = material.FULL_SIZES if "full_size" in self._train else material.SIZES
 
-class _Ending:
-    def __init__(self, calls: list[Record], train: Record) -> None:
-        self._batches = [call for call, _ in training_calls(calls)]
-        self._last = by_weights(calls)[-1]  # the calls with the last weights that were seen
-        self._epochs = int(number_in(train.get("epochs", np.array(material.EPOCHS))) or 0)
-        size = self._batches[0]["input_batch"].shape[1]
-        cases = int(number_in(train.get("cases")) or material.BATCHES * size)
-        has_remainder = any(call["input_batch"].shape[1] < size for call in self._batches)
-        self._per_epoch = max(1, -(-cases // size) if has_remainder else cases // size)
-        # Without a later call, the weights after the last batch were never seen.
-        last_batch = self._on("training")[:1] if len(self._batches) % self._per_epoch else []
-        self._batches += last_batch
-        self._has_final_weights = not last_batch
+    def findings(self) -> list[Finding]:
+        """Each only if their train has it, in the course's words or with the course's fields."""
+        if not self._trainings:
+            return [Finding("epochs", "were not seen.", False)]
+        findings = [*self._epochs(), *self._entropies()]
+        model = self._train.get("result_1")
+        if isinstance(model, dict) and len(model.keys() & set(WEIGHTS)) > 3:
+            findings.append(Finding("model", self._model_problem(model)))
+        return findings
 
-    def _on(self, split: str) -> list[Record]:
-        return [call for call in self._last if material.split_of(call["input_batch"]) == split]
+    def may_differ_at_full_size(self) -> bool:
+        """As it would with a number of batches or of cases that is fixed in their code."""
+        has_enough_batches = all(each.per_epoch >= material.BATCHES for each in self._trainings)
+        has_whole_epochs = any(each.epochs for each in self._trainings)
+        is_finite = all(np.isfinite(each.loss) for each in self._passes)
+        is_right = not any(finding.problem for finding in self._entropies())
+        return not (has_enough_batches and has_whole_epochs and is_finite and is_right)
 
-    def epochs_problem(self) -> str | None:
-        taken = len(self._batches)
-        right = self._epochs * self._per_epoch
-        if not self._epochs or (taken >= right and taken != right + self._per_epoch):
-            return None
-        return (
-            f"are miscounted: {self._epochs} epochs of {self._per_epoch} batches should take "
-            f"{right} steps, but train takes {taken}. Check the bounds of both loops."
-        )
+    def _epochs(self) -> list[Finding]:
+        for training in self._trainings:
+            problem = training.problem()
+            if problem and not training.epochs and any(each.epochs for each in self._trainings):
+                trial = "of one loop are whole, but another loop visits only some of the batches."
+                return [Finding("epochs", f"{trial} If that one is a trial, delete it.", False)]
+            if problem:
+                return [Finding("epochs", problem)]
+        return []
 
-    def entropy(self, split: str, number: str) -> Finding:
-        ways = [self._on(split)] if self._has_final_weights else []
-        if split == "training" and len(self._batches) % self._per_epoch == 0:
-            ways.insert(0, self._batches[-self._per_epoch :])
-        if values := [value for calls in ways for value in _entropies(calls)]:
-            if routines.shows(number, values):
-                return Finding(_ENTROPY)
-            return Finding(_ENTROPY, f"of {split} is printed as {number}, but is {values[0]:.3f}.")
-        if split == "test" and routines.shows(number, _entropies(self._on("validation"))):
+    def _entropies(self) -> list[Finding]:
+        found = re.findall(_PRINTED, text_in(self._train, "printed"))
+        printed = {split.lower(): number for split, number in found}
+        findings = [self._entropy(split, number) for split, number in printed.items()]
+        return sorted(findings, key=lambda finding: (not finding.is_wrong, finding.checked))[:1]
+
+    def _entropy(self, split: str, number: str) -> Finding:
+        traced = self._traced(split)
+        if routines.shows(number, [*traced, *self._of_final_weights(split)]):
+            return Finding(_ENTROPY)
+        if traced:
+            return Finding(_ENTROPY, f"of {split} is printed as {number}, but is {traced[0]:.3f}.")
+        if split == "test" and routines.shows(number, self._traced("validation")):
             return Finding(_ENTROPY, "of test is computed on the validation data.")
         return Finding(_ENTROPY, f"of {split} comes from no call of fprop that was seen.", False)
 
-    def model_problem(self, model: Record) -> str | None:
+    def _traced(self, split: str) -> list[float]:
+        """What their calls on a split give at the end of each training, with the latest first."""
+        values = []
+        for training in reversed(self._trainings):
+            if split == "training" and training.epochs:
+                values += _means(training.epochs[-1])
+            closing = [each for each in self._passes if each.version == training.last_version + 1]
+            values += _means([each for each in closing if each.split == split])
+        return values
+
+    @property
+    def _has_final_weights(self) -> bool:
+        version = number_in(self._last.get("version")) or 0
+        return version > self._trainings[-1].last_version
+
+    def _of_final_weights(self, split: str) -> list[float]:
+        """For a figure that they computed in some other way."""
+        if not self._has_final_weights:
+            return []
+        sizes = (self._passes[-1].cases, *self._sizes[1:])
+        inputs = material.splits(sizes)[material.SPLITS.index(split)][:, :3] + 1
+        starts = range(0, len(inputs), 10_000)
+        calls = (self._last | {"input_batch": inputs[at : at + 10_000].T} for at in starts)
+        return [sum(measured(call)[0] for call in calls) / len(inputs)]
+
+    def _model_problem(self, model: dict[str, np.ndarray]) -> str | None:
         for name in WEIGHTS:
             if name not in model:
                 return f"is returned without {name}."
-            is_same = np.array_equal(np.sort(model[name], None), np.sort(self._last[0][name], None))
+            is_same = np.array_equal(np.sort(model[name], None), np.sort(self._last[name], None))
             if self._has_final_weights and not is_same:
                 return f"is returned with something other than the trained weights in {name}."
         return routines.vocab_problem(model.get("vocab"))
 
 
-def _entropies(calls: list[Record]) -> list[float]:
+def _means(passes: Sequence[Pass]) -> list[float]:
     """The mean over the cases, and the mean over the chunks."""
-    sums = []
-    sizes = [call["input_batch"].shape[1] for call in calls]
-    for call in calls:
-        inputs = call["input_batch"].astype(int)
-        try:
-            p = course.fprop(inputs, *(call[name] for name in WEIGHTS))[2]
-        except NnlmError:
-            return []
-        sums.append(maths.cross_entropy(p.T, material.targets_of(inputs)[0] - 1))
-    return [sum(sums) / sum(sizes), float(np.mean(np.divide(sums, sizes)))] if calls else []
+    if not passes:
+        return []
+    losses = np.array([each.loss for each in passes])
+    sizes = np.array([each.size for each in passes])
+    return [losses.sum() / sizes.sum(), np.mean(losses / sizes)]

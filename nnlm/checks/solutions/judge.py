@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 from nnlm.checks.blame import PYTHON_2, Fault
 from nnlm.checks.diagnosis import CHECK_SHAPES, NOT_REACHED, UNFILLED, Finding
-from nnlm.checks.solutions import ending, material, routines, stages, worker
+from nnlm.checks.solutions import material, routines, stages, worker
+from nnlm.checks.solutions.ending import Ending
+from nnlm.checks.solutions.full_size import MORE_TIME
 from nnlm.checks.solutions.recordings import Recording, fault_in, text_in
 from nnlm.checks.solutions.stages import GRADIENTS, STATES, Case, first_wrong
-from nnlm.checks.solutions.steps import UPDATE, TrainingTrace, by_weights
+from nnlm.checks.solutions.steps import UPDATE, TrainingTrace, by_weights, number_in
 from nnlm.files.octave_arrays import WEIGHTS
 
 # The course's variables, and the quantity in which a fault in each one shows.
@@ -26,6 +28,7 @@ class Verdict(NamedTuple):
     findings: list[Finding]  # in the order in which the solution computes them
     settings: dict[str, float]  # those that could be found
     needs_adapter: bool = False  # to check what could not be
+    failed_cells: int = 0  # of a notebook, that had no part in its training
 
 
 class Judge:
@@ -52,7 +55,7 @@ class Judge:
         queries = [
             self._failure(name, name) or routines.query_finding(name, records[name])
             for name in material.QUERIES
-            if "absent" not in records.get(name, ()) and (name in records or not self._is_python)
+            if "absent" not in records.get(name, ())
         ]
         findings = [*loading, *states, *training, *queries]
         has_fault = any(finding.is_wrong for finding in findings)
@@ -64,7 +67,8 @@ class Judge:
         checked = {finding.quantity for finding in findings if finding.checked}
         is_old = any(PYTHON_2 in str(finding) for finding in findings)
         needs_adapter = self._is_python and not is_old and not checked >= {*STATES, *GRADIENTS}
-        return Verdict(findings, self._settings, needs_adapter)
+        cells = number_in(self._recording.records.get("train", {}).get("failed_cells")) or 0
+        return Verdict(findings, self._settings, needs_adapter, int(cells))
 
     def _on_their_own(
         self, loading: list[Finding], states: list[Finding], training: list[Finding]
@@ -108,13 +112,18 @@ class Judge:
         if len(calls) > material.BATCHES and len(by_weights(calls)) == 1:
             still = "gives fprop the same weights for every batch. Is each update kept?"
             unwatched = Finding("train", still, False)
-        trace = TrainingTrace(calls, train)
+        trace = TrainingTrace(calls)
         self._settings = trace.settings
         if failed or not trace.findings:
             return self._around(failed or unwatched, [*GRADIENTS, UPDATE], trace.findings)
         if any(finding.is_wrong for finding in trace.findings):
             return trace.findings
-        return trace.findings + ending.ending_findings(calls, train)
+        if stray := text_in(train, "stray"):
+            found = _in_a_later_step(stray, text_in(train, "stray_in"))
+            return [found if f.quantity == stray and not f.problem else f for f in trace.findings]
+        if any(finding.quantity == UPDATE and finding.problem for finding in trace.findings):
+            return trace.findings
+        return trace.findings + Ending(self._recording).findings()
 
     def _backprop(self) -> list[Finding]:
         """A file with no train may still have `backprop`, as `nnlm.course` does."""
@@ -150,9 +159,23 @@ class Judge:
             return Finding(routine, reason, checked=False)
         if "absent" in record:
             return Finding(routine, "is not there.", checked=False)
+        if "stopped" in record and "full_size" in record:
+            reason = (
+                "did not end rightly on the small data, and at the course's size it did not end "
+                f"within {MORE_TIME * self._timeout:g} s. Raise --timeout, or train fewer epochs."
+            )
+            return Finding(routine, reason, checked=False)
+        if "stopped" in record:
+            return Finding(routine, too_slow(self._timeout), checked=False)
         if "unfit" in record:
             return Finding(routine, f"could not be tried: {record['unfit']}", checked=False)
         return _traced(fault, routine) if (fault := fault_in(record)) else None
+
+
+def _in_a_later_step(quantity: str, place: str) -> Finding:
+    if quantity == UPDATE:
+        return Finding(UPDATE, f"is not the course's in a later loop or step, in {place}.", False)
+    return Finding(quantity, f"is right at first, but wrong in a later loop or step, in {place}.")
 
 
 def too_slow(timeout: float) -> str:

@@ -16,10 +16,13 @@ from nnlm.files.octave_arrays import WEIGHTS, as_cell
 
 WORDS = ["x" + "".join(pair) for pair in itertools.product(string.ascii_lowercase, repeat=2)][:250]
 BATCHSIZE = 7  # for `load_data` alone; it leaves a remainder
-BATCHES, EPOCHS = 4, 2  # all that train gets, so that it ends at once
+# All that train gets at first, so that it ends at once. No axis of the data has the length 7.
+BATCHES, EPOCHS = 7, 2
 PYTHON_BATCHSIZE = 100  # the course's, since a port may rely on it
-MOST_STEPS, MOST_CALLS = 48, 200  # after which a train that goes on is stopped
+MOST_STEPS, MOST_CALLS = 16, 200  # of a training, that are recorded in full
 COURSE_SIZES = (250, 50, 200, 100)  # vocabulary, embedding, hidden layer, batch
+Sizes = tuple[int, int, int]  # the cases of each split
+SPLITS = ("training", "validation", "test")
 FULL_SIZES = (372_550, 46_568, 46_568)  # the cases of the course's data
 QUERY_WORDS = WORDS[:3]  # the first word too, which some ports take for unknown
 LISTED = 4
@@ -28,7 +31,7 @@ QUERIES = {
     "display_nearest_words": (WORDS[0], "model", LISTED),
     "word_distance": (*WORDS[:2], "model"),
 }
-_CASES = (20_011, 53, 53)  # as in the course, validation and test are equal in size
+SIZES = (20_011, 53, 53)  # as in the course, validation and test are equal in size
 
 
 def targets_of(inputs: np.ndarray) -> np.ndarray:
@@ -51,12 +54,12 @@ def first_index_of(words: np.ndarray) -> int | None:
 @functools.cache
 def dataset() -> Dataset:
     rng = np.random.default_rng(0)
-    contexts = (len(WORDS) * rng.random((3 * sum(_CASES), 3)) ** 3).astype(np.int32)  # words repeat
+    contexts = (len(WORDS) * rng.random((3 * sum(SIZES), 3)) ** 3).astype(np.int32)  # words repeat
     contexts = contexts[contexts.sum(axis=1) % 2 == 0]
     firsts = np.unique(_codes(contexts.T), return_index=True)[1]  # so that no two splits share one
-    contexts = contexts[np.sort(firsts)[: sum(_CASES)]]
+    contexts = contexts[np.sort(firsts)[: sum(SIZES)]]
     ngrams = np.column_stack([contexts, targets_of(contexts.T + 1)[0] - 1]).astype(np.int32)
-    return Dataset.of_ngrams("made up", WORDS, np.split(ngrams, np.cumsum(_CASES[:2])))
+    return Dataset.of_ngrams("made up", WORDS, np.split(ngrams, np.cumsum(SIZES[:2])))
 
 
 def split_of(inputs: np.ndarray) -> str | None:
@@ -73,24 +76,41 @@ def _codes(contexts: np.ndarray) -> np.ndarray:
 
 @functools.cache
 def _codes_by_split() -> dict[str, set[int]]:
-    named = zip(("training", "validation", "test"), splits(_CASES), strict=True)
+    named = zip(SPLITS, splits(SIZES), strict=True)
     return {name: set(_codes(ngrams[:, :3].T).tolist()) for name, ngrams in named}
 
 
-def small_sizes(batchsize: int) -> tuple[int, int, int]:
+def training_cases(inputs: np.ndarray) -> np.ndarray:
+    """(B,): the number of each case of a training batch, among the distinct ones."""
+    codes, order = _training_codes()
+    return order[np.searchsorted(codes, _codes(inputs - 1))]
+
+
+@functools.cache
+def _training_codes() -> tuple[np.ndarray, np.ndarray]:
+    codes = _codes(splits(SIZES)[0][:, :3].T)
+    return np.sort(codes), np.argsort(codes)
+
+
+def times_in_training(cases: int) -> np.ndarray:
+    """How often each distinct case is among so many."""
+    return np.bincount(np.arange(cases) % SIZES[0], minlength=SIZES[0])
+
+
+def small_sizes(batchsize: int) -> Sizes:
     """A few batches and a remainder."""
-    return BATCHES * batchsize + batchsize // 9, *_CASES[1:]
+    return BATCHES * batchsize + batchsize // 9, *SIZES[1:]
 
 
-def splits(sizes: tuple[int, int, int]) -> list[np.ndarray]:
+def splits(sizes: Sizes) -> list[np.ndarray]:
     """The (cases, 4) n-grams of each split, cut or repeated to these sizes."""
     corpora = zip((dataset().train, dataset().valid, dataset().test), sizes, strict=True)
     return [np.resize(corpus.ngrams(4), (size, 4)) for corpus, size in corpora]
 
 
-def write_made_up_data(path: Path, sizes: tuple[int, int, int] = _CASES) -> None:
+def write_made_up_data(path: Path, sizes: Sizes = SIZES, words: list[str] = WORDS) -> None:
     path.unlink(missing_ok=True)
-    write_data(path, WORDS, splits(sizes))
+    write_data(path, words, splits(sizes))
 
 
 @functools.cache
@@ -99,12 +119,13 @@ def query_weights() -> dict[str, np.ndarray]:
     return {name: case[name] for name in WEIGHTS}
 
 
-def write_material(folder: Path) -> None:
+def write_material(folder: Path, takes_epochs: bool) -> None:
     """`data.mat` for the solution, and `nnlm_material.mat` for the Octave runner."""
     write_made_up_data(folder / "data.mat")
     model = query_weights() | {"vocab": as_cell(WORDS)}
     numbers = {"batchsize": BATCHSIZE, "epochs": EPOCHS, "batches": BATCHES}
     numbers |= {"steps": MOST_STEPS, "calls": MOST_CALLS}
+    numbers |= {"asked": EPOCHS if takes_epochs else 0, "training_cases": SIZES[0]}
     material = {name: _number(value) for name, value in numbers.items()}
     material["cases"] = fprop_arguments(fprop_cases())
     material["queries"] = {

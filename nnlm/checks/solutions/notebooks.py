@@ -5,6 +5,7 @@ import json
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from types import CodeType, ModuleType
 from typing import Any
 
 from nnlm.errors import NnlmError
@@ -31,7 +32,9 @@ def read_cells(path: Path) -> list[str]:
 class Kernel:
     """An IPython with no shell, no windows and no history."""
 
-    def __init__(self, transformers: Sequence[ast.NodeTransformer]) -> None:
+    def __init__(
+        self, transformers: Sequence[ast.NodeTransformer], module: ModuleType | None = None
+    ) -> None:
         from IPython.core.interactiveshell import InteractiveShell
         from traitlets.config import Config
 
@@ -58,7 +61,7 @@ class Kernel:
         config = Config({"HistoryManager": {"enabled": False, "hist_file": ":memory:"}})
         config.InteractiveShell.ast_node_interactivity = "none"  # so that no figure is drawn
         with tempfile.TemporaryDirectory() as profile:  # not the user's own
-            self._shell = Shell(ipython_dir=profile, config=config)
+            self._shell = Shell(ipython_dir=profile, config=config, user_module=module)
         self._shell.ast_transformers += transformers
         self.names: dict[str, Any] = self._shell.user_ns
 
@@ -66,3 +69,8 @@ class Kernel:
         """Run a cell, and raise its error. `name` stands for it in tracebacks."""
         self._shell.compile.get_code_name = lambda *_: name
         self._shell.run_cell(source).raise_error()
+
+    def run_code(self, code: CodeType) -> None:
+        """Run a notebook that was exported as Python, which needs `get_ipython` and `display`."""
+        with self._shell.builtin_trap:
+            exec(code, self.names)

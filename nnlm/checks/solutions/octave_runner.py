@@ -11,6 +11,8 @@ import numpy as np
 from nnlm import matfile
 from nnlm.checks.installed_octave import octave_command
 from nnlm.checks.processes import ends_in_time
+from nnlm.checks.solutions import material
+from nnlm.checks.solutions.full_size import MORE_TIME, needs_full_size
 from nnlm.checks.solutions.material import COURSE_SIZES, fprop_arguments, write_material
 from nnlm.checks.solutions.octave_source import code_at, repaired, statements
 from nnlm.checks.solutions.recordings import Record, Recording, fault_in, read_records, write_record
@@ -37,7 +39,8 @@ def run_octave(
 ) -> Recording:
     """`folder` is a working copy. `repairs` are right-hand sides in place of theirs."""
     (scratch := scratch / _DEEP).mkdir(parents=True)
-    write_material(scratch)
+    takes_epochs = _takes_epochs(folder / "train.m")
+    write_material(scratch, takes_epochs)
     for place in ("own", "shadowed"):
         _copy(folder, scratch / place, repairs)
         shutil.copyfile(scratch / "data.mat", scratch / place / "data.mat")
@@ -47,25 +50,49 @@ def run_octave(
     shutil.copyfile(reference / "load_data.m", scratch / "nnlm_right_load_data.m")
     shutil.copyfile(reference / "fprop.m", scratch / "nnlm_right_fprop.m")
     recording = _recorded("nnlm_run", folder, scratch, seconds)
-    _excuse_other_trains(folder / "train.m", recording)
-    faults = filter(None, map(fault_in, recording.numbered("fprop")))
+    faults = list(filter(None, map(fault_in, recording.numbered("fprop"))))
     if recording.ended_in_time and any("parse error" not in fault.message for fault in faults):
-        again = _at_sizes(_own_sizes(recording), folder, scratch, seconds)
-        return again._replace(records=again.records | {"train": recording.records.get("train", {})})
+        recording = _at_sizes(_own_sizes(recording), folder, scratch, seconds)
+    if _has_read_data(scratch) and needs_full_size(recording):
+        recording = _at_full_size(folder, scratch, MORE_TIME * seconds)
+    if not takes_epochs:
+        _excuse_other_train(recording)
     return recording
 
 
-def _excuse_other_trains(file: Path, recording: Recording) -> None:
-    """A train that lacks the course's one parameter may mean something else by our 2."""
+def _has_read_data(scratch: Path) -> bool:
+    return (scratch / "records/read_data.mat").exists()
+
+
+def _takes_epochs(file: Path) -> bool:
     source = file.read_text("latin-1") if file.exists() else ""
     parameters = next((text for _, text in statements(source) if text.startswith("function")), "")
-    if re.search(r"(?i)\( ?\w*epochs? ?\)", parameters):
-        return
+    return bool(re.search(r"(?i)\( ?\w*epochs? ?\)", parameters))
+
+
+def _excuse_other_train(recording: Recording) -> None:
+    """A train that lacks the course's one parameter may mean something else by our 2."""
     train = recording.records.get("train", {})
-    train["epochs"] = np.array(0)
     fault = fault_in(train)
     if fault and "parse error" not in fault.message and not recording.numbered("call"):
         train["unfit"] = f"it does not take the course's `epochs`, and given a number, {fault}."
+
+
+def _at_full_size(folder: Path, scratch: Path, seconds: float) -> Recording:
+    """Run train again, on as many cases as the course has. The other records stay."""
+    for pattern in ("call_*.mat", "train.mat", "passes.mat", "last.mat"):
+        for record in (scratch / "records").glob(pattern):
+            record.unlink()
+    for data in (scratch / "data.mat", scratch / "shadowed/data.mat"):
+        material.write_made_up_data(data, material.FULL_SIZES)
+    code = "material = load('nnlm_material.mat'); cd shadowed; addpath(genpath(pwd()));"
+    code += f"nnlm_train(material, Inf, {material.FULL_SIZES[0]})"
+    recording = _recorded(code, folder, scratch, seconds)
+    if not recording.ended_in_time:
+        recording.records["train"] = {"stopped": True}
+    if "train" in recording.records:
+        recording.records["train"]["full_size"] = True
+    return recording
 
 
 def _own_sizes(recording: Recording) -> list[int]:

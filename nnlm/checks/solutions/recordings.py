@@ -13,11 +13,11 @@ Record = dict[str, Any]
 
 
 class Recording(NamedTuple):
-    """Records by stage: `load_data`, `fprop_1`..., each query, `call_1`... and `train`.
+    """Records by stage: `load_data`, `fprop_1`..., each query, `call_1`..., `passes` and `train`.
 
     A record with `message` is an error. One with `absent` is a routine that is not there, and
-    one with `unfit` is a routine that could not be tried. `stopped` marks a train that was cut
-    short. A stage with no record never ended.
+    one with `unfit` is a routine that could not be tried. `stopped` marks a train that ran out
+    of time. A stage with no record never ended.
     """
 
     records: dict[str, Record]

@@ -1,5 +1,6 @@
 """Judging what a solution's `load_data` and query routines gave."""
 
+import functools
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -14,11 +15,13 @@ from nnlm.checks.solutions.recordings import Record, text_in, words_in
 from nnlm.display import Ranking
 from nnlm.files.course_structs import SavedModel
 from nnlm.files.octave_arrays import checked_weights
+from nnlm.model.model import Model
 from nnlm.queries.neighbours import distance, nearest
 from nnlm.queries.next_word import predict
 
 _ARRAYS = [f"{data}_{part}" for data in ("train", "valid", "test") for part in ("input", "target")]
 _WORD = r"\bx[a-z]{2}\b"
+_RANKED = ("predict_next_word", "display_nearest_words")
 _NUMBER = r"-?\d+\.\d+(?:e[-+]?\d+)?"
 
 
@@ -55,10 +58,30 @@ def _difference(got: np.ndarray, ours: np.ndarray) -> str:
 
 
 def vocab_problem(vocab: Any) -> str | None:
-    words = [word for word in " ".join(words_in(vocab)).split() if word in material.WORDS]
-    if words and words != material.WORDS:
+    right = [word for word in material.WORDS if word not in spare_words()]
+    words = [word for word in " ".join(words_in(vocab)).split() if word in right]
+    if words and words != right:
         return "has a vocab that is not the words of data.mat in their order."
     return None
+
+
+@functools.cache
+def spare_words() -> list[str]:
+    """Those that no check needs, and that may give way to words of their own."""
+    answers = {word for name in _RANKED for word, _ in _right_answer(name)[1]}
+    return [word for word in material.WORDS[50:-10] if word not in answers]
+
+
+def _query_model() -> Model:
+    return course_model(SavedModel(material.WORDS, checked_weights(material.query_weights())))
+
+
+def _right_answer(query: str) -> tuple[list[str], Ranking]:
+    """The words that it is asked about, and those that it must list."""
+    if query == "predict_next_word":
+        asked = material.QUERY_WORDS
+        return asked, predict(_query_model(), asked, material.LISTED)
+    return material.WORDS[:1], nearest(_query_model(), material.WORDS[0], material.LISTED)
 
 
 def query_finding(name: str, record: Record) -> Finding:
@@ -70,22 +93,15 @@ def query_finding(name: str, record: Record) -> Finding:
 
 def _query_problem(name: str, record: Record, said: str) -> str | None:
     """Only the words and the numbers count, printed or returned, and not their wording."""
-    model = course_model(SavedModel(material.WORDS, checked_weights(material.query_weights())))
     if re.search(r"not in (the )?vocab|unknown", said, re.IGNORECASE):
         return "takes a known word for an unknown one. Is the first word's index, 0, read as false?"
     if name == "word_distance":
-        right = distance(model, *material.WORDS[:2])
+        right = distance(_query_model(), *material.WORDS[:2])
         if not isinstance(result := record.get("result_1"), np.ndarray):
             return None if shows(said, [right]) else "neither returns nor prints the distance."
         suspects = [("is the square of the distance.", np.array([[right**2]]))]
         return likely_cause(result, np.array([[right]]), 1, suspects, 1e-5)
-    ranked: Ranking
-    if name == "predict_next_word":
-        asked = material.QUERY_WORDS
-        ranked = predict(model, asked, material.LISTED)
-    else:
-        asked = material.WORDS[:1]
-        ranked = nearest(model, asked[0], material.LISTED)
+    asked, ranked = _right_answer(name)
     listed = [word for word in re.findall(_WORD, said) if word not in asked]
     if list(dict.fromkeys(listed)) != [word for word, _ in ranked]:
         return "lists the wrong words: check the words that it asks about, and its sort."

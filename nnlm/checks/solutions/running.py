@@ -77,21 +77,30 @@ def run_program(
         module = sys.modules[module_name] = ModuleType(module_name)
         program = Program(vars(module), is_notebook=False)
 
+        is_exported = any("get_ipython(" in source for source in sources.values())
+        shell = Kernel(transformers, module) if is_exported else None
+        program.names["__name__"] = module_name
+
         def run(name: str, source: str) -> None:
             program.names["__file__"] = name
-            exec(compiled(Path(name).read_bytes(), name, transformers), program.names)
+            code = compiled(Path(name).read_bytes(), name, transformers)
+            if shell:
+                shell.run_code(code)
+            else:
+                exec(code, program.names)
 
     deadline = seconds and time.monotonic() + seconds
     for name, source in sources.items():
         before = dict(program.names)
         error = None
         try:
-            with _given_half_until(deadline):
+            with given_half_until(deadline):
                 run(name, source)
         except KeyboardInterrupt:
             raise
         except BaseException as raised:
-            program.failures.append(Failure(source, error := raised))
+            error = raised
+            program.failures.append(Failure(source, error))
         for defined in re.findall(r"(?m)^ ?(?:def|class) +(\w+)", source):
             program.undefined.pop(defined, None)
             if error and program.names.get(defined) is before.get(defined):
@@ -114,7 +123,7 @@ def modules_in(folder: Path) -> list[ModuleType]:
 
 
 @contextmanager
-def _given_half_until(deadline: float | None) -> Iterator[None]:
+def given_half_until(deadline: float | None) -> Iterator[None]:
     """Raise `Enough` when half of the time is gone. On Windows, only the whole process is timed."""
     if deadline is None or not hasattr(signal, "setitimer"):
         yield

@@ -13,7 +13,7 @@ import numpy as np
 
 from nnlm import course
 from nnlm.checks.diagnosis import Finding, fitted_factor, likely_cause, tolerance_for
-from nnlm.checks.solutions import material, stages
+from nnlm.checks.solutions import material, passes, stages
 from nnlm.checks.solutions.recordings import Record
 from nnlm.checks.solutions.stages import GRADIENTS, STATES, Case, gradients_of, judge
 from nnlm.errors import NnlmError
@@ -69,11 +69,10 @@ class _Step(NamedTuple):
 class TrainingTrace:
     """The settings that the steps show, and a finding for each gradient and for the update."""
 
-    def __init__(self, calls: list[Record], train: Record) -> None:
-        self._cases = number_in(train.get("cases"))  # if not given, a few batches of their size
+    def __init__(self, calls: list[Record], most: int = material.MOST_STEPS) -> None:
         self._said = {n: number_in(call.get(n)) for call in calls[:1] for n in COURSE_SETTINGS}
         is_still = self._said.get("learning_rate") == 0
-        self._steps = _steps([(calls[0], calls[0])] if is_still else training_calls(calls)[:16])
+        self._steps = _steps([(calls[0], calls[0])] if is_still else training_calls(calls)[:most])
         self.settings: dict[str, float] = {}
         self.findings: list[Finding] = []
         if not self._steps:
@@ -96,7 +95,7 @@ class TrainingTrace:
             self.findings = [Finding(UPDATE, other, False)]
         else:
             self.findings = [self._gradient(name.removesuffix("_gradient")) for name in GRADIENTS]
-            problem = self._loop_problem() or self._rate_problem()
+            problem = self._misapplied_problem() or self._rate_problem()
             self.findings.append(Finding(UPDATE, problem) if problem else self._momentum())
 
     def _first_move(self, name: str) -> _Step | None:
@@ -145,14 +144,7 @@ class TrainingTrace:
             return Finding(quantity)
         return Finding(quantity, problem)
 
-    def _loop_problem(self) -> str | None:
-        per_epoch = int((self._cases or 0) / self.settings["batchsize"]) or material.BATCHES
-        inputs = [step.case["input_batch"].T for step in self._steps[:per_epoch]]
-        distinct = len({batch.tobytes() for batch in inputs})
-        cases = np.concatenate(inputs)
-        if distinct < len(inputs) or len(np.unique(cases, axis=0)) < len(cases) / 2:
-            used = f"meets the same cases again in its first {len(inputs)} steps"
-            return f"{used}: check the loop's bounds and its index."
+    def _misapplied_problem(self) -> str | None:
         if self._misapplied:
             return f"of {self._misapplied[0]} does not follow its gradient, which is right."
         return None
@@ -231,16 +223,42 @@ def training_calls(calls: list[Record]) -> list[tuple[Record, Record]]:
 
 
 def _misfit(call: Record, before: Record, after: Record) -> float:
-    """How much of the output bias's change this batch and the previous change leave unexplained."""
-    try:
-        [step] = _steps([(call, after)])
-        change = step.change("output_bias").ravel()
-        previous = call["output_bias"] - before["output_bias"]
-        causes = np.hstack([step.descent("output_bias"), previous])
-        factors = np.linalg.lstsq(causes, change, rcond=None)[0]
-        return float(np.linalg.norm(change - causes @ factors))
-    except ValueError:  # the weights have lost their shapes, or hold NaN
+    biases = [np.ravel(each["output_bias"]) for each in (before, call, after)]
+    if len({bias.shape for bias in biases}) > 1:
         return np.inf
+    _, _, descent = passes.measured(call | {"input_batch": call["input_batch"].astype(int)})
+    return passes.misfit(descent, *np.diff(biases, axis=0))
+
+
+def stray_array(calls: list[Record], before: Record | None, after: Record) -> str | None:
+    """The first gradient that a step does not follow, at any rate and momentum; or `UPDATE`.
+
+    `calls` share their weights. The output bias shows the rate and the momentum.
+    """
+    batches = [call for call in calls if material.split_of(call["input_batch"]) == "training"]
+    before = before or calls[0]
+    batches.sort(key=functools.partial(_misfit, before=before, after=after))
+    found = _steps([(batch, after) for batch in batches[:1]])
+    if not found:
+        return None
+    [step] = found
+    if any(len({each[name].shape for each in (before, step.case, after)}) > 1 for name in WEIGHTS):
+        return UPDATE
+
+    def causes(name: str) -> np.ndarray:
+        previous = step.case[name] - before[name]
+        return np.column_stack([step.descent(name).ravel(), previous.ravel()])
+
+    def is_followed(name: str) -> bool:
+        change = step.change(name).ravel()
+        allowed = 10 * step.tolerance(name, change) * np.abs(change).max()
+        return bool(np.abs(change - causes(name) @ factors).max() <= allowed)
+
+    change = np.nan_to_num(step.change("output_bias").ravel())
+    factors = np.linalg.lstsq(causes("output_bias"), change, rcond=None)[0]
+    if not is_followed("output_bias"):
+        return UPDATE
+    return next((g for g in GRADIENTS if not is_followed(g.removesuffix("_gradient"))), None)
 
 
 def _steps(pairs: list[tuple[Record, Record]]) -> list[_Step]:

@@ -17,9 +17,19 @@ _CASES = 100  # the course's batch size, which a module may rely on
 
 def check_module(module: Any) -> list[Finding]:
     """Its states, and the gradients that autograd finds through it. A copy is what is changed."""
-    module = copy.deepcopy(module).cpu().eval()
     torch = sys.modules["torch"]
+    with torch.inference_mode(False), torch.enable_grad():  # whatever the caller has turned off
+        return _check(_trainable_copy(module), torch)
 
+
+def _trainable_copy(module: Any) -> Any:
+    """A state that it kept from its last call is part of a graph, which cannot be copied."""
+    kept = (value for _, value in contents(module) if getattr(value, "grad_fn", None) is not None)
+    without_graphs = {id(state): state.detach().clone() for state in kept}
+    return copy.deepcopy(module, without_graphs).cpu().eval().requires_grad_(True)
+
+
+def _check(module: Any, torch: Any) -> list[Finding]:
     calls = [
         (Call(lambda words, module: module(words), (torch.full(shape, first), module), {}), first)
         for shape in [(_CASES, 3), (3, _CASES)]

@@ -1,7 +1,6 @@
 """The process in which somebody's Python runs, on a copy, and leaves a record of each stage."""
 
 import importlib
-import io
 import json
 import os
 import sys
@@ -11,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from nnlm.checks.processes import ends_in_time
+from nnlm.checks.solutions.confinement import confined_to
+from nnlm.checks.solutions.printed import Printed
 from nnlm.checks.solutions.recordings import Recording, read_records, write_record
 from nnlm.checks.solutions.working_copy import Solution, working_copy
 from nnlm.errors import NnlmError
@@ -18,13 +19,11 @@ from nnlm.errors import NnlmError
 Recorder = Callable[..., None]  # takes a stage's name, and its record's fields as keywords
 LOADING = "loading"  # the stage in which their program itself runs
 
-_MOST_PRINTED = 100_000  # characters; a loop could print without end
-
 
 def run_worker(
     job: Callable[..., None], solution: Solution, seconds: float, *given: Any
 ) -> Recording:
-    """Have another process call `job(record, files, seconds, *given)` in the copy's folder."""
+    """Have another process call `job(record, printed, files, seconds, *given)` in the copy."""
     with working_copy(solution) as copy:
         (records := copy.parents[1] / "records").mkdir()
         request = [job.__module__, job.__name__, str(records), solution.run, seconds, *given]
@@ -34,20 +33,15 @@ def run_worker(
         return Recording(read_records(records), in_time)
 
 
-class Printed(io.StringIO):
-    """Keeps only the start of what is printed."""
-
-    def write(self, text: str) -> int:
-        return super().write(text) if self.tell() < _MOST_PRINTED else len(text)
-
-
 def _serve(module: str, name: str, records: str, files: list[str], *given: Any) -> None:
     job = getattr(importlib.import_module(module), name)
     record = partial(write_record, Path(records))
+    printed = Printed(Path(records, "printed.txt"))
     sys.argv[:] = files[-1:]
     record("running", name=LOADING)
     try:
-        job(record, [Path(file).resolve() for file in files], *given)
+        with confined_to(Path(records).parent):
+            job(record, printed, [Path(file).resolve() for file in files], *given)
     except NnlmError as refusal:
         record(LOADING, unfit=str(refusal))
     except Exception as error:  # theirs are caught stage by stage, so this one is nnlm's

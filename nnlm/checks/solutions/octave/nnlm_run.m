@@ -14,8 +14,5 @@ function nnlm_run()
   for [given, name] = material.queries
     nnlm_stage(name, name, double(strcmp(name, 'word_distance')), given);
   end
-  setenv('NNLM_CALLS', num2str(material.calls));  % their `clear all` would take a global
-  setenv('NNLM_STEPS', num2str(material.steps));
-  setenv('NNLM_BATCHES', num2str(material.batches));
-  nnlm_stage('train', 'train', 1, {material.epochs});
+  nnlm_train(material, material.batches, material.training_cases);
 end

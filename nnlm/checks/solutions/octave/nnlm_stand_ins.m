@@ -8,9 +8,10 @@ function nnlm_stand_ins()
   graphics = setdiff(graphics(!strncmp(graphics, '__', 2)), computing);
   images = {'image', 'imagesc', 'imshow', 'imwrite', 'colormap', 'getframe', 'set', 'drawnow'};
   waiting = {'pause', 'keyboard', 'kbhit', 'waitfor', 'yes_or_no', 'menu', 'diary'};
+  removing = {'delete', 'unlink', 'rmdir', 'movefile', 'copyfile', 'rename'};
 
   mkdir('stand_ins');
-  write([graphics, images, waiting], 'varargout = num2cell(ones(1, nargout));');
+  write([graphics, images, waiting, removing], 'varargout = num2cell(ones(1, nargout));');
   write({'get', 'axis', 'xlim', 'ylim', 'zlim'}, 'varargout(1:nargout) = {[0, 1, 0, 1]};');
   write({'input'}, 'varargout = {nnlm_answer(nargin > 1)};');
   write({'fopen'}, ['given = nnlm_redirected("fopen", varargin);', ...

@@ -38,7 +38,7 @@ LAYOUTS = {
     "another path": changed('"data.mat"', r'"C:\\Users\\me\\data.mat"'),
     "fixed sizes": changed("len(W1), -1", "150, 100"),
     "future": changed("import numpy", "from __future__ import annotations\nimport numpy"),
-    "more arguments": changed("train(epochs)", "train(lr, epochs, numhid1, verbose=True)", MAIN, ""),
+    "more arguments": changed("train(epochs)", "train(lr, epochs, numhid1, log=True)", MAIN, ""),
     "as many hidden units as words": changed("200", "250"),
     "fit": changed("train(", "fit("),
     "any name": changed("train(", "learn("),

@@ -78,7 +78,8 @@ def record_of(
     fault = python_fault(cause)
     if (cause is error or isinstance(cause, SyntaxError)) and _is_evidence(cause, input_is_valid):
         return fault._asdict()
-    reason = f"{str(fault)[:400].rstrip('.')}."
+    reason = str(fault)[:400].rstrip(".")
+    reason += "" if reason.endswith("?") else "."
     if isinstance(cause, ModuleNotFoundError):
         reason += " Install it beside nnlm."
     elif _OLD_DIVISION.search(fault.message):

@@ -72,6 +72,8 @@ def print_verdict(verdict: Verdict) -> int:
 
 def _not_covered(verdict: Verdict) -> str:
     gaps = ["the course's own data", "a long run" if verdict.settings else "a training loop"]
+    if epochs := verdict.uncounted_epochs:
+        gaps.append(f"how many epochs you meant (it ran {epochs})")
     if cells := verdict.failed_cells:
         gaps.append(f"{cells} other {'cells' if cells > 1 else 'cell'} that failed")
     return (

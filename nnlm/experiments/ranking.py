@@ -11,6 +11,7 @@ from nnlm.model.differences import describe, differing
 from nnlm.model.history import CE_MEANING, NOT_HELD_OUT
 
 _OVERFITTED = 0.05  # nats above a run's lowest validation CE
+_WITHIN_CHANCE = 0.02  # nats, or of a score of vectors: about what another seed changes
 
 
 class Ranked(NamedTuple):
@@ -93,6 +94,8 @@ def _conclusions(ranking: Sequence[Ranked], is_ce: bool) -> list[str]:
         doubt = ""
         if gap < max(best.spread or 0, second.spread or 0):
             doubt = " Its lead is less than the spread over seeds, and so may be chance."
+        elif best.seeds == 1 and 0 < round(gap, 3) < _WITHIN_CHANCE:
+            doubt = " With one seed, so small a lead may be chance. Add seed=1,2,3 to the grid."
         notes.append(f"Best: {winners(figures)}.{doubt}")
     if is_ce and scored and (guess := scored[0].by_frequency):
         notes.append(
@@ -110,7 +113,7 @@ def _conditions(ranking: Sequence[Ranked], columns: Sequence[str]) -> list[str]:
     if left_off := dict.fromkeys(default for row in ranking for default in row.left_off):
         notes.append(
             f"Left off for all, as only some of the layers could take it: {', '.join(left_off)}. "
-            "Name such an option to have it."
+            "To have one, name it, as in `--set tied=true`."
         )
     return notes
 

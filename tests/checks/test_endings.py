@@ -30,6 +30,16 @@ MODULE = (
 """
 )
 BATCHES = "range(inputs.shape[2])"
+EPOCHS = "* epochs:"
+AFRESH = """        if m == 0:
+            weights = [0.01 * rng.normal(size=w.shape) * (w.ndim - 1) for w in weights]
+            deltas = [0] * 5"""
+ON_VALID = """    d0 = fprop(valid, *weights)[2]
+    d0[valid_targets, range(len(d0.T))] -= 1
+    weights[4] -= 0.1 * d0.mean(axis=1)
+"""
+AS_A_DICT = 'dict(zip([*names, "hid_bias", "output_bias"], weights), vocab=vocab)'
+SHOWN = COURSE_LIKE.splitlines()[-1]
 
 
 def write(style, here, *change):
@@ -67,6 +77,19 @@ FAULTS = [
     ("numpy", ('model["vocab"].index', "modle.index"), 1, "'modle' is not defined"),
     ("numpy", ('model["vocab"].index', 'model["vocb"].index'), 3, "KeyError: 'vocb'"),
     ("numpy", ("train(10_000)", "train(10_000, 2)"), 3, "TypeError"),
+    ("numpy", (EPOCHS, f"{EPOCHS}\n{AFRESH}"), 3, "Are those made anew?"),
+    (
+        "numpy",
+        ("    p = fprop(valid,", f"{ON_VALID}    p = fprop(valid,"),
+        1,
+        "validation data too",
+    ),
+    (
+        "numpy",
+        (AS_A_DICT, "[0 * w for w in weights], vocab", SHOWN, ""),
+        1,
+        "other than the trained",
+    ),
     ("notebook", (BATCHES, "range(0, inputs.shape[2], 2)"), 1, "only 13 of the 25 batches"),
     ("notebook", ("for m in list(", "for m in [0] + list("), 1, "do not each visit every case"),
     ("notebook", (LOOP, f"{LOOP}\nprint(los)"), 1, "'los' is not defined"),
@@ -123,6 +146,7 @@ RIGHT = [
 def test_a_right_program_passes_and_is_told_what_that_leaves_out(style, change, cli, here):
     out = cli("parity", write(style, here, *change)).out
     assert "does not cover the course's own data" in out.splitlines()[-1]
+    assert ("epochs you meant (it ran" in out) == (style == "notebook") or style == "torch"
     assert ("ok    cross entropy" in out) == (style != "notebook")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from nnlm.checks.diagnosis import Finding
 from nnlm.checks.solutions import material, routines
 from nnlm.checks.solutions.epochs import trainings_in
-from nnlm.checks.solutions.passes import Pass, measured, passes_in
+from nnlm.checks.solutions.passes import Pass, could_follow, measured, passes_in, steps_of
 from nnlm.checks.solutions.recordings import Recording, text_in
 from nnlm.checks.solutions.steps import number_in
 from nnlm.files.octave_arrays import WEIGHTS
@@ -24,7 +24,8 @@ class Ending:
         self._train = recording.records.get("train", {})
         self._last = recording.records.get("last", {})
         self._passes = passes_in(recording.records.get("passes", {}))
-        self._trainings = trainings_in(self._passes)
+        self._steps = list(steps_of(self._passes))
+        self._trainings = trainings_in(self._steps)
         self._sizes = material.FULL_SIZES if "full_size" in self._train else material.SIZES
 
     def findings(self) -> list[Finding]:
@@ -35,7 +36,15 @@ class Ending:
         model = self._train.get("result_1")
         if isinstance(model, dict) and len(model.keys() & set(WEIGHTS)) > 3:
             findings.append(Finding("model", self._model_problem(model)))
+        elif not self._returns_what_it_trained():
+            findings.append(Finding("model", "is returned with other than the trained weights."))
         return findings
+
+    @property
+    def uncounted_epochs(self) -> int:
+        """How many it ran, if it chose their number itself; or else 0."""
+        own = [each for each in self._trainings if not each.batches[0].asked]
+        return len(own[0].epochs or ()) if own else 0
 
     def may_differ_at_full_size(self) -> bool:
         """As it would with a number of batches or of cases that is fixed in their code."""
@@ -46,6 +55,8 @@ class Ending:
         return not (has_enough_batches and has_whole_epochs and is_finite and is_right)
 
     def _epochs(self) -> list[Finding]:
+        if splits := {step.batch.split for step in self._steps} - {"training"}:
+            return [Finding("epochs", f"take a step on the {min(map(str, splits))} data too.")]
         for training in self._trainings:
             problem = training.problem()
             if problem and not training.epochs and any(each.epochs for each in self._trainings):
@@ -53,6 +64,9 @@ class Ending:
                 return [Finding("epochs", f"{trial} If that one is a trial, delete it.", False)]
             if problem:
                 return [Finding("epochs", problem)]
+            if training.has_a_break():
+                doubt = "do not each go on from the weights of the one before. Are those made anew?"
+                return [Finding("epochs", doubt, False)]
         return []
 
     def _entropies(self) -> list[Finding]:
@@ -95,6 +109,17 @@ class Ending:
         starts = range(0, len(inputs), 10_000)
         calls = (self._last | {"input_batch": inputs[at : at + 10_000].T} for at in starts)
         return [sum(measured(call)[0] for call in calls) / len(inputs)]
+
+    def _returns_what_it_trained(self) -> bool:
+        """For weights in a list or an object. `returned` has their arrays of a bias's size."""
+        batches = self._trainings[-1].batches
+        if "returned" not in self._last or len(batches) < 2:
+            return True
+        seen = [self._last["output_bias"].ravel(), *(each.bias for each in self._passes[-1:])]
+        return any(
+            could_follow(batches, bias) or any(np.array_equal(bias, each, True) for each in seen)
+            for bias in self._last["returned"]
+        )
 
     def _model_problem(self, model: dict[str, np.ndarray]) -> str | None:
         for name in WEIGHTS:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from nnlm.checks.solutions import material
-from nnlm.checks.solutions.passes import Pass, Step, steps_of
+from nnlm.checks.solutions.passes import Pass, Step
 
 FEWEST_STEPS = 3  # fewer are a demonstration
 
@@ -17,6 +17,7 @@ class Training:
 
     def __init__(self, steps: list[Step]) -> None:
         self._steps = [*steps[:-1], steps[-1]._replace(is_certain=False)]
+        self.batches = [step.batch for step in steps]
         self._first = steps[0].batch
         has_remainder = any(step.batch.size < self._first.size for step in steps[:-1])
         batches = self._first.cases / self._first.size
@@ -31,6 +32,18 @@ class Training:
     def last_version(self) -> int:
         """Of the weights before its last step."""
         return (self.epochs[-1][-1] if self.epochs else self._steps[-1].batch).version
+
+    def has_a_break(self) -> bool:
+        """Whether all its steps are explained but that between two epochs that were asked for."""
+        if not (self.epochs and self._first.asked):
+            return False
+        unexplained = {step.batch.version for step in self._steps if not step.is_certain}
+        *earlier, _ = self.epochs
+        return any(
+            epoch[-1].version in unexplained and epoch[-2].version not in unexplained
+            for epoch in earlier
+            if len(epoch) > 1
+        )
 
     def problem(self) -> str | None:
         asked = self._first.asked
@@ -74,9 +87,10 @@ class Training:
         return epochs if epochs and remaining < epochs[-1][0].size else None
 
 
-def trainings_in(passes: Sequence[Pass]) -> list[Training]:
+def trainings_in(all_steps: Sequence[Step]) -> list[Training]:
     steps = defaultdict(list)
-    for step in steps_of(passes):
-        steps[step.batch.training].append(step)
+    for step in all_steps:
+        if step.batch.split == "training":
+            steps[step.batch.training].append(step)
     in_earnest = [each for each in steps.values() if len(each) >= FEWEST_STEPS]
     return list(map(Training, in_earnest or sorted(steps.values(), key=len)[-1:]))

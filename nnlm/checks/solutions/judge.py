@@ -29,6 +29,7 @@ class Verdict(NamedTuple):
     settings: dict[str, float]  # those that could be found
     needs_adapter: bool = False  # to check what could not be
     failed_cells: int = 0  # of a notebook, that had no part in its training
+    uncounted_epochs: int = 0  # how many it ran, if it has no function that is told their number
 
 
 class Judge:
@@ -38,6 +39,7 @@ class Judge:
         self._is_python = is_python
         self._settings: dict[str, float] = {}
         self._has_stopped = False
+        self._uncounted_epochs = 0
 
     def verdict(self, name: str) -> Verdict:
         """`name` is that of its main file."""
@@ -68,7 +70,7 @@ class Judge:
         is_old = any(PYTHON_2 in str(finding) for finding in findings)
         needs_adapter = self._is_python and not is_old and not checked >= {*STATES, *GRADIENTS}
         cells = number_in(self._recording.records.get("train", {}).get("failed_cells")) or 0
-        return Verdict(findings, self._settings, needs_adapter, int(cells))
+        return Verdict(findings, self._settings, needs_adapter, int(cells), self._uncounted_epochs)
 
     def _on_their_own(
         self, loading: list[Finding], states: list[Finding], training: list[Finding]
@@ -123,7 +125,9 @@ class Judge:
             return [found if f.quantity == stray and not f.problem else f for f in trace.findings]
         if any(finding.quantity == UPDATE and finding.problem for finding in trace.findings):
             return trace.findings
-        return trace.findings + Ending(self._recording).findings()
+        ending = Ending(self._recording)
+        self._uncounted_epochs = ending.uncounted_epochs
+        return trace.findings + ending.findings()
 
     def _backprop(self) -> list[Finding]:
         """A file with no train may still have `backprop`, as `nnlm.course` does."""
@@ -168,13 +172,16 @@ class Judge:
         if "stopped" in record:
             return Finding(routine, too_slow(self._timeout), checked=False)
         if "unfit" in record:
-            return Finding(routine, f"could not be tried: {record['unfit']}", checked=False)
+            has_begun = stage == "train" and len(self._recording.numbered("call")) > 1
+            what = "did not reach its end" if has_begun else "could not be tried"
+            return Finding(routine, f"{what}: {record['unfit']}", checked=False)
         return _traced(fault, routine) if (fault := fault_in(record)) else None
 
 
 def _in_a_later_step(quantity: str, place: str) -> Finding:
     if quantity == UPDATE:
-        return Finding(UPDATE, f"is not the course's in a later loop or step, in {place}.", False)
+        problem = f"is not the course's in a later loop or step, in {place}."
+        return Finding(UPDATE, f"{problem} Check its targets and its update.", False)
     return Finding(quantity, f"is right at first, but wrong in a later loop or step, in {place}.")
 
 

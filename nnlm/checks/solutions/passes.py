@@ -88,13 +88,33 @@ def steps_of(passes: Sequence[Pass]) -> Iterator[Step]:
         before = groups[max(number - 1, 0)]
         after = groups[number + 1] if number + 1 < len(groups) else []
         batches = [each for each in group if each.split == "training"]
-        if batches and not after:
-            yield Step(batches[0], False)
-        elif batches:
-            previous = group[0].bias - before[0].bias
-            change = after[0].bias - group[0].bias
-            misfits = [misfit(each.descent, previous, change) for each in batches]
-            yield Step(batches[int(np.argmin(misfits))], min(misfits) < _UNEXPLAINED)
+        if not after:
+            yield from (Step(batch, False) for batch in batches[:1])
+            continue
+        previous = group[0].bias - before[0].bias
+        change = after[0].bias - group[0].bias
+        held_out = [each for each in group if each.split != "training"]
+        step = _likeliest(batches, previous, change)
+        if not (step and step.is_certain):
+            other = _likeliest(held_out, previous, change)
+            step = other if other and other.is_certain else step
+        if step:
+            yield step
+
+
+def _likeliest(passes: Sequence[Pass], previous: np.ndarray, change: np.ndarray) -> Step | None:
+    if not passes:
+        return None
+    misfits = [misfit(each.descent, previous, change) for each in passes]
+    return Step(passes[int(np.argmin(misfits))], min(misfits) < _UNEXPLAINED)
+
+
+def could_follow(passes: Sequence[Pass], bias: np.ndarray) -> bool:
+    """Whether the weights had this output bias after any of these steps."""
+    *_, before, last = passes
+    if any(np.array_equal(bias, each.bias) for each in passes[1:]):
+        return True
+    return misfit(last.descent, last.bias - before.bias, bias - last.bias) < _UNEXPLAINED
 
 
 @np.errstate(all="ignore")

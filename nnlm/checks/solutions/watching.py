@@ -105,6 +105,10 @@ class Watcher(ast.NodeTransformer):
             self._note_end()
             if isinstance(result, dict):
                 self.log.last["model"] = {key: copy.copy(value) for key, value in result.items()}
+            arrays = arrays_in([result]).values()
+            if {self.log.last[name].size for name in WEIGHTS} <= {array.size for array in arrays}:
+                biases = [array.ravel() for array in arrays if array.size == len(material.WORDS)]
+                self.log.last["returned"] = np.array(biases)
 
     def _look_at(self, call: Call) -> Any:
         """Make a call, and find out whether it is the forward pass."""

@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV = .venv
 NNLM = $(VENV)/bin/nnlm
 
-.PHONY: demo test test-long lint dumps
+.PHONY: demo test test-long test-wine lint dumps
 
 demo: $(VENV)/installed
 	$(NNLM) train --data sample --epochs 3 --seed 42 --quiet --save $(VENV)/demo.h5
@@ -16,6 +16,9 @@ test: $(VENV)/installed
 
 test-long: $(VENV)/installed
 	$(VENV)/bin/python -m pytest -n auto --maxprocesses 4 --dist worksteal -m long
+
+test-wine: $(VENV)/installed
+	.ci/wine python -m pytest -n 2 --dist worksteal -m "not slow"
 
 lint: $(VENV)/dev-installed
 	$(VENV)/bin/ruff check .

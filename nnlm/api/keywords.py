@@ -14,9 +14,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 OWNERS = {name: owner for owner in (NGram, Momentum, Settings) for name in options_of(owner)}
 CHOICES = {
-    "valid": "Validation text of your own, for a model of text. By default it is the end of the "
-    "training text.",
-    "test": "Test text of your own. By default it is the very end of the training text; but a run "
+    "valid": "Validation text of your own, for a model of text. By default it is some lines "
+    "from all over the training text.",
+    "test": "Test text of your own. By default it is other lines of the training text; but a run "
     "that is given only validation text has no test.",
     "arch": "What turns words into a hidden vector: ngram (the course's network), bags (the "
     "default on text), cbow or skipgram (word2vec), or a plugin.",
@@ -27,7 +27,8 @@ CHOICES = {
     "sgd (the default for word2vec), or a plugin.",
     "preset": "A named set of defaults. `course` is the default on a data.mat, and `text` on text. "
     "`best` beats the course's network on its data.",
-    "init": "A model or word vectors to start from. Their weights are matched word by word.",
+    "init": "A model or word vectors to start from. A model keeps its words, and gains those "
+    "of the new text. Word vectors are matched word by word.",
 }
 # For those who come from gensim: its keyword, and what to write here. Where the value
 # differs too, the advice says how.

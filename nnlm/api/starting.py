@@ -14,7 +14,10 @@ from nnlm.api.recipe import Recipe
 from nnlm.api.registry import registry
 from nnlm.data.dataset import Dataset
 from nnlm.data.reading import EDITION
-from nnlm.data.sources import DataSource, Source, is_text, located, source_name
+from nnlm.data.sources import NAMES_FROM_PYTHON, DataSource, Source, is_text, located, source_name
+from nnlm.data.splitting import Texts
+from nnlm.data.tokenisers import BY_LETTERS
+from nnlm.data.vocabulary import UNKNOWN
 from nnlm.errors import NnlmError, log
 from nnlm.files.reading import PathLike
 from nnlm.model.members import Members
@@ -68,7 +71,20 @@ class Start:
         return reading_of(self.model).edition if self._is_own(source) else EDITION
 
     def _is_own(self, source: Source) -> bool:
-        return source_name(source) == self.model.data.get("name")
+        names = {source_name(source), self.model.data.get("name")}
+        return len(names) == 1 or names == set(NAMES_FROM_PYTHON)
+
+    def encoded(self, texts: Texts) -> Dataset:
+        """To train on is to keep every word. Another task, or other units, only borrow vectors."""
+        model = self.model
+        is_same_task = model.network and model.is_next_word == bool(texts.reading.cases)
+        was_in_letters = model.vocabulary.tokeniser in BY_LETTERS
+        if not is_same_task or was_in_letters != (texts.reading.tokeniser in BY_LETTERS):
+            return texts.dataset()
+        dataset = texts.dataset_after(model.vocabulary)
+        if dataset.fingerprint == model.data.get("fingerprint"):  # its counts have this text's
+            return dataset.after(np.maximum(model.vocabulary.counts - dataset.own_counts, 0))
+        return dataset
 
     def _of_the_network(self, arch: object) -> dict[str, Any]:
         """Options that describe the model itself. How it was trained is for the new run to say."""
@@ -129,7 +145,14 @@ class Transfer:
         self._recipe = recipe
         self._rows = self._old.vocabulary.rows_of(dataset.vocabulary.words)  # (V,); -1 if new
         self._known = np.flatnonzero(self._rows >= 0)
-        self._has_same_words = self._old.vocab == dataset.vocabulary.words
+        # To a model of sentences a new word was <unk>, so that is where its vectors start.
+        was_unknown = self._old.knows_sentences and dataset.earlier_counts is not None
+        stand_in = self._old.vocabulary.indices[UNKNOWN] if was_unknown else -1
+        self._vector_rows = np.where(self._rows >= 0, self._rows, stand_in)
+        words = dataset.vocabulary.words
+        self._has_same_words = self._old.vocab == words
+        begins_alike = self._old.vocab == words[: len(self._old.vocab)]
+        self._has_only_more_words = begins_alike and not self._has_same_words
         if not len(self._known):
             raise NnlmError(f"{start.name} and {dataset.name} have no word in common.")
 
@@ -144,7 +167,7 @@ class Transfer:
         old = tables[0] if tables else self._old.vectors.matrix
         return np.where(self._rows[:, None] >= 0, old[self._rows], 0)
 
-    def carry_over(self, lower: Arrays, upper: Arrays) -> dict[str, str]:
+    def carry_over(self, lower: Arrays, upper: Arrays, counts: np.ndarray) -> dict[str, str]:
         """Fill in the architecture's arrays and the output layer's. Returns the model's record."""
         arch = self._recipe.parts["arch"]
         layer = self._recipe.parts["output_layer"]
@@ -169,7 +192,16 @@ class Transfer:
         if is_alike and self._start.is_like("output_layer", new):
             old = self._old.network and self._old.network.output_layer
             is_same = type(old) is type(new) and option_values(old) == option_values(new)
-            kept += self._carried(network.layer_members, upper, is_same and self._has_same_words)
+            grow = network.layer_members.with_more_words
+            if is_same and grow and self._has_only_more_words:
+                grown = grow(
+                    self._old.arrays, self._dataset.vocabulary.words, np.maximum(counts, 1)
+                )
+                upper.update({name: grown[name].astype(upper[name].dtype) for name in upper})
+                kept += upper
+            else:
+                is_unchanged = is_same and self._has_same_words
+                kept += self._carried(network.layer_members, upper, is_unchanged)
         self._report(kept, lower | upper)
         record = {"init": self._start.name, "init_fingerprint": self._start.fingerprint}
         return record | {"init_data": "same" if is_held_out(self._old, self._dataset) else "other"}
@@ -197,8 +229,9 @@ class Transfer:
         if word_axis is not None:
             old = np.moveaxis(old, word_axis, 0)
             new = np.moveaxis(new, word_axis, 0)
-            old = old[self._rows[self._known]]
-            rows = self._known
+            sources = self._rows if old.ndim == 1 else self._vector_rows
+            rows = np.flatnonzero(sources >= 0)
+            old = old[sources[rows]]
         fits = old.shape == new[rows].shape
         if fits:
             new[rows] = old

@@ -19,6 +19,7 @@ from nnlm.data import sources
 from nnlm.data.dataset import Dataset
 from nnlm.data.reading import EDITION
 from nnlm.data.sources import DataSource
+from nnlm.data.splitting import Texts
 from nnlm.data.text import TextSource
 from nnlm.errors import NnlmError, log
 from nnlm.files.archive import ARCHIVE
@@ -81,7 +82,7 @@ def train(
     An option that is left as None takes its default, or that of the preset or the `init` model.
 
     data: None for the course's data, "sample" for the bundled made-up data, the path of a data.mat,
-        of text or of a folder, lists of tokens, or a `Dataset`.
+        of text or of a folder, strings with a line each, lists of tokens, or a `Dataset`.
     {options}
     progress: Show a progress bar, in a notebook or a terminal.
     checkpoint: A file to keep the whole run in. It is written after each epoch, and every
@@ -152,7 +153,8 @@ class Training:
 
     def dataset(self) -> Dataset:
         is_next_word = self.request.draft.network.is_next_word
-        return sources.read_dataset(self.source, self.reading, is_next_word)
+        encode = self.init.encoded if self.init else Texts.dataset
+        return sources.read_dataset(self.source, self.reading, is_next_word, encode)
 
     def start(self) -> Run:
         if self._resumed:
@@ -197,14 +199,17 @@ def new_run(
         log.warning("The test text mostly repeats the validation text, so the run has no test.")
     assert settings.seed is not None
     transfer = Transfer(start, dataset, recipe) if start else None
+    counts = network.target_counts(dataset.train, dataset.own_counts)
+    if dataset.earlier_counts is not None:
+        counts = counts + dataset.earlier_counts
     lower, upper = network.initialise(
         dataset.vocabulary.words,
-        network.target_counts(dataset.train, dataset.vocabulary.counts),
+        counts,
         settings.seed,
         settings.dtype,
         transfer.vectors() if transfer else init_vectors,
     )
-    record = dataset.record() | (transfer.carry_over(lower, upper) if transfer else {})
+    record = dataset.record() | (transfer.carry_over(lower, upper, counts) if transfer else {})
     model = Model(
         dataset.vocabulary,
         lower | upper,

@@ -33,10 +33,27 @@ def _set_caps() -> None:
             resource.setrlimit(kind, (cap, cap))
 
 
+def _lead_a_job() -> None:
+    """Windows has no groups of processes. But all in a job end when its last handle is closed."""
+    if sys.platform != "win32":
+        return
+    import ctypes
+
+    kernel = ctypes.WinDLL("kernel32", use_last_error=True)
+    kernel.CreateJobObjectW.restype = ctypes.c_void_p
+    job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
+    limits = (ctypes.c_uint32 * 36)()  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, which is class 9
+    limits[4] = 0x2000  # LimitFlags: JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+    this_process = ctypes.c_void_p(-1)
+    is_set = kernel.SetInformationJobObject(job, 9, limits, ctypes.sizeof(limits))
+    if not (is_set and kernel.AssignProcessToJobObject(job, this_process)):
+        raise ctypes.WinError(ctypes.get_last_error())
+
+
 def _end_all() -> None:
-    """This process, which leads its own group, and all that were started below it."""
+    """This process, which leads its own group or job, and all that were started below it."""
     if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(os.getpid())])
+        os._exit(0)
     else:
         os.killpg(os.getpid(), signal.SIGKILL)
 
@@ -48,6 +65,7 @@ def _end_with_nnlm() -> None:
 
 def _keep(command: list[str]) -> None:
     _set_caps()
+    _lead_a_job()
     threading.Thread(target=_end_with_nnlm, daemon=True).start()
     try:
         if (status := subprocess.run(command, input=_ANSWERS).returncode) < 0:

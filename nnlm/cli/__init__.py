@@ -1,7 +1,6 @@
 """The `nnlm` command. Results go to standard output, and all else to standard error."""
 
 import importlib
-import io
 import logging
 import sys
 import warnings
@@ -13,6 +12,7 @@ import click
 from nnlm.api.keywords import GENSIM_NAMES
 from nnlm.api.registry import registry
 from nnlm.cli.common import note
+from nnlm.cli.output import portable_output
 from nnlm.compiling import COMPILING
 from nnlm.display import printable
 from nnlm.errors import NnlmError
@@ -74,14 +74,12 @@ class _Notes(logging.Handler):
 
 
 def main(args: Sequence[str] | None = None) -> NoReturn:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # for words that the locale lacks
     logger = logging.getLogger("nnlm")
     notes = _Notes()
     logger.setLevel(logging.INFO)
     logger.addHandler(notes)
     try:
-        with warnings.catch_warnings():
+        with portable_output(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: note(printable(f"Warning: {message}"))
             # On Windows, Click would read the words `?`, `*` and `~` as file patterns.
             sys.exit(nnlm.main(args, "nnlm", standalone_mode=False, windows_expand_args=False))

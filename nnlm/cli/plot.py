@@ -1,5 +1,6 @@
 """`nnlm plot`."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,7 +9,9 @@ import click
 from nnlm.api.loading import load
 from nnlm.cli.common import flag, force_flag, model_argument, note, plugin_flag, stacked, switch
 from nnlm.cli.words import WordsCommand, typed_context, typed_words
+from nnlm.files.reading import text_lines
 from nnlm.files.writing import Output
+from nnlm.model.model import Model
 
 _k = flag("-k", "How many words to show.  [default: 10]", type=int)
 _STILL = ".png, .svg or .gif"
@@ -50,6 +53,15 @@ def curves(paths: Sequence[str], **output: Any) -> None:
     "WORDS",
     multiple=True,
 )
+@flag(
+    "--words",
+    'Show only these words, as in --words "day night week". You can repeat this option.',
+    "WORDS",
+    multiple=True,
+)
+@flag(
+    "--words-from", "Show only the words in this file, which spaces, commas or lines part.", "FILE"
+)
 @flag("--top", "Show this many of the most frequent words, up to 1,000.", default=250)
 @flag("--seed", "The seed of t-SNE's random numbers.", default=0)
 @switch(
@@ -58,7 +70,14 @@ def curves(paths: Sequence[str], **output: Any) -> None:
 )
 @_out(f"{_STILL}; with --animate, in .gif", "map.png or map.gif")
 def word_map(
-    path: str, highlight: Sequence[str], top: int, seed: int, animate: bool, **output: Any
+    path: str,
+    highlight: Sequence[str],
+    words: Sequence[str],
+    words_from: str | None,
+    top: int,
+    seed: int,
+    animate: bool,
+    **output: Any,
 ) -> None:
     """Draw a map on which similar words lie close together.
 
@@ -70,13 +89,25 @@ def word_map(
       nnlm plot map model.h5 --highlight "day could he"
     """
     model = load(path)
+    marked = _listed(highlight, model)
+    shown = None
+    if words or words_from is not None:
+        shown = _listed([*words, *([] if words_from is None else text_lines(words_from))], model)
+
+    def draw(plots: Any) -> Any:
+        make = plots.word_map_animation if animate else plots.word_map
+        return make(model, marked, top, seed, words=shown)
+
+    _draw(draw, "map.gif" if animate else "map.png", **output)
+
+
+def _listed(texts: Sequence[str], model: Model) -> list[str]:
+    """`day,night` and `day;"night"` are two words, unless the model has that as one."""
     words: list[str] = []
-    for word in " ".join(highlight).split():  # `day,night` works too, unless that is a word
-        words += [word] if word in model.vectors else filter(None, word.split(","))
-    if animate:
-        _draw(lambda plots: plots.word_map_animation(model, words, top, seed), "map.gif", **output)
-    else:
-        _draw(lambda plots: plots.word_map(model, words, top, seed), "map.png", **output)
+    for piece in " ".join(texts).split():
+        is_word = model.vocabulary.find(piece) is not None
+        words += [piece] if is_word else re.findall(r'[^,;"]+', piece)
+    return words
 
 
 @plot.command(cls=WordsCommand)

@@ -8,6 +8,7 @@ import click
 from nnlm.api.loading import load
 from nnlm.cli.common import flag, force_flag, model_argument, note
 from nnlm.cli.words import WordsCommand, typed_context, typed_words
+from nnlm.data.tokenisers import BY_LETTERS
 from nnlm.files.tables import table_of, write_csv
 from nnlm.files.writing import check_output
 from nnlm.queries import neighbours, next_word, printing
@@ -152,7 +153,7 @@ def generate(path: str, words: Sequence[str], **options: Any) -> None:
     model = load(path)
     made = next_word.generate(model, typed_context(words, model), **options)
     texts = made if isinstance(made, list) else [made]
-    space = "" if model.vocabulary.tokeniser == "letters" else " "
+    space = "" if model.vocabulary.tokeniser in BY_LETTERS else " "
     note(f"Seed {texts[0].seed}:")
     for text in texts:
         line = space.join(text.words)

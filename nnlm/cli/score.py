@@ -1,6 +1,5 @@
 """`nnlm score`."""
 
-import os
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,6 +11,7 @@ from nnlm import cores
 from nnlm.api.loading import load
 from nnlm.cli.common import flag, force_flag, model_argument, note, switch
 from nnlm.cli.flags import option_flags
+from nnlm.cli.output import has_reader
 from nnlm.data.vocabulary import UNKNOWN
 from nnlm.errors import NnlmError
 from nnlm.files.corpus_files import Paths, lines_of
@@ -19,6 +19,7 @@ from nnlm.files.reading import line_batches
 from nnlm.files.tables import table_of, write_csv
 from nnlm.files.writing import check_output
 from nnlm.queries.line_scores import ScoredLine, Scorer, Tally, line_text
+from nnlm.queries.typed_text import lines_to_score
 
 _LINE_COLUMNS = ("line", "log_probability", "cases", "unknown", "text")
 _WORD_COLUMNS = ("line", "place", "word", "read_as", "surprisal_nats")
@@ -43,6 +44,12 @@ _WORD_COLUMNS = ("line", "place", "word", "read_as", "surprisal_nats")
     default=True,
 )
 @flag("--end/--no-end", "Score the end of each line. --no-end suits fragments.", default=True)
+@flag(
+    "--lines",
+    "join scores a wrapped book by its paragraphs, as training and `nnlm evaluate` read it. keep "
+    "is like the default, but does not say that a text looks wrapped.",
+    "keep|join",
+)
 @option_flags(["encoding", "column"])
 @force_flag
 def score(path: str, file: str, by_word: bool, csv: str | None, force: bool, **how: Any) -> None:
@@ -61,13 +68,14 @@ def score(path: str, file: str, by_word: bool, csv: str | None, force: bool, **h
     if csv is not None:
         check_output(csv, kind, force, path, "/dev/stdin" if file == "-" else file)
     name = "standard input" if file == "-" else file
-    scorer = Scorer(load(path), name, how.pop("charge_unknown"), how.pop("end"))
+    scorer = Scorer(load(path), name, how["charge_unknown"], how["end"])
     if scorer.limitation and not by_word:
         raise NnlmError(
             f"{scorer.limitation} --words scores the words that it can. For totals, train on text "
             "with --cases sentences."
         )
-    batches = map(scorer, _batches(file, **how))
+    texts = _batches(file, how["encoding"], how["column"])
+    batches = map(scorer, lines_to_score(texts, how["lines"], name))
     tally = Tally()
     lines = _printed(batches, by_word, tally, must_finish=csv is not None)
     with cores.working():
@@ -98,12 +106,9 @@ def _printed(
     batches: Iterable[list[ScoredLine]], by_word: bool, tally: Tally, must_finish: bool
 ) -> Iterator[ScoredLine]:
     for lines in batches:
-        try:
-            click.echo("\n".join(line_text(line, by_word) for line in lines))
-        except BrokenPipeError:  # as under `| head`
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            if not must_finish:
-                sys.exit(0)
+        click.echo("\n".join(line_text(line, by_word) for line in lines))
+        if not (has_reader() or must_finish):
+            sys.exit(0)
         tally.add(lines)
         yield from lines
 

@@ -1,64 +1,91 @@
-"""A book as it was downloaded: with wrapped lines, and between Project Gutenberg's markers."""
+"""Books as they were downloaded: with wrapped lines, and between Project Gutenberg's notices."""
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-import numpy as np
+from nnlm.data.wrapping import HEAD, head_of, is_wrapped, joined
+from nnlm.errors import log
 
-from nnlm.files.reading import whole_lines
-
-_MARKER = re.compile(r"(?im)^\s?\*{3} ?(START|END) OF (?:THE|THIS) PROJECT GUTENBERG E")
-_CLOSING_MARK = re.compile(r"""[.!?:;]["'”’»)\]_]*$""")
-_HEAD = 200_000  # characters, which decide
-_WIDTHS = (50, 120)
-_FEWEST_BREAKS = 10
-
-
-def as_clean_copy(blocks: Iterator[str], always_join: bool, changes: set[str]) -> Iterator[str]:
-    """The text with a paragraph on each line, and no licence. It adds what it did to `changes`."""
-    head = []
-    size = 0
-    while size < _HEAD and (block := next(blocks, "")):
-        head.append(block)
-        size += len(block)
-    before, *marked = _MARKER.split("".join(head)[:_HEAD], maxsplit=2)
-    has_start = bool(marked) and marked[0].upper() == "START"
-    joins = always_join or is_wrapped(marked[1] if has_start else before)
-    blocks = itertools.chain(head, blocks)
-    if not (marked or joins):
-        yield from blocks
-        return
-    if joins:
-        changes.add("joined wrapped lines into their paragraphs")
-    is_inside = not has_start
-    was_indented = True
-    for lines in whole_lines(blocks):
-        kept = []
-        for line in lines:
-            if marker := _MARKER.match(line):
-                changes.add("read only what lies between Project Gutenberg's markers")
-                is_inside = marker[1].upper() == "START"
-                line = "\n"
-            starts_paragraph = line[0].isspace() and not was_indented
-            was_indented = line[0].isspace()
-            if is_inside:
-                kept.append("\n" if joins and starts_paragraph else "")
-                kept.append(line.rstrip() + " " if joins and line.strip() else line)
-        yield "".join(kept) or " "
+LONGEST_NOTICE = 4000  # words; the licence has about 3,000
+_LONGEST_MARKER = 200  # characters
+# After `cat`, a file's first line may follow a byte order mark, at the end of another line.
+_MARKER = re.compile(
+    rf"""(?imx) (?:^|\ufeff) [ \t]* (?:
+        (?P<opening> \*{{3}} [ ]? START [ ] OF [ ] TH(?:E|IS) [ ] PROJECT [ ] GUTENBERG [ ] E
+                   | \*+ END [* ] THE [ ] SMALL [ ] PRINT )
+      | \*{{3}} [ ]? END [ ] OF [ ] TH(?:E|IS) [ ] PROJECT [ ] GUTENBERG [ ] E
+      | END [ ] OF [ ] (?:TH(?:E|IS) [ ])? PROJECT [ ] GUTENBERG
+    ) .{{0,{_LONGEST_MARKER}}} $"""
+)
 
 
-def is_wrapped(text: str) -> bool:
-    """Whether most lines stop without a closing mark, just where the next word would not fit."""
-    lines = [line.rstrip() for line in text.split("\n")]
-    breaks = [(line, after) for line, after in itertools.pairwise(lines) if line and after]
-    if len(breaks) < _FEWEST_BREAKS:
-        return False
-    width = np.percentile([len(line) for line in lines if line], 95)
-    is_full = (len(line) + 1 + len(after.split()[0]) > 0.9 * width for line, after in breaks)
-    is_open = (not _CLOSING_MARK.search(line[-8:]) for line, _ in breaks)
-    return _WIDTHS[0] <= width <= _WIDTHS[1] and _mostly(is_full) and _mostly(is_open)
+class Cleaner:
+    """Gives each file as a clean copy, with a paragraph on each line. It says what it did."""
+
+    def __init__(self, always_join: bool) -> None:
+        self.always_join = always_join
+        self.has_joined = False
+        self.words_left_out = 0
+
+    def clean(self, blocks: Iterator[str]) -> Iterator[str]:
+        """Markers cut a file into stretches. A notice is a short one that lies outside a book."""
+        markers: list[re.Match[str]] = []
+        for number, group in itertools.groupby(_stretches(blocks, markers), lambda pair: pair[0]):
+            stretch = (block for _, block in group)
+            head = head_of(stretch)
+            if len(head) < HEAD and _is_outside(number, markers):
+                words = len(head.split())
+                if words <= LONGEST_NOTICE:
+                    self.words_left_out += words
+                    continue
+            text = itertools.chain([head], stretch)
+            if self.always_join or is_wrapped(head[:HEAD]):
+                self.has_joined = True
+                yield from joined(text)
+            else:
+                yield from text
+            yield "\n"
+        self.words_left_out += sum(len(marker[0].split()) for marker in markers)
+
+    def report(self, name: object) -> None:
+        changes = ["joined wrapped lines into their paragraphs"] if self.has_joined else []
+        if self.words_left_out:
+            changes.append(f"left out {self.words_left_out:,} words as Project Gutenberg's notices")
+        if changes:
+            say = log.warning if self.words_left_out else log.info  # a warning shows in Python
+            advice = '`--lines keep` (lines="keep" in Python) reads it as it is.'
+            say(f"{name}: {' and '.join(changes)}. {advice}")
 
 
-def _mostly(truths: Iterable[bool]) -> bool:
-    return bool(np.mean(list(truths)) > 0.6)
+def _is_outside(stretch: int, markers: list[re.Match[str]]) -> bool:
+    """After a book's end; or, for the start of a file, before a book's beginning."""
+    if stretch:
+        return not markers[stretch - 1]["opening"]
+    return bool(markers and markers[0]["opening"])
+
+
+def _stretches(blocks: Iterator[str], markers: list[re.Match[str]]) -> Iterator[tuple[int, str]]:
+    """Each block with the number of markers before it. The markers are added to the list."""
+    for block in _with_short_lines_whole(blocks):
+        start = 0
+        lower = block.lower()
+        if "gutenberg" in lower or "small print" in lower:  # far quicker than the pattern
+            for marker in _MARKER.finditer(block):
+                yield len(markers), block[start : marker.start()]
+                markers.append(marker)
+                start = marker.end()
+        yield len(markers), block[start:]
+
+
+def _with_short_lines_whole(blocks: Iterator[str]) -> Iterator[str]:
+    """So that no marker lies across two blocks. A long line is not waited for."""
+    waiting = ""
+    for block in blocks:
+        text = waiting + block
+        cut = text.rfind("\n") + 1
+        if len(text) - cut > 2 * _LONGEST_MARKER:
+            cut = len(text)
+        yield text[:cut]
+        waiting = text[cut:]
+    yield waiting

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from nnlm.data.corpus import Corpus
 from nnlm.data.reading import SENTENCES, Reading
-from nnlm.data.repeats import repeated_share
+from nnlm.data.repeats import Copies
 from nnlm.data.vocabulary import Vocabulary
 from nnlm.display import Displayed, Table
 
@@ -31,6 +31,9 @@ class Dataset(Displayed):
     ngram_size: int | None = None  # None for running text
     split_names: Mapping[str, str] = field(default_factory=dict)  # of "valid" and "test", if given
     reading: Reading = field(default_factory=Reading)  # of running text
+    copies: Copies = field(default_factory=Copies)
+    # (V,): the part of the vocabulary's counts that is from the text of an `init` model.
+    earlier_counts: np.ndarray | None = None
 
     @classmethod
     def of_ngrams(cls, name: str, words: Sequence[str], splits: Sequence[np.ndarray]) -> Dataset:
@@ -67,23 +70,32 @@ class Dataset(Displayed):
             record |= {split: name, f"{split}_fingerprint": fingerprint_of(self.vocabulary, text)}
         return record
 
-    @cached_property
+    def after(self, earlier_counts: np.ndarray) -> Dataset:
+        """With these counts from an earlier text, in place of any that it had."""
+        counts = self.own_counts + earlier_counts
+        vocabulary = Vocabulary(self.vocabulary.words, counts, self.vocabulary.tokeniser)
+        return replace(self, vocabulary=vocabulary, earlier_counts=earlier_counts)
+
+    @property
+    def own_counts(self) -> np.ndarray:
+        """(V,): those of the training text alone."""
+        counts = self.vocabulary.counts
+        return counts if self.earlier_counts is None else counts - self.earlier_counts
+
+    @property
+    def earlier_tokens(self) -> int:
+        """How much other text the `init` model has learned."""
+        return 0 if self.earlier_counts is None else int(self.earlier_counts.sum())
+
+    @property
     def repeated_splits(self) -> list[str]:
         """The splits of running text that are mostly a copy of the training text."""
-        splits = {} if self.ngram_size else {"validation": self.valid, "test": self.test}
-        return [name for name, text in splits.items() if self._is_copy(text, self.train)]
+        return list(self.copies.of_training)
 
-    @cached_property
+    @property
     def test_repeats_validation(self) -> bool:
         """Settings are chosen by the validation text, so a copy of that is no test."""
-        return not self.ngram_size and self._is_copy(self.test, self.valid)
-
-    def _is_copy(self, text: Corpus, source: Corpus) -> bool:
-        """Fresh text repeats a little too: about a tenth of the course's sentences do.
-
-        A run from before edition 4 keeps the verdict that it began with.
-        """
-        return repeated_share(text, source, whole_lines=self.reading.edition >= 4) > 0.5
+        return self.copies.test_of_validation
 
     @cached_property
     def fingerprint(self) -> str:

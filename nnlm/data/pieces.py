@@ -1,47 +1,57 @@
-"""Files, tables and token lists as blocks of pieces: what lies between white space."""
+"""Files, tables, strings and token lists as blocks of pieces: what lies between white space."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import itertools
+from collections.abc import Iterator
 from pathlib import Path
 
-from nnlm.data.books import as_clean_copy
+from nnlm.data.books import Cleaner
+from nnlm.data.from_python import Sentences
+from nnlm.data.old_books import OldCleaner
 from nnlm.data.reading import LINES, Reading
 from nnlm.data.segmentation import Segmentation
-from nnlm.errors import NnlmError, log
+from nnlm.data.tokenisers import BY_LETTERS
+from nnlm.errors import NnlmError
 from nnlm.files.corpus_files import Paths, corpus_files, lines_of
 from nnlm.files.reading import text_blocks
+from nnlm.files.web_pages import without_markup
 from nnlm.options import one_of
 
 MAX_PIECE_LENGTH = 1_000_000  # characters without white space
-_NO_SENTENCE = (str, bytes, dict, set, frozenset)
 LINE_END = "\0"  # a piece that text cannot hold
+_STRINGS_AT_A_TIME = 128
 
 
 def pieces_of_files(paths: Paths, reading: Reading, size: int) -> Iterator[list[str]]:
     encoding = reading.encoding
     column = reading.column
-    changes = set[str]()
+    lines = reading.lines and one_of("lines", reading.lines, LINES)
+    cleaner = (Cleaner if reading.edition >= 5 else OldCleaner)(always_join=lines == "join")
     for path in corpus_files(paths, encoding, column):
         if column is not None:
-            blocks: Iterator[str] = map("".join, lines_of(Paths([path]), encoding, column))
-        elif reading.lines and one_of("lines", reading.lines, LINES) == "keep":
-            blocks = text_blocks(path, encoding, size)
-        else:
-            blocks = as_clean_copy(text_blocks(path, encoding, size), bool(reading.lines), changes)
-        yield from _pieces(path, blocks)
-    if changes:
-        log.info(f"{paths}: {' and '.join(sorted(changes))}. `--lines keep` reads it as it is.")
+            yield from _pieces(path, map("".join, lines_of(Paths([path]), encoding, column)))
+            continue
+        blocks = text_blocks(path, encoding, size)
+        if reading.edition >= 5:
+            blocks = without_markup(path, blocks)
+        yield from _pieces(path, blocks if lines == "keep" else cleaner.clean(blocks))
+    cleaner.report(paths)
 
 
-def pieces_of_lists(sentences: Iterable[Iterable[str]], size: int) -> Iterator[list[str]]:
-    if isinstance(sentences, Mapping):
-        raise NnlmError("The sentences must be lists of tokens; got a dict. Pass its values.")
+def pieces_of_strings(name: str, strings: Sentences, reading: Reading) -> Iterator[list[str]]:
+    """Each string is a line as it is, unless the lines are to be joined."""
+    if reading.tokeniser not in BY_LETTERS:
+        strings.refuse_single_words()
+    lines = strings.lines()
+    blocks = iter(lambda: "".join(itertools.islice(lines, _STRINGS_AT_A_TIME)), "")
+    cleaner = Cleaner(always_join=True)
+    joins = reading.lines and one_of("lines", reading.lines, LINES) == "join"
+    yield from _pieces(name, cleaner.clean(blocks) if joins else blocks)
+    cleaner.report(name)
+
+
+def pieces_of_lists(sentences: Sentences, size: int) -> Iterator[list[str]]:
     pieces: list[str] = []
-    for sentence in sentences:
-        if isinstance(sentence, _NO_SENTENCE) or not hasattr(sentence, "__iter__"):
-            raise NnlmError(
-                "A sentence must be a list of tokens, like line.split(); "
-                f"got the {type(sentence).__name__} {sentence!r:.60}."
-            )
+    for sentence in sentences.token_lists():
         pieces.extend(sentence)
         pieces.append(LINE_END)
         if len(pieces) >= size:
@@ -50,13 +60,13 @@ def pieces_of_lists(sentences: Iterable[Iterable[str]], size: int) -> Iterator[l
     yield pieces
 
 
-def _pieces(path: Path, blocks: Iterator[str]) -> Iterator[list[str]]:
+def _pieces(name: Path | str, blocks: Iterator[str]) -> Iterator[list[str]]:
     unfinished = ""
-    for block in blocks:
+    for block in filter(None, blocks):
         pieces = (unfinished + block).replace("\n", f" {LINE_END} ").split()
         unfinished = "" if block[-1].isspace() else pieces.pop()
         if len(unfinished) > MAX_PIECE_LENGTH:
-            Segmentation(str(path)).check([unfinished])
-            raise NnlmError(f"{path}: over {MAX_PIECE_LENGTH:,} characters have no space.")
+            Segmentation(str(name)).check([unfinished])
+            raise NnlmError(f"{name}: over {MAX_PIECE_LENGTH:,} characters have no space.")
         yield pieces
     yield [*unfinished.split(), LINE_END]

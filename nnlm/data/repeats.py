@@ -1,6 +1,7 @@
 """How much of one text is a copy of another."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,22 @@ _SHORTEST_FRAGMENT = 4  # words; the course's way cuts lines at rare words, into
 _BLOCK = 1 << 16
 _FILTER_BITS = 22
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Copies(NamedTuple):
+    of_training: tuple[str, ...] = ()  # among "validation" and "test"
+    test_of_validation: bool = False
+
+
+def copies_among(train: Corpus, valid: Corpus, test: Corpus, whole_lines: bool = True) -> Copies:
+    """A copy repeats over half. Fresh text repeats too: a tenth of the course's sentences do."""
+
+    def is_copy(text: Corpus, source: Corpus) -> bool:
+        return repeated_share(text, source, whole_lines) > 0.5
+
+    held_out = {"validation": valid, "test": test}
+    of_training = tuple(name for name, text in held_out.items() if is_copy(text, train))
+    return Copies(of_training, is_copy(test, valid))
 
 
 def repeated_share(text: Corpus, source: Corpus, whole_lines: bool = True) -> float:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from nnlm.data.tokenisers import BY_LETTERS
 from nnlm.errors import NnlmError
 
 # Each script's letters, and how many of them a single word rarely reaches. Katakana is left out,
@@ -20,7 +21,7 @@ class Segmentation:
     """Refuses a text as soon as most of its characters are in pieces that are whole phrases."""
 
     def __init__(self, name: str, tokeniser: str | None = None) -> None:
-        self._scripts = {} if tokeniser == "letters" else _SCRIPTS
+        self._scripts = {} if tokeniser in BY_LETTERS else _SCRIPTS
         self._name = name
         self._characters = 0
         self._in_phrases = Counter[str]()

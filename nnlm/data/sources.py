@@ -1,19 +1,18 @@
 """From whatever a user names as data to a `Dataset`."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
-import numpy as np
-
 from nnlm import matfile
 from nnlm.data.dataset import SAMPLE_FINGERPRINT, Dataset
 from nnlm.data.fetching import find_course_data
+from nnlm.data.from_python import Sentences
 from nnlm.data.reading import CASES, OPTIONS, SENTENCES, Reading
 from nnlm.data.splitting import Texts
-from nnlm.data.text import Paths, Text, TextSource
+from nnlm.data.text import Paths, Text, TextSource, opened
 from nnlm.data.vocabulary import END, START
 from nnlm.errors import NnlmError, log
 from nnlm.files import course_structs
@@ -35,7 +34,8 @@ Source = TextSource | Splits | Dataset
 DataSource = Source | None
 Address = str | list[str] | dict[str, Any] | None
 SAMPLE = "sample"
-TOKEN_LISTS = "token lists"
+FROM_PYTHON = "text from Python"
+NAMES_FROM_PYTHON = (FROM_PYTHON, "token lists")  # as models record it; before format 5, the second
 DEFAULT_MIN_COUNT = 5
 
 
@@ -68,7 +68,9 @@ def with_splits(data: DataSource, valid: TextSource | None, test: TextSource | N
 def text_source(data: TextSource) -> TextSource:
     """`data`, checked. A list of `Path` objects names several files."""
     if not isinstance(data, os.PathLike | Iterable):
-        raise NnlmError(f"data must be a path, 'sample' or lists of tokens; got {data!r:.60}.")
+        raise NnlmError(
+            f"data must be a path, 'sample', strings or lists of tokens; got {data!r:.60}."
+        )
     if isinstance(data, list | tuple) and data and all(isinstance(p, os.PathLike) for p in data):
         data = Paths(data)
     if "" in paths_of(data):
@@ -117,7 +119,7 @@ def source_name(source: Source) -> str:
     """What a model records: no folders, which are the user's own business."""
     if isinstance(source, Splits):
         return source_name(source.train)
-    return ", ".join(Path(os.path.abspath(p)).name for p in paths_of(source)) or TOKEN_LISTS
+    return ", ".join(Path(os.path.abspath(p)).name for p in paths_of(source)) or FROM_PYTHON
 
 
 def is_text(source: Source) -> bool:
@@ -151,16 +153,22 @@ def load_dataset(
     lines: str | None = None,
     next_word: bool = True,
 ) -> Dataset:
-    """Load the course's data (None), "sample", a file of Octave's, text, or lists of tokens.
+    """Load the course's data (None), "sample", a file of Octave's, or text in any form.
 
     The keywords apply to text, and mean what they do in `train`. For a `next_word` model the text
-    keeps its punctuation, and has validation and test splits: `valid` and `test`, or else its end.
+    keeps its punctuation, and has validation and test splits: `valid` and `test`, or some lines.
     """
     reading = Reading(min_count, tokeniser, encoding, column, cases, lines)
     return read_dataset(located(with_splits(data, valid, test)), reading, next_word)
 
 
-def read_dataset(source: Source, reading: Reading, next_word: bool) -> Dataset:
+def read_dataset(
+    source: Source,
+    reading: Reading,
+    next_word: bool,
+    encode: Callable[[Texts], Dataset] = Texts.dataset,
+) -> Dataset:
+    """`encode` chooses the vocabulary of a text."""
     if isinstance(source, Dataset) or not is_text(source):
         name = source.name if isinstance(source, Dataset) else source_name(source)
         for option, value in zip(OPTIONS, reading, strict=False):
@@ -169,42 +177,42 @@ def read_dataset(source: Source, reading: Reading, next_word: bool) -> Dataset:
         if isinstance(source, Dataset):
             return source
         return _named_truly(Dataset.of_ngrams(name, *course_structs.read_data(file_of(source))))
+    return encode(read_texts(source, reading, next_word))
 
+
+def read_texts(source: TextSource | Splits, reading: Reading, next_word: bool) -> Texts:
+    """`column` applies to those of the texts that are tables. With none, it is an error."""
     train, given = _unpacked(source)
+    training_text = opened(train)
+    are_tokens = isinstance(training_text, Sentences) and not training_text.are_strings
+    reading = _with_defaults(reading, next_word, are_tokens)
+    has_table = reading.column and holds_table(paths_of(source))
+    markers = [START, END] if reading.cases == SENTENCES else [START]
+
+    def read(text: Paths | Sentences) -> Text:
+        own = reading
+        if paths_of(source) and isinstance(text, Sentences):  # beside files
+            own = reading._replace(encoding=None, column=None)
+        elif has_table and isinstance(text, Paths) and not holds_table(text):
+            own = reading._replace(column=None)
+        return Text(text, own, markers if reading.edition >= 4 else ())
+
+    held_out = {name: read(opened(text)) for name, text in given.items()}  # faults show at once
+    names = {name: source_name(text) for name, text in given.items()}
+    return Texts(source_name(train), read(training_text), held_out, names, reading)
+
+
+def _with_defaults(reading: Reading, next_word: bool, are_tokens: bool) -> Reading:
     if reading.cases and not next_word:
         raise NnlmError(
             "cases is for a model that predicts the next word, which word2vec does not."
         )
-    usual_tokeniser = "none" if not paths_of(train) else "prose" if next_word else "words"
-    min_count = checked("min_count", reading.min_count, "int", DEFAULT_MIN_COUNT, at_least=1)
-    cases = one_of("cases", reading.cases or SENTENCES, CASES) if next_word else None
-    tokeniser = reading.tokeniser or usual_tokeniser
-    reading = reading._replace(min_count=min_count, tokeniser=tokeniser, cases=cases)
-    texts = read_texts(source, reading)
-    vocabulary = texts.vocabulary(min_count)
-    names = {n: source_name(t) for n, t in given.items()}
-    splits = texts.splits(vocabulary)
-    if texts.cut_off and not next_word:  # ns and hs would otherwise know the held-out words' counts
-        vocabulary.counts[:] -= np.bincount(splits[1].tokens, minlength=len(vocabulary))
-    return Dataset(source_name(train), vocabulary, *splits, split_names=names, reading=reading)
-
-
-def read_texts(source: TextSource | Splits, reading: Reading) -> Texts:
-    """`column` applies to those of the texts that are tables. With none, it is an error."""
-    train, given = _unpacked(source)
-    has_table = reading.column and holds_table(paths_of(source))
-    markers = [START, END] if reading.cases == SENTENCES else [START]
-
-    def read(text: TextSource) -> Text:
-        own = reading
-        if paths_of(source) and not paths_of(text):  # tokens from Python, beside files
-            own = reading._replace(encoding=None, column=None)
-        elif has_table and not holds_table(paths_of(text)):
-            own = reading._replace(column=None)
-        return Text(text, own, markers if reading.edition >= 4 else ())
-
-    held_out = {name: read(text) for name, text in given.items()}  # small, so faults show at once
-    return Texts(read(train), held_out, reading)
+    usual_tokeniser = "prose" if next_word else "words"
+    return reading._replace(
+        min_count=checked("min_count", reading.min_count, "int", DEFAULT_MIN_COUNT, at_least=1),
+        tokeniser=reading.tokeniser or ("none" if are_tokens else usual_tokeniser),
+        cases=one_of("cases", reading.cases or SENTENCES, CASES) if next_word else None,
+    )
 
 
 def _unpacked(source: TextSource | Splits) -> tuple[TextSource, Mapping[str, TextSource]]:

@@ -43,7 +43,8 @@ def plan_tasks(data: DataSource, shared: Options, labels: Sequence[Options]) -> 
     for run, label, training, request in zip(runs, labels, trainings, requests, strict=True):
         held_out = id(run.get("valid")), id(run.get("test"))  # lists of tokens have no address
         is_next_word = request.draft.network.is_next_word
-        key = repr(address_of(training.source)), held_out, training.reading, is_next_word
+        source = repr(address_of(training.source))
+        key = source, held_out, training.reading, is_next_word, training.init
         if key not in datasets:
             datasets[key] = training.dataset()
         recipe = request.recipe(datasets[key])

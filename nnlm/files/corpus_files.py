@@ -7,8 +7,9 @@ from pathlib import Path
 
 from nnlm.errors import NnlmError, log
 from nnlm.files.folders import is_binary, named_like_text, walk
-from nnlm.files.reading import PathLike, first_bytes, line_batches
+from nnlm.files.reading import PathLike, first_bytes, text_blocks, whole_lines
 from nnlm.files.records import TABLE_EXTENSIONS, column_needed, column_texts, is_table
+from nnlm.files.web_pages import without_markup
 
 _BATCH_RECORDS = 256
 
@@ -40,7 +41,7 @@ def lines_of(paths: Paths, encoding: str | None, column: str | None) -> Iterator
     """In batches. In a table, each record's text is one line."""
     for file in corpus_files(paths, encoding, column):
         if column is None:
-            yield from line_batches(file, encoding)
+            yield from whole_lines(without_markup(file, text_blocks(file, encoding)))
             continue
         records = column_texts(file, encoding, column)
         while batch := list(itertools.islice(records, _BATCH_RECORDS)):

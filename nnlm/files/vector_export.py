@@ -8,10 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from nnlm.errors import NnlmError
-from nnlm.files.reading import PathLike, open_binary
+from nnlm.files.reading import PathLike, first_bytes, open_binary
 from nnlm.files.vector_files import holds_vectors
 from nnlm.files.vector_labels import find_labels, labels_path
 from nnlm.files.writing import FileKind, atomic_write, same_bytes
+
+_COUNT = re.compile(rb"(\S+ \d+\r?\n){2}")
 
 
 def outputs(
@@ -61,6 +63,13 @@ def write_vectors(
                 file.write(row.tobytes() + b"\n")
             else:
                 file.write((numbers % tuple(row.tolist())).encode())
+
+
+def write_counts(path: PathLike, words: Sequence[str], counts: Sequence[int]) -> None:
+    """A word and its count on each line, as the original word2vec saves its vocabulary."""
+    kind = FileKind("a list of words and counts", lambda old: bool(_COUNT.match(first_bytes(old))))
+    with atomic_write(path, kind) as file:
+        file.writelines(f"{w} {count}\n".encode() for w, count in zip(words, counts, strict=True))
 
 
 def _check_words(words: Iterable[str], file_format: str) -> None:

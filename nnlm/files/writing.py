@@ -10,6 +10,7 @@ import os
 import shutil
 import stat
 import tempfile
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -19,6 +20,8 @@ from typing import BinaryIO, NamedTuple
 from nnlm.errors import NnlmError
 from nnlm.files.folders import belongs_to_corpus
 from nnlm.files.reading import PathLike, split_variable
+
+_PAUSES = (0.01, 0.05, 0.2, 0.5, 1.0, 1.0)  # seconds
 
 
 def same_bytes(new: Path, old: Path) -> bool:
@@ -46,7 +49,7 @@ def atomic_write(path: PathLike, kind: FileKind, overwrite: bool = False) -> Ite
             file.flush()
             os.fsync(file.fileno())
         if overwrite or (_has_content(target) and _holds(kind.supersedes, temporary, target)):
-            os.replace(temporary, target)
+            _patiently(os.replace, temporary, target)
             return
         while not _claimed(temporary, target):  # another process may take the name at any moment
             with suppress(FileNotFoundError):
@@ -63,7 +66,12 @@ def check_output(path: PathLike, kind: FileKind, overwrite: bool, *inputs: objec
 def write_unused(name: PathLike, write: Callable[[Path], object]) -> Path:
     """Write `model.h5`, or else `model-2.h5` and so on. A name is taken only by a whole file."""
     first = Path(name)
-    with _reported(name), tempfile.TemporaryDirectory(".tmp", ".nnlm-", first.parent) as folder:
+    with (
+        _reported(name),
+        tempfile.TemporaryDirectory(
+            ".tmp", ".nnlm-", first.parent, ignore_cleanup_errors=True
+        ) as folder,
+    ):
         write(finished := Path(folder, first.name))
         return next(path for path in _numbered(first) if _claimed(finished, path))
 
@@ -109,7 +117,7 @@ def _claimed(file: Path, name: Path) -> bool:
     except OSError:  # FAT and some cloud drives have no hard links
         if os.path.lexists(name):
             return False
-        os.replace(file, name)
+        _patiently(os.replace, file, name)
     return True
 
 
@@ -123,10 +131,10 @@ def _set_aside(target: Path, path: PathLike, kind: FileKind) -> None:
                 moved.touch(exist_ok=False)
                 break
     try:
-        os.replace(target, moved)
+        _patiently(os.replace, target, moved)
     finally:
         if is_empty := not _has_content(moved):
-            moved.unlink()
+            _patiently(os.unlink, moved)
     if is_empty:
         return
     for companion, copy in companions.items():
@@ -178,7 +186,17 @@ def _temporary_beside(
         try:
             yield temporary, target
         finally:
-            temporary.unlink(missing_ok=True)
+            with suppress(OSError):  # it has been renamed; or else it is only left over
+                _patiently(os.unlink, temporary)
+
+
+def _patiently(change: Callable[..., None], *files: Path) -> None:
+    """On Windows, a virus scanner holds a new file for a moment."""
+    for seconds in _PAUSES:
+        with suppress(PermissionError):
+            return change(*files)
+        time.sleep(seconds)
+    return change(*files)
 
 
 def _has_content(file: Path) -> bool:

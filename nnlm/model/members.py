@@ -9,6 +9,7 @@ from typing import Any
 # not inherit the claim. `independent_cases` is about every method.
 _CLAIMS_ABOUT = {
     "target_log_probs": {"log_probs"},
+    "with_more_words": {"initialise"},
     "follows_schedule": {"epoch", "update", "weight_rule"},
     "update_follows_rule": {"update", "rule_for"},
     "rows_can_wait": {"weight_rule", "bias_rule"},
@@ -31,6 +32,7 @@ class Members:
     log_probs: Callable[..., Any] | None = None
     target_log_probs: Callable[..., Any] | None = None
     loss_is_cross_entropy: bool = False
+    with_more_words: Callable[..., Any] | None = None
     # Of a trainer.
     batchsize: int = 100
     follows_schedule: bool = True

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nnlm.data.reading import SENTENCES
+from nnlm.data.reading import SENTENCES, recorded_reading
 from nnlm.data.sources import DataSource
+from nnlm.data.tokenisers import TOKENISERS, Tokeniser
 from nnlm.data.vocabulary import Vocabulary
 from nnlm.display import Displayed, Table
 from nnlm.errors import NnlmError
@@ -127,6 +128,18 @@ class Model(Displayed):
     def context_size(self) -> int | None:
         """How many words it predicts the next one from."""
         return self.network.architecture.context_size if self.network else None
+
+    @property
+    def tokeniser(self) -> Tokeniser:
+        """What cuts a piece of text without spaces into words. With no record, that is `prose`."""
+        return TOKENISERS[recorded_reading(self.data, self.settings).tokeniser or "prose"]
+
+    def tokenise(self, text: str) -> list[str]:
+        """The words of a string, cut as its training text was. It may not know all of them."""
+        if not isinstance(text, str):
+            raise NnlmError(f"tokenise takes one string; got {text!r:.60}.")
+        tokeniser = self.tokeniser
+        return [word for piece in text.split() for word in tokeniser(piece)]
 
     def __repr__(self) -> str:
         made_by = " + ".join(plugin.name for plugin in self.plugins.values()) or "vectors"

@@ -5,14 +5,12 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from nnlm.data.dataset import COURSE_FINGERPRINT, PUBLISHED, SAMPLE_FINGERPRINT, Dataset
 from nnlm.data.fetching import course_data_paths, find_course_data
-from nnlm.data.reading import NGRAMS, OPTIONS, SENTENCES, Reading
-from nnlm.data.sources import SAMPLE, TOKEN_LISTS, Source, Splits, is_text, read_dataset
+from nnlm.data.reading import NGRAMS, SENTENCES, Reading, recorded_reading
+from nnlm.data.sources import NAMES_FROM_PYTHON, SAMPLE, Source, Splits, is_text, read_dataset
 from nnlm.data.text import Paths, TextSource
-from nnlm.data.tokenisers import OLD_TOKENISERS
 from nnlm.errors import NnlmError
 from nnlm.model.model import Model
 
@@ -39,19 +37,16 @@ def is_held_out(model: Model, dataset: Dataset) -> bool:
 
 def reading_of(model: Model) -> Reading:
     """How the model's text was read. The options are None where it had no text."""
-    options: dict[str, Any] = {n: model.data.get(n) or model.settings.get(n) for n in OPTIONS}
-    edition = int(model.data.get("edition", 2))
-    if old := OLD_TOKENISERS.get(edition):
-        options |= {"tokeniser": old.get(name := options["tokeniser"], name), "lines": "keep"}
-    if model.is_next_word:
-        options["cases"] = SENTENCES if model.knows_sentences else NGRAMS
-    return Reading(**options, edition=edition, hold_out=model.settings.get("hold_out", False))
+    reading = recorded_reading(model.data, model.settings)
+    if not model.is_next_word:
+        return reading
+    return reading._replace(cases=SENTENCES if model.knows_sentences else NGRAMS)
 
 
 def read_as_by(model: Model, source: Source) -> Dataset:
     """The data set that the model's run made of this source, whatever the defaults are now."""
     reading = reading_of(model) if is_text(source) else Reading()
-    return read_dataset(source, reading, model.is_next_word)
+    return read_dataset(source, reading, model.is_next_word, lambda t: t.dataset(model.vocabulary))
 
 
 def given_splits(model: Model) -> dict[str, str]:
@@ -71,8 +66,8 @@ def own_data(model: Model) -> Source:
     if name is None:
         cause = "This model does not record its data, and the course's was not found or has other "
         cause += "words."
-    elif name == TOKEN_LISTS:
-        cause = "This model learned from lists of tokens in Python."
+    elif name in NAMES_FROM_PYTHON:
+        cause = "This model learned from strings or lists of tokens in Python."
     else:
         cause = f"This model learned from {name}. It records no folder, and no file of that name "
         cause += "in the current one has the same content."

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from nnlm.data.vocabulary import Vocabulary
 from nnlm.display import Ranking
 from nnlm.errors import NnlmError, UnknownWordError
 from nnlm.files.octave_arrays import numeric, size_text
+from nnlm.files.reading import PathLike
+from nnlm.files.vector_export import write_counts, write_vectors
 from nnlm.model.search import Search, all_by_cosine, lengths_of
 from nnlm.options import checked
 
@@ -126,6 +129,79 @@ class Vectors:
         """The cosine of two words' vectors: 1 if they point the same way, and 0 at right angles."""
         return float(self.get_vector(w1, norm=True) @ self.get_vector(w2, norm=True))
 
+    def get_mean_vector(
+        self,
+        keys: Iterable[Any],
+        weights: ArrayLike | None = None,
+        pre_normalize: bool = True,
+        post_normalize: bool = False,
+        ignore_missing: bool = True,
+    ) -> np.ndarray:
+        """The mean of some words' vectors, such as those of `model.tokenise(text)`.
+
+        Each is first scaled to length 1, unless `pre_normalize` is False. Unknown words are left
+        out, unless `ignore_missing` is False. With no known word, the mean is all zeros.
+        """
+        if isinstance(keys, str):
+            raise NnlmError("This takes a list of words, such as model.tokenise(text).")
+        keys = list(keys)
+        if not keys:
+            raise NnlmError("A mean needs at least one word.")
+        shares = np.ones(len(keys)) if weights is None else np.asarray(weights, float)
+        if shares.shape != (len(keys),) or not np.isfinite(shares).all():
+            raise NnlmError(f"There must be one finite weight for each of the {len(keys)} words.")
+        is_vector = [isinstance(key, np.ndarray) for key in keys]
+        words = [at for at in range(len(keys)) if not is_vector[at]]
+        if ignore_missing:
+            words = [at for at in words if keys[at] in self]
+        vectors = self.matrix[[self._row(keys[at]) for at in words]]
+        word_shares = shares[words] / lengths_of(vectors) if pre_normalize else shares[words]
+        total = word_shares @ vectors
+        for at in np.flatnonzero(is_vector):
+            total += shares[at] * self._checked_vector(keys[at])
+        total /= np.abs(shares[words]).sum() + np.abs(shares[is_vector]).sum() or 1
+        return (_unit(total) if post_normalize else total).astype(self.matrix.dtype)
+
+    def n_similarity(self, ws1: Iterable[Key], ws2: Iterable[Key]) -> float:
+        """The cosine of the mean vectors of two lists of words."""
+        first = self.get_mean_vector(ws1, pre_normalize=False, post_normalize=True)
+        second = self.get_mean_vector(ws2, pre_normalize=False, post_normalize=True)
+        return float(first @ second)
+
+    def save_word2vec_format(
+        self,
+        fname: PathLike,
+        fvocab: PathLike | None = None,
+        binary: bool = False,
+        total_vec: int | None = None,
+        write_header: bool = True,
+        prefix: str = "",
+        append: bool = False,
+        sort_attr: str = "count",
+    ) -> None:
+        """Write the vectors under any name, with the commonest word first.
+
+        Without the header, that is GloVe's format. `fvocab` gets each word with its count. As with
+        `Model.save`, what a file held is never lost, so `append` and `total_vec` are refused.
+        """
+        if append or total_vec not in (None, len(self)) or (binary and not write_header):
+            raise NnlmError(
+                "nnlm writes only whole files: no append, and no binary without a header."
+            )
+        if Path(fname).suffix.lower() in (".gz", ".bz2", ".xz"):
+            raise NnlmError(f"Cannot write {fname}: nnlm writes no compressed files.")
+        if not np.isfinite(self.matrix).all():
+            raise NnlmError(f"Cannot write {fname}: the vectors hold NaN or Inf.")
+        counts = self.vocabulary.counts
+        order = np.argsort(-counts, kind="stable") if sort_attr == "count" else np.arange(len(self))
+        words = [prefix + self.index_to_key[row] for row in order.tolist()]
+        text_format = "word2vec-text" if write_header else "glove"
+        write_vectors(
+            fname, words, self.matrix[order], "word2vec-binary" if binary else text_format
+        )
+        if fvocab is not None:
+            write_counts(fvocab, words, counts[order].tolist())
+
     def most_similar(
         self,
         positive: Terms = None,
@@ -170,13 +246,17 @@ class Vectors:
                 given.add(row := self._row(term))
                 vector = _unit(self.matrix[row])
             else:
-                vector = np.asarray(term)
-                if vector.shape != query.shape:
-                    raise NnlmError(f"A vector must have shape {query.shape}; got {vector.shape}.")
-                if vector.dtype.kind not in "biuf" or not np.isfinite(vector).all():
-                    raise NnlmError("A vector must hold finite numbers.")
+                vector = self._checked_vector(term)
             query += weight * vector
         return _unit(query), given
+
+    def _checked_vector(self, term: Any) -> np.ndarray:
+        vector = np.asarray(term)
+        if vector.shape != (self.vector_size,):
+            raise NnlmError(f"A vector must have shape {(self.vector_size,)}; got {vector.shape}.")
+        if vector.dtype.kind not in "biuf" or not np.isfinite(vector).all():
+            raise NnlmError("A vector must hold finite numbers.")
+        return vector
 
     def _rows(self, start: int, stop: int) -> range:
         """As in gensim, a stop of 0 is no limit, and a negative one counts from the end."""

@@ -1,5 +1,6 @@
 """t-SNE maps of the embeddings."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -24,7 +25,12 @@ _MARGIN, _TITLE = 45, 36  # pixels
 
 
 def word_map(
-    model: Model | Vectors, highlight: Sequence[str] = (), top: int = 250, seed: int = 0
+    model: Model | Vectors,
+    highlight: Sequence[str] = (),
+    top: int = 250,
+    seed: int = 0,
+    *,
+    words: Sequence[str] | None = None,
 ) -> Figure:
     """Draw a map on which words with similar embeddings lie close together.
 
@@ -35,9 +41,10 @@ def word_map(
         highlight: Words to mark in red. They are shown however rare they are.
         top: How many of the most frequent words to show, from 3 to 1,000.
         seed: The seed of t-SNE's random numbers. The same seed gives the same map.
+        words: The words to show, in place of the most frequent. Unknown ones get a warning.
     """
     model = Model.of(model)
-    ids, marked = _chosen(model, highlight, top)
+    ids, marked = _chosen(model, highlight, top, words)
     share = f"{len(ids)} of " if len(ids) < len(model.vocab) else ""
     title = f"t-SNE of {share}{len(model.vocab):,} words"
     layout = _tsne(model, ids, seed, chosen_metric(model))
@@ -45,7 +52,12 @@ def word_map(
 
 
 def word_map_animation(
-    model: Model, highlight: Sequence[str] = (), top: int = 250, seed: int = 0
+    model: Model,
+    highlight: Sequence[str] = (),
+    top: int = 250,
+    seed: int = 0,
+    *,
+    words: Sequence[str] | None = None,
 ) -> list[Figure]:
     """Animate `word_map`, as a list of one figure an epoch (50 at most).
 
@@ -57,15 +69,16 @@ def word_map_animation(
         highlight: Words to mark in red. They are shown however rare they are.
         top: How many of the most frequent words to show, from 3 to 1,000.
         seed: The seed of t-SNE's random numbers. The same seed gives the same map.
+        words: The words to show, in place of the most frequent. Unknown ones get a warning.
     """
-    ids, marked = _chosen(model, highlight, top)
-    words = [model.vocab[i] for i in ids]
+    ids, marked = _chosen(model, highlight, top, words)
+    labels = [model.vocab[i] for i in ids]
     layout = None
     frames: dict[int, Frame] = {}
     ruler = RendererAgg(1, 1, DPI)
     for epoch, then in snapshot_models(model).items():
         layout = _tsne(then, ids, seed, chosen_metric(model), layout)
-        frames[epoch] = _draw(words, marked, layout, f"t-SNE after epoch {epoch}", ruler)
+        frames[epoch] = _draw(labels, marked, layout, f"t-SNE after epoch {epoch}", ruler)
     return animation_of(frames)
 
 
@@ -110,16 +123,31 @@ class _Map(Frame):
         return np.rint([left - 1, height - top - 1, right + 1, height - bottom + 1]).astype(int).T
 
 
-def _chosen(model: Model, highlight: Sequence[str], top: int) -> tuple[list[int], int]:
+def _chosen(
+    model: Model, highlight: Sequence[str], top: int, words: Sequence[str] | None
+) -> tuple[list[int], int]:
     """Indices, with the highlighted first so that their labels get the best spots; and how many."""
     top = checked("top", top, "int", at_least=3, at_most=MOST_WORDS)
     highlight = [highlight] if isinstance(highlight, str) else highlight
     marked = list(dict.fromkeys(model.vocabulary.index(word) for word in highlight))
-    frequent = np.argsort(-model.vocabulary.counts, kind="stable")[:top].tolist()
-    ids = list(dict.fromkeys(marked + frequent))
+    if words is None:
+        others = np.argsort(-model.vocabulary.counts, kind="stable")[:top].tolist()
+    else:
+        others = _known(model, words.split() if isinstance(words, str) else words)
+    ids = list(dict.fromkeys(marked + others))
     if len(ids) < 3:
-        raise NnlmError("A map needs at least three words.")
+        raise NnlmError("A map needs at least three words that the model knows.")
     return ids, len(marked)
+
+
+def _known(model: Model, words: Sequence[str]) -> list[int]:
+    found = {word: model.vocabulary.find(word) for word in words}
+    if len(found) > MOST_WORDS:
+        raise NnlmError(f"A map shows at most {MOST_WORDS:,} words; got {len(found):,}.")
+    if unknown := [word for word, index in found.items() if index is None]:
+        such_as = " ".join(unknown[:10])
+        warnings.warn(f"The model lacks {len(unknown):,} of the {len(found):,} words: {such_as}")
+    return [index for index in found.values() if index is not None]
 
 
 def _tsne(

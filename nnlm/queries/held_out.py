@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from nnlm.data.corpus import Corpus
 from nnlm.data.dataset import Dataset, fingerprint_of
-from nnlm.data.sources import DataSource, is_text, load_dataset, located, read_texts, source_name
+from nnlm.data.sources import DataSource, is_text, load_dataset, located, read_texts
 from nnlm.data.splitting import boundaries_of, in_sentences
 from nnlm.model.model import Model
 from nnlm.model.origins import given_splits, is_held_out, is_its_data, own_data, reading_of
@@ -42,19 +42,18 @@ def data_to_score(
     # The course's words are lower case, with punctuation apart, as `prose` makes them.
     tokeniser = reading.tokeniser or "prose"
     reading = reading._replace(tokeniser=tokeniser, encoding=encoding, column=column)
-    texts = read_texts(source, reading)
-    splits = texts.splits(model.vocabulary)
-    dataset = Dataset(source_name(source), model.vocabulary, *splits, reading=reading)
+    texts = read_texts(source, reading, next_word=True)
+    dataset = texts.dataset(model.vocabulary)
     if is_its_data(model, dataset):
         return _own_splits(dataset, model)
     if model.knows_sentences:
-        corpus = in_sentences(texts.train, model.vocabulary, boundaries_of(model.vocabulary))
+        corpus = in_sentences(texts.whole, model.vocabulary, boundaries_of(model.vocabulary))
     else:
-        corpus = texts.encoded(texts.train, model.vocabulary)
+        corpus = texts.encoded(texts.whole, model.vocabulary)
     found = _whole(dataset.name, corpus)
     if split := _given_split_of(model, corpus):
         found = ScoredData(dataset.name, {_HELD_OUT[split]: corpus}, held_out=True)
-    return found._replace(words=texts.train.length)
+    return found._replace(words=texts.whole.length)
 
 
 def _given_split_of(model: Model, corpus: Corpus) -> str | None:
@@ -75,8 +74,8 @@ def _own_splits(dataset: Dataset, model: Model) -> ScoredData:
         return ScoredData(dataset.name, named, held_out=True, train=dataset.train)
     given = list(given_splits(model).values())
     if given and "valid" not in model.data:
-        given.insert(0, f"the end of {dataset.name}")
-    return _whole(" and ".join(given) or f"the end of {dataset.name}", Corpus.joined(parts))
+        given.insert(0, f"part of {dataset.name}")
+    return _whole(" and ".join(given) or f"part of {dataset.name}", Corpus.joined(parts))
 
 
 def _whole(name: str, part: Corpus) -> ScoredData:

@@ -19,7 +19,7 @@ from nnlm.errors import log
 from nnlm.model.model import Model
 from nnlm.model.scoring import Split
 from nnlm.queries.shading import is_unknown, shaded_lines
-from nnlm.queries.typed_text import Line, check_ordered, tokeniser_of, tokens_of
+from nnlm.queries.typed_text import Line, check_ordered, lines_to_score, tokeniser_of, tokens_of
 
 _BATCH_LINES = 1024
 _REMEMBERED_PIECES = 1 << 16
@@ -99,7 +99,12 @@ class Scores(list[ScoredLine]):
 
 
 def score(
-    model: Model, sentences: str | Iterable[Line], *, charge_unknown: bool = True, end: bool = True
+    model: Model,
+    sentences: str | Iterable[Line],
+    *,
+    charge_unknown: bool = True,
+    end: bool = True,
+    lines: str | None = None,
 ) -> Scores:
     """Score text: `score(model, "the cat sat")[0].log_prob`.
 
@@ -113,15 +118,18 @@ def score(
     end: Score the </s> after each line too. False suits a fragment of a sentence.
     charge_unknown: An unknown word gets only its share of the probability of <unk>, which stands
         for many words. False gives it all of that, as `evaluate` and the research papers do.
+    lines: "join" scores a wrapped book by its paragraphs, as training reads it. "keep" is like the
+        default, but does not warn that the text looks wrapped.
     """
     scorer = Scorer(model, "The text", charge_unknown, end)
     if isinstance(sentences, str):
         sentences = list(io.StringIO(sentences, newline=None)) or [""]
     check_ordered(sentences, "sentences must be a string, strings, or lists of tokens")
-    lines = iter(sentences)
+    given = iter(sentences)
+    batches = iter(lambda: list(itertools.islice(given, _BATCH_LINES)), [])
     scores = Scores([], scorer.limitation)
     with cores.working():
-        while batch := list(itertools.islice(lines, _BATCH_LINES)):
+        for batch in lines_to_score(batches, lines, "The text"):
             scores += scorer(batch)
     return scores
 

@@ -89,7 +89,7 @@ class Console(Listener):
         self._say(f"Perplexity of guessing by word frequency alone: {figures or '-'}")
         if run.model.knows_sentences:
             unknown = data.vocabulary.indices[UNKNOWN]
-            shares = {"training": data.vocabulary.counts[unknown] / len(data.train)}
+            shares = {"training": np.count_nonzero(data.train.tokens == unknown) / len(data.train)}
             shares |= {name: np.mean(words == unknown) for name, words in targets.items()}
             figures = ", ".join(f"{name} {share:.1%}" for name, share in shares.items())
             self._say(f"Share of {UNKNOWN}: {figures}")

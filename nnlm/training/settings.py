@@ -49,7 +49,7 @@ class Settings:
         at_least=1,
     )
     hold_out: bool = option(
-        False, "validate word2vec too, on the end of its text. A sweep does so by default"
+        False, "validate word2vec too, on some lines of its text. A sweep does so by default"
     )
     snapshots: bool = option(False, "keep the embeddings of every epoch, for animations")
     freeze: list[str] | None = option(

@@ -1,5 +1,6 @@
 """Hierarchical softmax: a word's probability is the product of the turns on its path."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -9,6 +10,7 @@ from nnlm import Arrays, FirstGuess, NnlmError, OutputBackward, OutputSpec, opti
 from nnlm_plugins.clustering import learned_children
 from nnlm_plugins.labelled_rows import BIAS, TABLE, log_logistic, logistic_losses, new_table
 from nnlm_plugins.trees import (
+    grafted,
     huffman_children,
     levels,
     node_counts,
@@ -52,12 +54,22 @@ class HierarchicalSoftmax(FirstGuess):
         if children.shape != (len(spec.counts) - 1, 2):
             raise NnlmError(f"build_tree must give shape (V - 1, 2); got {children.shape}.")
         children = children.astype(np.int32)
-        paths, codes = paths_and_codes(children)
-        arrays = new_table(len(children), spec)
+        arrays = new_table(len(children), spec) | _tree_arrays(children)
         if spec.bias and self.first_guess == "frequencies":
-            below = node_counts(children, spec.counts)[children]  # (V - 1, 2)
-            arrays[BIAS] = np.log(below[:, 0] / below[:, 1])
-        return arrays | {"tree_children": children, "tree_paths": paths, "tree_codes": codes}
+            arrays[BIAS] = _log_odds(children, spec.counts)
+        return arrays
+
+    def with_more_words(self, arrays: Arrays, words: Sequence[str], counts: np.ndarray) -> Arrays:
+        """The tree keeps its nodes. The new words branch off at <unk>, or at the rarest word."""
+        old = arrays["tree_children"]
+        known = words[: len(old) + 1]
+        host = known.index("<unk>") if "<unk>" in known else int(counts[: len(known)].argmin())
+        children = grafted(old, host, counts[len(known) :])
+        added = len(children) - len(old)
+        grown = {TABLE: np.pad(arrays[TABLE], [(added, 0), (0, 0)])}
+        if BIAS in arrays:
+            grown[BIAS] = np.concatenate([_log_odds(children, counts)[:added], arrays[BIAS]])
+        return grown | _tree_arrays(children)
 
     def forward(
         self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray, rng: np.random.Generator
@@ -85,6 +97,17 @@ class HierarchicalSoftmax(FirstGuess):
                 reached[children[inner, 0]] = light
                 reached[children[inner, 1]] = light - z  # log s(-z) = log s(z) - z
         return reached[:words].T  # (B, V)
+
+
+def _tree_arrays(children: np.ndarray) -> Arrays:
+    paths, codes = paths_and_codes(children)
+    return {"tree_children": children, "tree_paths": paths, "tree_codes": codes}
+
+
+def _log_odds(children: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """(V - 1,): the biases with which each turn is taken as often as in the text."""
+    below = node_counts(children, counts)[children]  # (V - 1, 2)
+    return np.log(below[:, 0] / below[:, 1])
 
 
 def _path_losses(

@@ -7,15 +7,25 @@ from typing import Any
 
 from nnlm import Dataset, Preset
 
+_ADAM_RATE = 0.005  # at 0.01, most ReLU units die in the first hundred steps
+_MOMENTUM_RATE = 0.05
+
 
 def _by_length(dataset: Dataset) -> dict[str, Any]:
-    """A short text is soon learned by heart, so its weights decay more."""
+    """A short text is soon learned by heart, so its weights decay more.
+
+    A model that trains on must not forget, so its steps follow the new text's share of all text.
+    """
     cases = dataset.train.count_ngrams(dataset.ngram_size or 4) or 1
+    all_cases = cases + dataset.earlier_tokens
+    slowing = (cases / all_cases) ** 1.25
     return {
-        "epochs": 4 if cases > 30_000 else 8,
+        "epochs": 4 if cases > 30_000 or dataset.earlier_tokens else 8,
         "adam.batchsize": min(512, cases // 16 + 1),
-        "adam.weight_decay": round(0.2 * (930_000 / max(cases, 500)) ** 0.55, 3),
+        "adam.learning_rate": float(f"{_ADAM_RATE * slowing:.2g}"),
+        "adam.weight_decay": round(0.2 * (930_000 / max(all_cases, 500)) ** 0.55, 3),
         "momentum.batchsize": min(100, cases // 16 + 1),
+        "momentum.learning_rate": float(f"{_MOMENTUM_RATE * slowing:.2g}"),
     }
 
 
@@ -36,10 +46,10 @@ TEXT = Preset(
         "ngram.activation": "relu",
         "ngram.init_wt": 0.04,
         "ngram.embedding_init_wt": 0.06,
-        "adam.learning_rate": 0.005,  # at 0.01, most ReLU units die in the first hundred steps
+        "adam.learning_rate": _ADAM_RATE,
         "adam.schedule": "linear",
         "adam.decay_biases": False,
-        "momentum.learning_rate": 0.05,
+        "momentum.learning_rate": _MOMENTUM_RATE,
     },
     _by_length,
 )

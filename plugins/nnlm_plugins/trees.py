@@ -29,6 +29,20 @@ def random_children(words: int, rng: np.random.Generator) -> np.ndarray:
     return np.concatenate([rng.permutation(words), np.arange(words, 2 * words - 2)]).reshape(-1, 2)
 
 
+def grafted(children: np.ndarray, host: int, new_counts: np.ndarray) -> np.ndarray:
+    """The tree with a Huffman tree of some new words beside the word `host`.
+
+    The new words are numbered after the old ones, and the new inner nodes before the old ones.
+    """
+    old_words = len(children) + 1
+    added = len(new_counts)
+    joint = old_words + 2 * added - 1  # the node above the host and the new words
+    branch = huffman_children(new_counts).reshape(-1, 2) + old_words
+    trunk = np.where(children < old_words, children, children + 2 * added)
+    trunk[children == host] = joint
+    return np.vstack([branch, [joint - 1, host], trunk]).astype(np.int32)
+
+
 def levels(children: np.ndarray) -> list[np.ndarray]:
     """The inner nodes at each depth, from the root down."""
     words = len(children) + 1

@@ -51,7 +51,7 @@ class Windowed:
 
     def defaults_for(self, dataset: Dataset) -> dict[str, Any]:
         """After five passes over a short text, all its vectors still point the same way."""
-        epochs = round(_ENOUGH_TOKENS / len(dataset.train))
+        epochs = round(_ENOUGH_TOKENS / (len(dataset.train) + dataset.earlier_tokens))
         return {"epochs": min(epochs, 50)} if epochs > 5 and not dataset.ngram_size else {}
 
     def initialise(self, vocab_size: int, randn: Draw, rng: np.random.Generator) -> Arrays:

@@ -83,6 +83,20 @@ def test_format_version_4_always_opens_and_resumes(here):
     assert worst_difference(nnlm.train(resume="v4-bags-checkpoint.h5"), model) < 1e-9
 
 
+@pytest.mark.parametrize("version", [4, 5])
+def test_a_checkpoint_reads_notices_emoji_and_markup_as_it_did(version, here):
+    """Never regenerate these. Format 4 left out the long story, and held out the text's end."""
+    for name in ("v4-book.html", f"v{version}-book-checkpoint.h5"):
+        shutil.copy(FIXTURES / name, here)
+    model = nnlm.train("v4-book.html", resume=f"v{version}-book-checkpoint.h5", epochs=2)
+    assert model.history.test_ce == pytest.approx(
+        {4: 2.8363338211857996, 5: 2.688728872580051}[version]
+    )
+    assert ("ottoline" in model.vocab) == ("<p>" not in model.vocab) == (version == 5)
+    assert len(model.tokenise("👍🏽")) == {4: 2, 5: 1}[version]
+    assert nnlm.train("v4-book.html", init=model, batchsize=20).history.held_out
+
+
 def test_everything_survives_saving(sample_model, sample_model_file):
     loaded = nnlm.load(sample_model_file)
     assert worst_difference(loaded, sample_model) == 0

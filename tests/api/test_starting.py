@@ -80,7 +80,7 @@ def test_what_cannot_start_a_run_is_refused(cli, here, tiny_file, sample_model):
 
 def test_data_that_the_first_model_may_have_seen_is_not_called_a_test(tiny, sample_model):
     model = nnlm.train(tiny, init=sample_model)
-    assert list(nnlm.evaluate(model, tiny)) == ["the end of tiny.mat"]
+    assert list(nnlm.evaluate(model, tiny)) == ["part of tiny.mat"]
     assert list(nnlm.evaluate(nnlm.train(init=sample_model))) == ["validation", "test"]
 
 

@@ -42,7 +42,7 @@ OUTPUTS = [
     ("plot neighbours m.h5 day --out", "x.gif", "picture"),
     ("plot next m.h5 life in new --out", "x.png", "picture"),
 ]
-INPUT_OPTIONS = {"--resume", "--analogies", "--pairs"}
+INPUT_OPTIONS = {"--resume", "--analogies", "--pairs", "--words-from"}
 
 
 @pytest.fixture(scope="module")

@@ -106,3 +106,86 @@ def test_an_indent_starts_a_paragraph_and_quotation_marks_are_as_typed(here):
     book = "\n".join(textwrap.fill(text, initial_indent="   ") for text in curly)
     (here / "book.txt").write_text(book, "utf-8")
     assert fingerprint("book.txt") == fingerprint("clean.txt")
+
+
+STORY = "Ottoline went home.\n" * 1400  # over 4,000 words
+
+
+def words_of(path):
+    data = nnlm.load_dataset(path, min_count=1, next_word=False)
+    return dict(zip(data.vocabulary.words, data.vocabulary.counts.tolist(), strict=True))
+
+
+@pytest.mark.parametrize("repeats", [1, 10], ids=["short", "longer than a file's head"])
+@pytest.mark.parametrize("order", ["BS", "SB", "BSB", "BM"])
+def test_only_notices_are_left_out_of_joined_files(order, repeats, here, caplog):
+    book = downloaded(paragraphs())
+    second = "\ufeff*** START OF THE PROJECT GUTENBERG EBOOK Y ***\n" + STORY * repeats
+    parts = {"B": book.rstrip(), "S": f"\n{STORY * repeats}".encode(), "M": second.encode()}
+    (here / "all.txt").write_bytes(b"".join(parts[letter] for letter in order))
+    counts = words_of("all.txt")
+    assert counts["ottoline"] == 1400 * repeats and "gutenberg" not in counts
+    assert counts["river"] == order.count("B") * book.count(b"river")
+    everything = len((here / "all.txt").read_text("utf-8").replace("\ufeff", " ").split())
+    [warning] = [record.message for record in caplog.records if record.levelname == "WARNING"]
+    assert f"left out {everything - sum(counts.values()):,} words" in warning
+
+
+def test_the_shared_old_etext_and_verse():
+    old, clean, verse = (
+        shared(f"cases/more_text/{name}.txt")
+        for name in ("old_etext", "old_etext_clean", "prose_and_verse")
+    )
+    assert fingerprint(old) == fingerprint(clean)
+    assert len(nnlm.load_dataset(verse, next_word=False).train.offsets) - 1 == 12 + 12
+
+
+@pytest.mark.parametrize("blank_lines", [0, 3])
+def test_a_log_has_no_paragraphs_to_be_joined_into(blank_lines, here):
+    lines = [f"2020-01-01 10:00:07 status installed library-{i}:amd64 1.0-1" for i in range(999)]
+    lines[200:800:200] = ["" if blank_lines else lines[0]] * 3
+    (here / "log.txt").write_text("\n".join(lines))
+    offsets = nnlm.load_dataset("log.txt", next_word=False).train.offsets
+    assert len(offsets) - 1 == 999 - blank_lines
+
+
+@pytest.mark.parametrize(("name", "start"), [("a.HTM", "<body>"), ("a", "<!DOCTYPE html>\n<html>")])
+def test_a_web_page_is_read_as_its_text(name, start, here):
+    clean = paragraphs()
+    body = "".join(f'<p class="x">{textwrap.fill(paragraph)}' for paragraph in clean)
+    hidden = "<title>A</title><style>p {}</style><script>if (a<b) go()</script><!-- note -->"
+    (here / name).write_text(start + hidden + body.replace("river", "r<i>iv</i>&#101;r"))
+    (here / "clean.txt").write_text("\n".join(clean))
+    assert fingerprint(name) == fingerprint("clean.txt")
+
+
+def test_score_joins_lines_as_evaluate_does_and_says_when_it_should(cli, here):
+    (here / "book.txt").write_bytes(downloaded(paragraphs()))
+    (here / "other.txt").write_bytes(downloaded(paragraphs(1)))
+    model = nnlm.train("book.txt", preset="course", seed=1)
+    model.save("m.h5")
+    perplexity = nnlm.evaluate(model, "other.txt")["other.txt"]["all"].perplexity
+    joined = cli("score", "m.h5", "other.txt", "--lines", "join", "--no-charge-unknown")
+    assert f"Perplexity: {perplexity:.3f}" in joined.err and len(joined.out.splitlines()) == 40
+    assert "looks wrapped" in cli("score", "m.h5", "other.txt").err
+    assert "looks wrapped" not in cli("score", "m.h5", "other.txt", "--lines", "keep").err
+    scores = nnlm.score(model, (here / "other.txt").read_text(), lines="join", charge_unknown=False)
+    assert scores.perplexity == pytest.approx(perplexity)
+
+
+SCOTLAND = "🏴" + "".join(chr(0xE0000 + ord(letter)) for letter in "gbsct\x7f")
+EMOJI = ["❤\ufe0f", "👍🏽", "🇩🇪", "👩\u200d💻", "1\ufe0f\u20e3", SCOTLAND, "😀"]
+
+
+@given(st.lists(st.sampled_from([*EMOJI, "\u2060", "\u200e"]), min_size=1, max_size=6))
+def test_an_emoji_is_one_word_and_a_format_character_is_none(parts):
+    piece = "we" + "".join(parts) + "😀go"
+    emoji = [part for part in parts if part in EMOJI]
+    for name in ("prose", "words"):
+        assert TOKENISERS[name](piece) == ["we", *emoji, "😀", "go"]
+    assert TOKENISERS["letters"](piece) == [*"we", *emoji, "😀", *"go"]
+
+
+def test_a_letter_keeps_its_marks():
+    assert TOKENISERS["letters"]("q\u0303u\u200c") == ["q\u0303", "u\u200c"]
+    assert TOKENISERS["prose"]("\ufe0f") == TOKENISERS["prose"]("\u200d\u2060") == []

@@ -54,8 +54,7 @@ def texts(here):
 @pytest.mark.parametrize("given", [[], ["valid"], ["test"], ["valid", "test"]])
 def test_the_vocabulary_is_the_training_texts_alone(given, texts):
     data = nnlm.load_dataset("train.txt", **{name: texts[name] for name in given})
-    extra = {"onlytrain"} if "valid" in given else set()  # else its lines are cut off, as held out
-    assert set(data.vocabulary.words) == {*"abcdefgh", "</s>", "<unk>", *extra}
+    assert set(data.vocabulary.words) == {*"abcdefgh", "</s>", "<unk>", "onlytrain"}
     counts = np.bincount(data.train.tokens, minlength=len(data.vocabulary))
     assert np.array_equal(data.vocabulary.counts, counts)
     assert bool(len(data.test)) == (given != ["valid"])

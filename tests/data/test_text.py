@@ -10,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nnlm
-from nnlm.data import text, tokenisers
+from nnlm.data import text
 from nnlm.data.reading import Reading
+from nnlm.data.tokenisers import TOKENISERS
 from tests.support import ROOT, shared
 
 PROSE = "The River, she said, is “deep”.\nA river’s bank — the café's RIVER!\n"
@@ -44,7 +45,7 @@ def read(source, **options):
     ],
 )
 def test_the_prose_tokeniser(piece, tokens):
-    assert tokenisers.prose(piece) == tokens
+    assert TOKENISERS["prose"](piece) == tokens
 
 
 def test_every_way_in_gives_the_same_corpus(here):
@@ -78,7 +79,7 @@ def test_encoding_equals_the_plain_way_at_any_block_size(
     path = tmp_path_factory.getbasetemp() / "any.txt"
     path.write_text(content)
     lines = [
-        [w for piece in line.split() for w in tokenisers.prose(piece)]
+        [w for piece in line.split() for w in TOKENISERS["prose"](piece)]
         for line in content.split("\n")
     ]
     counts = Counter(word for line in lines for word in line)
@@ -142,7 +143,8 @@ def test_bad_text_is_named_with_its_cause(content, cause, cli, here):
 @pytest.mark.parametrize(
     "source",
     [
-        ["a sentence, not its tokens"],
+        ["tokens", "of", "one", "sentence"],
+        [["a"], "b c"],
         [[1, 2]],
         [[["a"]]],
         5,
@@ -174,7 +176,7 @@ def test_the_courses_network_trains_on_text_with_any_context(cli, here):
     assert cli("predict", "model.h5", "two , three : here", "-k", 1).out.startswith(
         "two , three : here we"
     )
-    assert "the end of text.txt" in cli("evaluate", "model.h5", "--data", "text.txt").out
+    assert "part of text.txt" in cli("evaluate", "model.h5", "--data", "text.txt").out
     (here / "other.txt").write_text("Well: two, three: here we go.")
     assert list(nnlm.evaluate(nnlm.load("model.h5"), "other.txt")) == ["other.txt"]
 
@@ -208,10 +210,10 @@ def test_prepare_is_seeded_and_invents_no_phrases(here):
 @pytest.mark.parametrize("marker", ["<unk>", "</s>", "[UNK]", "<|endoftext|>", "<extra_id_0>"])
 @given(st.sampled_from(["", "(", "É", "a"]), st.sampled_from(["", ",", "'s", "b."]))
 def test_a_marker_stays_whole(marker, before, after):
-    for tokenise in (tokenisers.prose, tokenisers.words):
+    for tokenise in (TOKENISERS["prose"], TOKENISERS["words"]):
         expected = [*tokenise(before), marker.lower(), *tokenise(after)]
         assert tokenise(before + marker + after) == expected
-    assert tokenisers.prose("[here]<3") == ["[", "here", "]", "<", "3"]
+    assert TOKENISERS["prose"]("[here]<3") == ["[", "here", "]", "<", "3"]
 
 
 def test_noise_with_markers_is_no_easier_than_noise():

@@ -1,5 +1,6 @@
 import inspect
 import warnings
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -205,8 +206,9 @@ def test_every_shared_method_has_gensims_parameters():
     ours, theirs = map(type, both())
     methods = {name for name, member in vars(ours).items() if inspect.isfunction(member)}
     shared = {name for name in methods if inspect.isfunction(getattr(theirs, name, None))}
-    assert shared - {"__init__"} == set(CALLS)
-    for name in CALLS:
+    tested_apart = {"get_mean_vector", "n_similarity", "save_word2vec_format"}
+    assert shared - {"__init__"} == {*CALLS, *tested_apart}
+    for name in shared - {"__init__"}:
         a, b = (inspect.signature(getattr(kind, name)).parameters for kind in (ours, theirs))
         assert [(n, p.default) for n, p in a.items()] == [(n, p.default) for n, p in b.items()]
 
@@ -271,3 +273,30 @@ def test_a_large_search_is_clipped_and_an_indexer_is_asked():
 def test_a_call_without_a_sound_answer_is_refused(call):
     with pytest.raises(nnlm.NnlmError):
         call(nnlm.Vectors(WORDS, MATRIX))
+
+
+@given(
+    words=st.lists(KEYS | st.just("paris"), min_size=1, max_size=6),
+    flags=st.tuples(st.booleans(), st.booleans()),
+    is_weighted=st.booleans(),
+)
+def test_means_are_gensims(words, flags, is_weighted):
+    ours, theirs = both()
+    keys = [*words, np.ones(5, np.float32)] if is_weighted else words
+    weights = list(np.linspace(-1, 2, len(keys))) if is_weighted else None
+    means = (vectors.get_mean_vector(keys, weights, *flags) for vectors in (ours, theirs))
+    assert np.allclose(*means, atol=1e-5)
+    similarity = theirs.n_similarity(words, WORDS[:2])
+    assert ours.n_similarity(words, WORDS[:2]) == pytest.approx(similarity, abs=1e-5)
+
+
+@pytest.mark.parametrize("options", [{}, {"binary": True}, {"write_header": False, "prefix": "_"}])
+def test_saved_vectors_are_gensims(options, sample_model, gensims):
+    for word, count in zip(sample_model.vocab, sample_model.vocabulary.counts, strict=True):
+        gensims.set_vecattr(word, "count", count)
+    sample_model.wv.save_word2vec_format("ours", "our counts", **options)
+    gensims.save_word2vec_format("theirs", "their counts", **options)
+    how = {"binary": "binary" in options, "no_header": "write_header" in options}
+    ours, theirs = (gensims.load_word2vec_format(name, **how) for name in ("ours", "theirs"))
+    assert ours.index_to_key == theirs.index_to_key and np.array_equal(ours.vectors, theirs.vectors)
+    assert Path("our counts").read_bytes() == Path("their counts").read_bytes()

@@ -211,3 +211,15 @@ def test_what_cannot_be_drawn_is_refused(cli, here, sample_model):
     assert "no training history" in cli.refuses("plot", "curves", "m.mat")
     assert ".gif" in cli.refuses("plot", "neighbours", "m.mat", "day", "-o", "x.png")
     assert [path.name for path in here.iterdir()] == ["m.mat"]
+
+
+def test_a_map_of_chosen_words(sample_model, sample_model_file, cli, here):
+    with pytest.warns(UserWarning, match="lacks 1 of the 4 words: zork"):
+        figure = nnlm.plots.word_map(sample_model, "dog", words=["King", "queen", "zork", "day"])
+    assert [label.get_text() for label in figure.labels] == ["dog", "king", "queen", "day"]
+    (here / "list.csv").write_text('\ufeff"king";queen\r\n\r\nday,dog\n', "utf-8")
+    cli(
+        "plot", "map", sample_model_file, "--words-from", "list.csv", "--words", "he", "-o", "m.svg"
+    )
+    assert "t-SNE of 5 of" in (here / "m.svg").read_text("utf-8")
+    assert "three words" in cli.refuses("plot", "map", sample_model_file, "--words", "king dog")

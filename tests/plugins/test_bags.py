@@ -2,6 +2,7 @@
 
 import math
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -101,7 +102,10 @@ def test_the_log_lets_a_reader_judge_the_result(text, cli):
     guess = math.exp(-0.1 * math.log(0.1) - 0.2 * math.log(0.05) - 0.7 * math.log(0.175))
     *_, guessing, unknown = ran.out.splitlines()
     assert f"frequency alone: validation {guess:.1f}," in guessing
-    assert unknown == "Share of <unk>: training 0.0%, validation 0.0%, test 0.6%"
+    assert unknown == "Share of <unk>: training 0.0%, validation 0.0%, test 0.0%"
+    Path("test.txt").write_text("if a rare then\n")
+    ran = cli("train", "--data", text, "--test", "test.txt", "--numhid1", 8, "--epochs", 1)
+    assert ran.out.endswith("validation 0.0%, test 20.0%\n")
 
 
 @pytest.mark.parametrize("lines", [3, 20, 100])

@@ -66,7 +66,7 @@ def test_an_octave_model_cannot_vouch_for_a_split_of_the_users_own(cli, lines):
     cli("prepare", "c.txt", "d.mat", "--vocab-size", 8)
     trained = nnlm.train("d.mat", numhid2=4)
     bare = course.as_model(trained.vocab, *(getattr(trained, name) for name in WEIGHTS))
-    assert list(nnlm.evaluate(bare, "d.mat")) == ["the end of d.mat"]
+    assert list(nnlm.evaluate(bare, "d.mat")) == ["part of d.mat"]
 
 
 @pytest.mark.parametrize("start", ["m.bin", "octave.mat", "other.h5", "chained.h5"])
@@ -84,7 +84,7 @@ def test_nothing_calls_it_a_test_if_the_start_may_have_seen_it(start, cli, here,
     assert f"Final CE (not held out) {history.closing_ce:.3f}" in log.out
     assert (history.held_out, history.valid_ce, history.test_ce) == (False, None, None)
     assert "validation CE" not in repr(history)
-    assert list(nnlm.evaluate(model)) == ["the end of c.txt"]
+    assert list(nnlm.evaluate(model)) == ["part of c.txt"]
 
 
 def test_a_sweep_ranks_a_leaky_run_apart(cli, here, lines):

@@ -40,7 +40,9 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sentences")
     (folder / "train.txt").write_text(TEXT, "utf-8")
     for cases in ("sentences", "ngrams"):
-        nnlm.train(folder / "train.txt", cases=cases, **SMALL).save(folder / f"{cases}.h5")
+        nnlm.train(folder / "train.txt", cases=cases, epochs=3, **SMALL).save(
+            folder / f"{cases}.h5"
+        )
     return folder
 
 
@@ -131,7 +133,7 @@ def test_a_file_gets_a_line_for_each_of_its_own(cli, here, file, model):
 def test_an_unknown_word_gets_only_its_share_of_unk(cli, here):
     rare = "".join(f"the w{i} sat .\n" for i in range(400))
     (here / "t.txt").write_text(rare + TEXT * 3, "utf-8")
-    model = nnlm.train("t.txt", **SMALL | {"min_count": 5, "epochs": 3})
+    model = nnlm.train("t.txt", valid=["a dog ran"], **SMALL | {"min_count": 5, "epochs": 3})
     typed, literal, english = nnlm.score(
         model, ["the zork sat .", "the <unk> sat .", "the cat sat ."]
     )

@@ -16,7 +16,9 @@ class Printed:
     """It takes over this process's standard output for good."""
 
     def __init__(self, path: Path) -> None:
-        self._file = os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND)
+        self._file = os.open(
+            path, os.O_RDWR | os.O_CREAT | os.O_APPEND | getattr(os, "O_BINARY", 0)
+        )
         self._renew()
 
     def take(self) -> str:

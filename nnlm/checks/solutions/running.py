@@ -1,10 +1,12 @@
 """Running somebody's program as Python or IPython would: a file once, and every cell in order."""
 
+import _thread
 import ast
 import os
 import re
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +18,7 @@ from typing import Any, NamedTuple
 from nnlm.checks.solutions.notebooks import Kernel, is_notebook, read_cells
 
 _LEAST = 0.5  # seconds that each cell gets
+_ALARM = getattr(signal, "SIGALRM", signal.SIGTERM)  # Windows has no alarm
 
 
 class Enough(BaseException):
@@ -124,17 +127,29 @@ def modules_in(folder: Path) -> list[ModuleType]:
 
 @contextmanager
 def given_half_until(deadline: float | None) -> Iterator[None]:
-    """Raise `Enough` when half of the time is gone. On Windows, only the whole process is timed."""
-    if deadline is None or not hasattr(signal, "setitimer"):
+    """Raise `Enough` when half of the time is gone, and again at intervals if they catch that."""
+    if deadline is None:
         yield
         return
+    has_ended = threading.Event()
+    main_thread = threading.get_ident()
 
     def stop(*_: Any) -> None:
-        raise Enough("it went on for too long")
+        if not has_ended.is_set():
+            raise Enough("it went on for too long")
 
-    signal.signal(signal.SIGALRM, stop)
-    signal.setitimer(signal.ITIMER_REAL, max((deadline - time.monotonic()) / 2, _LEAST), _LEAST)
+    def ring(seconds: float) -> None:
+        while not has_ended.wait(seconds):
+            if sys.platform == "win32":
+                _thread.interrupt_main(_ALARM)
+            else:
+                signal.pthread_kill(main_thread, _ALARM)  # this ends a sleep too
+            seconds = _LEAST
+
+    signal.signal(_ALARM, stop)
+    half = max((deadline - time.monotonic()) / 2, _LEAST)
+    threading.Thread(target=ring, args=[half], daemon=True).start()
     try:
         yield
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        has_ended.set()

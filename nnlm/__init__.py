@@ -41,7 +41,7 @@ from nnlm.model.protocols import (
 )
 from nnlm.model.softmax import Softmax
 from nnlm.model.tying import Tieable
-from nnlm.model.units import activate, dropout
+from nnlm.model.units import DropsInTraining, activate, dropout
 from nnlm.model.vectors import Vectors
 from nnlm.options import option
 from nnlm.queries.evaluation import evaluate
@@ -71,6 +71,7 @@ __all__ = [
     "Dataset",
     "DivergedError",
     "Draw",
+    "DropsInTraining",
     "Examples",
     "FirstGuess",
     "Gradients",

@@ -8,14 +8,17 @@ import numpy as np
 
 from nnlm.checks.dumps import Dumps
 from nnlm.checks.plugins.conformance import run_checks
+from nnlm.checks.plugins.trial import Outcome
 from nnlm.checks.plugins.twin import compare_with_twin
 from nnlm.checks.solutions.ports import Layout, PortError, check_fprop, check_gradients
 from nnlm.checks.solutions.torch_module import check_module
 from nnlm.course import randn
+from nnlm.display import Displayed, Table
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike
 from nnlm.options import checked, one_of
 from nnlm.rng import checked_seed, octave_rand
+from nnlm.training.progress import is_in_notebook
 
 __all__ = ["Dump", "check_plugin", "check_port", "octave_dumps", "rand", "randn"]
 
@@ -76,10 +79,14 @@ def check_plugin(plugin: object, *, octave: PathLike | None = None, **options: A
 
     These are the checks of `nnlm plugins check`. `options` are those of `nnlm.train`, and
     `octave` is a .m file with an output layer's twin, to compare it with. A warning names any
-    check that could not be run.
+    check that could not be run. A notebook also shows the table of all the checks.
     """
     __tracebackhide__ = True
     outcomes = list(run_checks(plugin, **options))
+    if is_in_notebook():
+        from IPython.display import display
+
+        display(_Checks(outcomes))
     failed = [str(outcome) for outcome in outcomes if outcome.verdict == "FAIL"]
     if unchecked := [str(outcome) for outcome in outcomes if outcome.verdict == "not checked"]:
         warnings.warn("\n".join(["Not checked:", *unchecked]), stacklevel=2)
@@ -87,6 +94,14 @@ def check_plugin(plugin: object, *, octave: PathLike | None = None, **options: A
         failed += [str(f) for f in compare_with_twin(plugin, octave, **options) if f.is_wrong]
     if failed:
         raise AssertionError("\n".join(failed))
+
+
+class _Checks(Displayed):
+    def __init__(self, outcomes: list[Outcome]) -> None:
+        self._rows = [[each.verdict, each.check, each.reason] for each in outcomes]
+
+    def _tables(self) -> list[Table]:
+        return [Table(["verdict", "check", "remark"], self._rows, text_columns=3)]
 
 
 class Dump(dict[str, Any]):

@@ -19,7 +19,7 @@ from nnlm.training.batch_trainer import RuleTrainer
 from nnlm.training.compiled.fused import FusedStepper
 from nnlm.training.compiled.updates import CompiledUpdate
 from tests.assignment.few_words import write_few_words
-from tests.support import ROOT, fill_blanks, octave, pip_install, require, shared
+from tests.support import ROOT, fill_blanks, octave, peer, pip_install, require, shared
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Setting up, the network and the benchmarks are not for a test.
@@ -111,6 +111,8 @@ class Shell:
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_code_block_runs(page, cli, here, readers_files, monkeypatch):
     """In order, on the sample, with the longest runs cut to one epoch."""
+    if page.name == "pytorch.md":
+        peer("torch")
     shell, module, missing = Shell(cli, here), type(sys)("page"), set()
     monkeypatch.setitem(sys.modules, "page", module)
     blocks = re.findall(r"(?ms)^ *```(\w*)\n(.*?)^ *```", page.read_text("utf-8"))

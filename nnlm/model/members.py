@@ -23,15 +23,16 @@ class Members:
     # Of an architecture or an output layer.
     independent_cases: bool = False
     word_axes: Mapping[str, int | None] = field(default_factory=dict)
+    training_forward: Callable[..., Any] | None = None
     # Of an architecture.
     defaults: Mapping[str, Any] = field(default_factory=dict)
     defaults_for: Callable[..., Mapping[str, Any]] | None = None
-    training_forward: Callable[..., Any] | None = None
     word_vectors: Callable[..., Any] | None = None
     # Of an output layer.
     log_probs: Callable[..., Any] | None = None
     target_log_probs: Callable[..., Any] | None = None
     loss_is_cross_entropy: bool = False
+    bias_is_intended: bool = False
     with_more_words: Callable[..., Any] | None = None
     # Of a trainer.
     batchsize: int = 100

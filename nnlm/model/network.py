@@ -13,7 +13,14 @@ from nnlm.errors import NnlmError
 from nnlm.model.gradients import Gradients, summed
 from nnlm.model.members import Members, members_of
 from nnlm.model.ngram import NGram
-from nnlm.model.protocols import EMBEDDINGS, Architecture, Arrays, OutputLayer, OutputSpec
+from nnlm.model.protocols import (
+    EMBEDDINGS,
+    Architecture,
+    Arrays,
+    OutputBackward,
+    OutputLayer,
+    OutputSpec,
+)
 from nnlm.model.softmax import Softmax
 from nnlm.model.tying import Tieable, Tied
 from nnlm.rng import OctaveRandn
@@ -151,12 +158,17 @@ class Network:
             return forward(arrays, contexts, rng)
         return self.architecture.forward(arrays, contexts)
 
+    @property
+    def training_loss(self) -> Callable[..., tuple[float, OutputBackward]]:
+        """The output layer's `forward`, as it is in training."""
+        return self.layer_members.training_forward or self.top.forward
+
     def loss_and_gradients(
         self, arrays: Arrays, batch: Examples, rng: np.random.Generator
     ) -> tuple[float, Gradients]:
         """Both summed over the batch."""
         hidden, architecture_backward = self.training_forward(arrays, batch.contexts, rng)
-        loss, output_backward = self.top.forward(arrays, hidden, batch.targets, rng)
+        loss, output_backward = self.training_loss(arrays, hidden, batch.targets, rng)
         d_hidden, gradients = output_backward()
         return float(loss), summed(architecture_backward(d_hidden), gradients)
 

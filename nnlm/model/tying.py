@@ -43,6 +43,8 @@ class Tied:
         self.word_axes[PROJECTION] = None
         self.independent_cases = own.independent_cases
         self.loss_is_cross_entropy = own.loss_is_cross_entropy
+        self.bias_is_intended = own.bias_is_intended
+        self.training_forward = own.training_forward and partial(self._pass, own.training_forward)
         self.log_probs = own.log_probs and partial(self._scored, own.log_probs)
         self.target_log_probs = own.target_log_probs and partial(self._scored, own.target_log_probs)
 
@@ -55,8 +57,13 @@ class Tied:
     def forward(
         self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray, rng: np.random.Generator
     ) -> tuple[float, OutputBackward]:
+        return self._pass(self._layer.forward, arrays, hidden, targets, rng)
+
+    def _pass(
+        self, forward: Any, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray, rng: Any
+    ) -> tuple[float, OutputBackward]:
         seen, projected = self._as_the_layer_sees(arrays, hidden)
-        loss, layers_backward = self._layer.forward(seen, projected, targets, rng)
+        loss, layers_backward = forward(seen, projected, targets, rng)
 
         def backward() -> tuple[np.ndarray, Gradients]:
             d_projected, gradients = layers_backward()  # (B, d)

@@ -31,24 +31,24 @@ def dropout(shape: tuple[int, ...], share: float, rng: np.random.Generator) -> D
 
 
 class DropsInTraining:
-    """For an architecture whose `forward` has dropout inside it, as with PyTorch's `train()`.
+    """For a plugin whose `forward` has dropout inside it, as with PyTorch's `train()`.
 
     Training runs `forward` on a copy that has random numbers, and prediction on the object itself.
     So both go through a subclass's own `forward`.
     """
 
-    _training_rng: np.random.Generator | None = None
+    training_rng: np.random.Generator | None = None
 
     def in_training(self, rng: np.random.Generator) -> Self:
         training = copy.copy(self)
-        vars(training)["_training_rng"] = rng
+        vars(training)["training_rng"] = rng
         return training
 
     def dropout_for(self, shape: tuple[int, ...], share: float) -> Dropout:
         """As `dropout` in training. In prediction it changes nothing."""
-        if self._training_rng is None:
+        if self.training_rng is None:
             return unchanged
-        return dropout(shape, share, self._training_rng)
+        return dropout(shape, share, self.training_rng)
 
 
 def _draws(

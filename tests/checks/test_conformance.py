@@ -17,7 +17,7 @@ from tests.checks.trial_plugins import Adaptive, BatchNorm, Sampled
 from tests.plugins.research.nce import NCE
 from tests.plugins.research.subword import Subword
 from tests.plugins.test_recovery import CorrectsTheTarget
-from tests.support import PAIRS
+from tests.support import PAIRS, peer, shared
 
 
 @pytest.mark.parametrize(("arch", "layer"), PAIRS)
@@ -222,6 +222,11 @@ class OtherWhenCompiled(NegativeSampling):
         return super().forward(arrays, hidden * (1.001 if is_compiled_step() else 1), *args)
 
 
+class Uncontested(NegativeSampling):
+    def draw_noise(self, arrays, cases, rng):
+        return np.zeros((cases, 0), int)
+
+
 BROKEN = [
     ("gradients on many words", WrongTail()),
     ("normalisation on many words", LooseTail()),
@@ -252,6 +257,7 @@ BROKEN = [
     ("repeatability", OwnRandomness()),
     ("save and load", Stateful()),
     ("falling loss", Climbing()),
+    ("right target", Uncontested()),
     ("known distribution", CorrectsTheTarget()),
 ]
 
@@ -270,3 +276,49 @@ def test_every_check_has_a_plugin_that_fails_it():
 def test_a_failure_names_its_check_and_the_weight():
     with pytest.raises(AssertionError, match=r"^gradients on many words: tail1\[\d+, \d+\] has"):
         check_plugin(WrongTail)
+
+
+def verdicts_of(cli, *arguments, status=0):
+    return cli("plugins", "check", *arguments, status=status).out
+
+
+@pytest.mark.parametrize("arch", ["ngram", "skipgram"])
+def test_a_layer_with_no_negatives_fails_by_its_loss_alone(arch, cli):
+    run = ["--plugin", shared("cases/plugins/negatives.py"), "--set", f"arch={arch}"]
+    assert "ok    right target" in verdicts_of(cli, "myns", *run)
+    assert "FAIL  right target" in verdicts_of(cli, "nonegatives", *run, status=1)
+
+
+def test_an_intended_bias_is_reported(cli, here):
+    source = shared("cases/plugins/smoothing.py").read_text()
+    (here / "smooth.py").write_text(source)
+    assert "declare bias_is_intended" in verdicts_of(cli, "smooth.py", status=1)
+    (here / "smooth.py").write_text(f"{source}    bias_is_intended = True\n")
+    [line] = [line for line in verdicts_of(cli, "smooth.py").splitlines() if "known dis" in line]
+    assert line.startswith("ok") and line.endswith("is misplaced, as intended")
+
+
+@pytest.mark.long
+def test_jax_in_float32_is_told_the_cure(cli):
+    peer("jax")
+    out = verdicts_of(cli, shared("cases/plugins/mixture_in_jax.py"))
+    assert out.count("jax_enable_x64") == 1 and "not checked  gradients: it computes in" in out
+
+
+def test_one_exception_is_shown_once():
+    class Typo(Softmax):
+        def forward(self, arrays, hidden, targets, rng):
+            return np.concatenate([hidden, targets])
+
+    [failed] = [outcome for outcome in run_checks(Typo) if outcome.verdict == "FAIL"]
+    assert "ValueError" in failed.reason and "test_conformance.py, line" in failed.reason
+    *_, others = run_checks(Typo)
+    assert others.verdict == "not checked" and "save and load" in others.check
+
+
+def test_a_notebook_shows_the_table_of_a_plugin_that_passes(monkeypatch):
+    shown = []
+    monkeypatch.setattr("nnlm.testing.is_in_notebook", lambda: True)
+    monkeypatch.setattr("IPython.display.display", shown.append)
+    check_plugin("softmax")
+    assert shown[0]._repr_html_().count("<tr>") == 1 + len(CHECKS)

@@ -45,11 +45,11 @@ def _architecture(trial: Trial) -> tuple[Pass, Examples]:
 
 def _output_layer(trial: Trial) -> tuple[Pass, Examples]:
     """Its cases hold hidden vectors in place of contexts, so that the partner plays no part."""
-    layer = trial.network.top
+    training_loss = trial.network.training_loss
     (contexts, targets) = trial.batch
 
     def forward(cases: Examples, rng: np.random.Generator) -> Callable[[], Results]:
-        loss, backward = layer.forward(trial.arrays, cases.contexts, cases.targets, rng)
+        loss, backward = training_loss(trial.arrays, cases.contexts, cases.targets, rng)
 
         def results() -> Results:
             d_hidden, gradients = backward()

@@ -14,6 +14,8 @@ _VOCABULARIES = (6, 40)
 _STEPS = (300, 3000)  # only a slow learner needs the second run
 _CASES = 64
 _TOLERANCE = 0.05
+_COMPARISONS = 100
+_CLEARLY = 0.25  # of what random weights do, so that the loss may have any scale
 
 
 def normalisation(trial: Trial) -> None:
@@ -86,7 +88,43 @@ def held_out_text(subject: Subject) -> None:
     )
 
 
-def known_distribution(subject: Subject) -> None:
+def right_target(subject: Subject) -> None:
+    """The loss alone tells this, so it serves a layer without `log_probs` too."""
+    at_random = Trial(subject.options, language=toy_text()).randomised()
+    by_chance = np.abs(_costs_of_a_wrong_word(at_random)).mean()
+    for epochs in _RUN_LENGTHS:
+        trial = Trial({**subject.options, "epochs": epochs}, language=toy_text())
+        trial.run.train()
+        gap = _costs_of_a_wrong_word(trial).mean()
+        if gap > _CLEARLY * by_chance:
+            return
+    raise Failure(
+        f"after {epochs} epochs, a wrong word raises the loss by only {gap:.2g}, where random "
+        f"weights move it by {by_chance:.2g}: the loss must also push wrong words down"
+    )
+
+
+def _costs_of_a_wrong_word(trial: Trial) -> np.ndarray:
+    """How much the loss of a batch rises, when one target is replaced by another case's."""
+    network = trial.network
+    job = trial.run.job
+    rng = np.random.default_rng(0)
+    examples = network.architecture.examples(job.corpus, job.counts, rng)
+
+    def loss(hidden: np.ndarray, targets: np.ndarray, seed: int) -> float:
+        return network.top.forward(trial.arrays, hidden, targets, np.random.default_rng(seed))[0]
+
+    costs = []
+    for seed in range(_COMPARISONS):
+        contexts, targets = examples.take(rng.integers(len(examples.targets), size=8))
+        hidden, _ = network.architecture.forward(trial.arrays, contexts)
+        wrong = targets.copy()
+        wrong[0] = rng.choice(examples.targets[examples.targets != targets[0]])
+        costs.append(loss(hidden, wrong, seed) - loss(hidden, targets, seed))
+    return np.array(costs)
+
+
+def known_distribution(subject: Subject) -> str | None:
     """Every case has the same hidden vector, so all that the layer can learn is each word's share.
 
     A biased loss passes every other check, as its gradients are still those of that loss.
@@ -102,12 +140,19 @@ def known_distribution(subject: Subject) -> None:
             learned = learned_distribution(trial, true, steps)
             if (misplaced := np.abs(learned - true).sum() / 2) <= _TOLERANCE:
                 break
-        demand(
-            misplaced <= _TOLERANCE,
+        if misplaced <= _TOLERANCE:
+            continue
+        figures = (
             f"among {words} words, one of probability {true[0]:.2f} is learned as "
-            f"{learned[0]:.2f}, and {misplaced:.0%} of all probability is misplaced: the loss "
-            "is biased, or it draws too few noise words",
+            f"{learned[0]:.2f}, and {misplaced:.0%} of all probability is misplaced"
         )
+        if trial.network.layer_members.bias_is_intended and np.isfinite(misplaced):
+            return f"{figures}, as intended"
+        raise Failure(
+            f"{figures}: the loss is biased, or it draws too few noise words. If you mean it to "
+            "be biased, as label smoothing is, declare bias_is_intended = True"
+        )
+    return None
 
 
 def learned_distribution(trial: Trial, true: np.ndarray, steps: int) -> np.ndarray:

@@ -36,7 +36,7 @@ def untouched_inputs(subject: Subject) -> None:
     hidden, backward = network.training_forward(trial.arrays, contexts, rng)
     inputs["hidden"] = hidden
     before["hidden"] = hidden.copy()
-    backward(network.top.forward(trial.arrays, hidden, targets, rng)[1]()[0])
+    backward(network.training_loss(trial.arrays, hidden, targets, rng)[1]()[0])
     if log_probs := network.layer_members.log_probs:
         log_probs(trial.arrays, hidden)
     network.word_vectors(trial.arrays)

@@ -109,6 +109,13 @@ class Subject:
         return Trial(self.options).randomised()
 
     @cached_property
+    def rounds_to_float32(self) -> bool:
+        """Whether it is given float64, and answers in float32."""
+        _, gradients = self.small().loss_and_gradients()
+        values = (getattr(gradient, "values", gradient) for gradient in gradients.values())
+        return any(np.asarray(each).dtype == np.float32 for each in values)
+
+    @cached_property
     def large(self) -> Trial:
         """A trial whose targets run from the commonest word to the rarest. Checks share it."""
         trial = Trial(self.options, language=zipf_language())
@@ -123,6 +130,7 @@ class Outcome(NamedTuple):
     check: str
     verdict: Literal["ok", "FAIL", "n/a", "not checked"]
     reason: str = ""
+    cause: object = None  # equal for checks that ended for one reason, outside themselves
 
     def __str__(self) -> str:
         return f"{self.check}: {self.reason}" if self.reason else self.check

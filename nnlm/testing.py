@@ -88,12 +88,19 @@ def check_plugin(plugin: object, *, octave: PathLike | None = None, **options: A
 
         display(_Checks(outcomes))
     failed = [str(outcome) for outcome in outcomes if outcome.verdict == "FAIL"]
-    if unchecked := [str(outcome) for outcome in outcomes if outcome.verdict == "not checked"]:
+    unchecked = [str(outcome) for outcome in outcomes if outcome.verdict == "not checked"]
+    if unchecked and not failed:
         warnings.warn("\n".join(["Not checked:", *unchecked]), stacklevel=2)
     if octave is not None:
         failed += [str(f) for f in compare_with_twin(plugin, octave, **options) if f.is_wrong]
     if failed:
-        raise AssertionError("\n".join(failed))
+        raise _FailedChecks("\n".join(failed))
+
+
+class _FailedChecks(AssertionError):
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows these lines in place of a traceback, which would only lead here."""
+        return [str(self)]
 
 
 class _Checks(Displayed):

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from nnlm.training.planning import choose_plan
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = Path(os.environ.get("NNLM_SHARED", ROOT.parent / "shared"))
+IS_WINE = sys.platform == "win32" and "WINEPREFIX" in os.environ
+PATIENCE = 4 if IS_WINE else 1  # times the usual time limits, as Wine starts Python slowly
 
 
 def require(present, reason):
@@ -25,6 +28,17 @@ def require(present, reason):
     if os.environ.get("NNLM_NO_SKIPS"):
         pytest.fail(reason)
     pytest.skip(reason)
+
+
+def require_octave():
+    require(shutil.which("octave-cli"), "needs Octave (octave-cli)")
+
+
+def link(path, target):
+    """Wine says that it made one, and makes none. Windows may refuse."""
+    with suppress(OSError):
+        Path(path).symlink_to(target)
+    require(Path(path).is_symlink(), "needs symbolic links")
 
 
 def shared(name):
@@ -41,7 +55,7 @@ def peer(module):
 
 def octave(code, cwd):
     """Run code in real Octave with the reference implementation on its path; return its output."""
-    require(shutil.which("octave-cli"), "needs Octave (octave-cli)")
+    require_octave()
     command = ["octave-cli", "--norc", "--path", ROOT / "reference" / "octave", "--eval", code]
     result = subprocess.run(command, cwd=cwd, capture_output=True)
     assert result.returncode == 0, result.stderr.decode()
@@ -69,7 +83,7 @@ def fill_blanks(folder, answers=RIGHT_ANSWERS):
 
 def octave_solution(folder):
     """A right solution in the course's layout, with the reference's routines for the rest."""
-    require(shutil.which("octave-cli"), "needs Octave (octave-cli)")
+    require_octave()
     shutil.copytree(ROOT / "tests/fixtures/solutions/octave", folder)
     routines = "load_data predict_next_word display_nearest_words word_distance"
     for name in [*routines.split(), "word_ids", "distances_from", "model_fprop"]:

@@ -53,7 +53,7 @@ def test_imports_point_one_way(layer):
         ["errors", "packing", layer] if layer == "matfile" else LAYERS[: LAYERS.index(layer) + 1]
     )
     assert paths
-    for path in paths:
+    for path in (path for path in paths if "starter" not in path.parts):  # which is users' code
         for package, *rest in (name.split(".") for name in imports(path)):
             assert package not in ("nnlm_plugins", "pickle", "gensim", "torch"), path
             assert package != "nnlm" or rest[0] in allowed, (path, rest)
@@ -61,6 +61,7 @@ def test_imports_point_one_way(layer):
 
 def test_plugins_use_only_public_names():
     paths = [*(ROOT / "plugins").rglob("*.py"), *(ROOT / "tests/plugins/research").glob("*.py")]
+    paths += (ROOT / "nnlm/assignment/starter").glob("*.py")
     used = {name for path in paths for name in imports(path)}
     used |= {name for path in paths for name in re.findall(r"\bnnlm\.\w+", path.read_text())}
     assert {name.removeprefix("nnlm.") for name in used if name.startswith("nnlm.")} <= set(

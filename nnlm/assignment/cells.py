@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from nnlm.api.keywords import options_among, with_option_help
-from nnlm.api.training import Training
 from nnlm.assignment import checker, student_network
 from nnlm.assignment.exercises import Exercises
-from nnlm.assignment.marks import BLANKS
+from nnlm.assignment.guidance import guided_sheet
 from nnlm.assignment.own_cells import running_notebook
+from nnlm.assignment.sheets import sheet_with
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
 from nnlm.files.reading import PathLike
@@ -20,18 +20,22 @@ from nnlm.training.progress import ProgressBar, new_bar
 
 def check(function: Callable[..., Any]) -> None:
     """Compare one blank with Octave's numbers, and print that it is right, or why not."""
-    name = getattr(function, "__name__", None)
-    blanks = {blank.function: blank for blank in BLANKS}
-    if name not in blanks:
-        raise NnlmError(f"check takes one of these functions, uncalled: {', '.join(blanks)}.")
+    name = getattr(function, "__name__", "")
+    sheet = sheet_with([name], guided_sheet())
+    if name not in sheet.blanks:
+        raise NnlmError(f"check takes one of these functions, uncalled: {', '.join(sheet.blanks)}.")
     names = getattr(function, "__globals__", {}) | {name: function}
-    problem = checker.mark_blank(Exercises(running_notebook(names)), blanks[name]).problem
+    problem = checker.mark_blank(Exercises(running_notebook(names), sheet), name).problem
     print(f"Not yet: {problem}" if problem else f"Right: {name} gives Octave's numbers.")
 
 
 def check_all(names: dict[str, Any]) -> None:
-    """Check the five blanks, and the `fprop` and `backprop` around them. Pass `globals()`."""
-    print("\n".join(checker.marks_of(Exercises(running_notebook(names))).lines()))
+    """Check every blank, and the supplied code around them. Pass `globals()`."""
+    print("\n".join(checker.marks_of(_exercises_in(names)).lines()))
+
+
+def _exercises_in(names: dict[str, Any]) -> Exercises:
+    return Exercises(running_notebook(names), sheet_with(names, guided_sheet()))
 
 
 @with_option_help
@@ -58,16 +62,16 @@ def train_with(
     data: What `nnlm.load_dataset` returned.
     {options}
     progress: Show a progress bar.
-    options: Any other keyword of `nnlm.train`.
+    options: Any other keyword of `nnlm.train`. Part two takes `arch` and `output_layer`.
     """
     options |= options_among(locals())
     if not isinstance(names, dict):
         raise NnlmError("train_with takes `globals()` first: train_with(globals(), data).")
-    exercises = Exercises(running_notebook(names))
+    exercises = _exercises_in(names)
     marks = checker.marks_of(exercises)
     if marks.problems:
         raise NnlmError(f"Your network is not ready, and was not trained. {marks.problems[0]}")
-    training = Training(data, options, code=student_network.student_code(exercises))
+    training = student_network.student_training(exercises, data, options)
     return training.start().train([ProgressBar()] if progress else [])
 
 

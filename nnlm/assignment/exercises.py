@@ -1,21 +1,25 @@
 """A student's own functions: loading them, calling them, and saying whose fault an error is."""
 
+import copy
 import inspect
 import linecache
 import re
 import sys
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, chdir, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+import numpy as np
+
+from nnlm.assignment.grouping import source_of
 from nnlm.assignment.guidance import NOT_YET_DEFINED, numpy_form
-from nnlm.assignment.marks import FUNCTIONS
 from nnlm.assignment.own_cells import NoDefinitionError
+from nnlm.assignment.sheets import PART_ONE, PART_TWO, Sheet, sheet_with
 from nnlm.checks.blame import PYTHON_2, is_python_2, python_fault
-from nnlm.checks.diagnosis import UNFILLED
+from nnlm.checks.diagnosis import CHECK_SHAPES, UNFILLED
 from nnlm.checks.solutions import material
 from nnlm.checks.solutions.made_up_data import MadeUpData
 from nnlm.checks.solutions.notebooks import is_notebook
@@ -43,22 +47,33 @@ class CannotCheckError(StudentError):
 
 
 @contextmanager
-def beside_made_up_data(copy: Path) -> Iterator[None]:
+def beside_made_up_data(folder: Path) -> Iterator[None]:
     """In a working copy, where whatever their code trains has a few batches and ends at once."""
-    data = MadeUpData(copy, material.small_sizes(material.PYTHON_BATCHSIZE))
-    with chdir(copy), data.in_place_of_any(), patch.object(sys, "path", [str(copy), *sys.path]):
+    data = MadeUpData(folder, material.small_sizes(material.PYTHON_BATCHSIZE))
+    with ExitStack() as undo:
+        undo.enter_context(chdir(folder))
+        undo.enter_context(data.in_place_of_any())
+        undo.enter_context(patch.object(sys, "path", [str(folder), *sys.path]))
+        undo.enter_context(patch("nnlm.assignment.pictures.VOCABULARIES", (4, 8)))
         try:
             yield
         finally:
-            for module in modules_in(copy):
+            for module in modules_in(folder):
                 sys.modules.pop(module.__name__, None)
+
+
+def sheet_of(path: Path) -> Sheet:
+    """By its functions; or by its name, if it has none of them."""
+    by_name = PART_TWO if f"exercises{PART_TWO.suffix}" in path.name else PART_ONE
+    return sheet_with(definitions(source_of(path)), by_name)
 
 
 class Exercises:
     """The student's own functions, which they have asked us to run."""
 
-    def __init__(self, program: Program, path: Path | None = None) -> None:
+    def __init__(self, program: Program, sheet: Sheet, path: Path | None = None) -> None:
         self.program = program
+        self.sheet = sheet
         self.path = path  # there is no path in a running notebook
 
     @classmethod
@@ -67,12 +82,13 @@ class Exercises:
     ) -> "Exercises":
         """What a saved notebook prints is of the made-up data, and so is not shown."""
         with unprinted() if is_notebook(path) else nullcontext():
-            return cls(run_program([path], seconds, "exercises", after), path)
+            return cls(run_program([path], seconds, "exercises", after), sheet_of(path), path)
 
-    def call(self, function: str, *arguments: Any) -> Any:
+    def named(self, function: str) -> Any:
+        """Their function or class, as they last wrote it."""
         names = self.program.names
         uses = getattr(getattr(names.get(function), "__code__", None), "co_names", ())
-        for name in (function, *(name for name in uses if name not in FUNCTIONS)):
+        for name in (function, *(name for name in uses if name not in self.sheet.functions)):
             if failure := self.program.undefined.get(name):
                 raise self._never_defined(name, failure)
         if function not in names:
@@ -83,8 +99,12 @@ class Exercises:
                 f"{function} is now nnlm.course's, which an import put in place of yours. Run "
                 "the cell that defines yours again."
             )
+        return names[function]
+
+    def call(self, function: str, *arguments: Any) -> Any:
+        theirs = self.named(function)
         try:
-            return names[function](*arguments)
+            return theirs(*arguments)
         except (Exception, SystemExit) as error:
             if (cause := self.program.cause_of(error)) is not error:
                 problem = f"This needs a line that failed here. {python_fault(cause)}"
@@ -97,11 +117,32 @@ class Exercises:
                 raise kind(f"{fault.place}: `{fault.code}` fails. {advice}") from error
             raise kind(str(fault if fault.line else f"{function} {fault}")) from error
 
+    def tried(self, blank: str, given: Mapping[str, Any], may_change: Collection[str] = ()) -> Any:
+        """Its result for copies of these arguments, which it must leave as they were."""
+        copies = {name: copy.copy(value) for name, value in given.items()}
+        try:
+            with np.errstate(all="ignore"):
+                result = self.call(blank, *copies.values())
+        except StudentError as error:
+            cause = error.__cause__
+            if not (isinstance(cause, ValueError) and re.search("mismatch|shapes", str(cause))):
+                raise
+            fault = python_fault(cause)
+            shapes = ", ".join(f"{n} is {v.shape}" for n, v in given.items() if hasattr(v, "shape"))
+            advice = numpy_form(cause, fault.code) or CHECK_SHAPES
+            raise type(error)(
+                f"{fault.place}: `{fault.code}` has shapes that do not fit ({shapes}). {advice}"
+            ) from cause
+        for name, value in copies.items():
+            if name not in may_change and not _is_restored(value, given[name]):
+                raise StudentError(f"{name} was changed in place, and the network still needs it.")
+        return result
+
     @contextmanager
     def replacing(self, functions: Mapping[str, Callable[..., Any]]) -> Iterator[None]:
         """Their other functions call these in place of their own."""
         names = self.program.names
-        homes = [getattr(names.get(name), "__globals__", names) for name in FUNCTIONS]
+        homes = [getattr(names.get(name), "__globals__", names) for name in self.sheet.functions]
         stand_ins = {name: _called_like(names.get(name), f) for name, f in functions.items()}
         with ExitStack() as undo:
             for home in homes:
@@ -138,10 +179,18 @@ class Exercises:
         if not isinstance(error, SyntaxError):
             return CannotCheckError(f"{function} comes after a line that failed here. {fault}")
         above = definitions("\n".join(source.splitlines()[: fault.line]))
-        *_, culprit = ["fprop", *(name for name in above if name in FUNCTIONS)]
-        if function == culprit or {function, culprit} == {"fprop", "backprop"}:
+        supplied = self.sheet.supplied
+        *_, culprit = [supplied[0], *(name for name in above if name in self.sheet.functions)]
+        if function == culprit or {function, culprit} <= set(supplied):
             return StudentError(f"{fault}. {advice}".strip())
         return CannotCheckError(f"Python cannot read {function} until {fault.place} is mended.")
+
+
+def _is_restored(value: Any, original: Any) -> bool:
+    """A nudge that was taken back may leave a rounding error."""
+    if callable(value):
+        return True
+    return np.shape(value) == np.shape(original) and np.allclose(value, original, 1e-13, 1e-15)
 
 
 def _called_like(theirs: Any, function: Callable[..., Any]) -> Callable[..., Any]:

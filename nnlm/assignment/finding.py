@@ -4,17 +4,19 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from nnlm.assignment.exercises import sheet_of
 from nnlm.assignment.grouping import PythonFiles, octave_solutions, source_of
-from nnlm.assignment.marks import BLANKS
+from nnlm.assignment.part_one import COURSES_NAMES
+from nnlm.assignment.sheets import SHEETS, blanks_among
 from nnlm.assignment.workspace import EXERCISES
 from nnlm.checks.solutions.notebooks import is_notebook
 from nnlm.checks.solutions.running import definitions
 from nnlm.checks.solutions.working_copy import Solution, is_clutter
 from nnlm.errors import NnlmError
 
-_BLANK_NAMES = {blank.function for blank in BLANKS}
 _HOW_TO_START = "`nnlm assignment init` writes the exercises."
-_ANSWER = re.compile(rf"(?m)^[ \t]*({'|'.join(blank.quantity for blank in BLANKS)}) *=(?!=)(.*)")
+_COURSES_BLANKS = [quantity for quantity, *_ in COURSES_NAMES.values()]
+_ANSWER = re.compile(rf"(?m)^[ \t]*({'|'.join(_COURSES_BLANKS)}) *=(?!=)(.*)")
 _UNFILLED_BODY = re.compile(r'"""\s+raise NotImplementedError\s*(?=^\S|\Z)', re.MULTILINE)
 
 
@@ -45,12 +47,16 @@ def solutions_in(folder: Path) -> list[Solution]:
 
 
 def sole_solution(path: Path) -> Solution:
-    """That of a file or a folder. One in a subfolder counts only if the folder has none."""
+    """That of a file or a folder. One in a subfolder counts only if the folder has none.
+
+    A folder with both parts of the assignment stands for the second.
+    """
     if not path.exists():
         raise NnlmError(f"{path}: there is no such file or folder. {_HOW_TO_START}")
     if path.is_file():
         return _solution_with(path)
     found = list(_solutions_below(path))
+    found = [s for s in found if s.folder == path and part_of(s) == 2] or found
     begun = [solution for solution in found if not is_untouched(solution)] or found[:1]
     named = [solution for solution in begun if solution.folder == path] or begun
     distinct = list({tuple(map(source_of, s.files.values())): s for s in named}.values())
@@ -64,12 +70,17 @@ def sole_solution(path: Path) -> Solution:
     raise NnlmError(f"There is no {path / EXERCISES}, and no other solution. {_HOW_TO_START}")
 
 
+def part_of(solution: Solution) -> int:
+    return sheet_of(solution.main).part if solution.kind == "exercises" else 1
+
+
 def is_untouched(solution: Solution) -> bool:
     """Whether every blank is still as our starter or the course's has it."""
     source = "\n".join(map(source_of, solution.files.values()))
     if solution.kind == "exercises":
-        defined = [name for name in definitions(source) if name in _BLANK_NAMES]
-        return len(_UNFILLED_BODY.findall(source)) == len(defined) == len(BLANKS)
+        blanks = sheet_of(solution.main).blanks
+        defined = [name for name in definitions(source) if name in blanks]
+        return len(_UNFILLED_BODY.findall(source)) == len(defined) == len(blanks)
     answers = [answer for _, answer in _ANSWER.findall(source)]
     return bool(answers) and all(re.match(r" *(\w+\.)?zeros\(", answer) for answer in answers)
 
@@ -108,4 +119,6 @@ def _code_in(folder: Path, *more: Path) -> tuple[PythonFiles, dict[str, dict[Pat
 
 def _is_exercises(path: Path, source: str) -> bool:
     """Known by their functions, whatever the file is called; or by name, if it cannot be read."""
-    return len(_BLANK_NAMES & set(definitions(source))) > 1 if source else "exercises" in path.name
+    if not source:
+        return "exercises" in path.name
+    return any(blanks_among(definitions(source), sheet) > 1 for sheet in SHEETS.values())

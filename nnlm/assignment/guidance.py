@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from nnlm.assignment import marks
+from nnlm.assignment.sheets import FUNCTIONS, PART_ONE, SHEETS, Sheet
 from nnlm.errors import NnlmError
+from nnlm.options import checked
 
 _TOP_LEVEL = ("<module>", "<listcomp>", "<cell line")  # the last is IPython 7's name for it
 NOT_YET_DEFINED = "There is no `{}` yet. First run the cell that defines it."
-_FIRST = {name: NOT_YET_DEFINED.format(name) for name in ("train", *marks.FUNCTIONS)} | {
+_FIRST = {name: NOT_YET_DEFINED.format(name) for name in ("train", "text", *FUNCTIONS)} | {
     "data": "There is no `data` yet. First run the cell that loads it, in section 1.",
     "model": "There is no `model` yet. First run the first cell of section 4 to its end.",
 }
@@ -28,12 +29,22 @@ _SYNTAX = {
 }
 
 
-def guide() -> None:
+_guided = [PART_ONE]
+
+
+def guide(part: int = 1) -> None:
     """In IPython, say in one line what to do about a cell that is run too early or stopped."""
     from IPython import get_ipython
 
+    _guided[:] = [SHEETS[checked("part", part, "int", at_least=1, at_most=len(SHEETS))]]
     if shell := get_ipython():
-        shell.set_custom_exc((NameError, SyntaxError, KeyboardInterrupt), _show)
+        errors = NameError, SyntaxError, KeyboardInterrupt, NotImplementedError
+        shell.set_custom_exc(errors, _show)
+
+
+def guided_sheet() -> Sheet:
+    """That of this notebook, for as long as none of its functions is defined."""
+    return _guided[0]
 
 
 def _show(
@@ -50,8 +61,11 @@ def _show(
 
 def _advice(error: BaseException, functions: list[str]) -> str | None:
     """A name that is missing inside one of the student's functions is that function's fault."""
-    if isinstance(error, NameError) and functions[-1].startswith(_TOP_LEVEL):
+    is_top_level = bool(functions) and functions[-1].startswith(_TOP_LEVEL)
+    if isinstance(error, NameError) and (is_top_level or error.name in FUNCTIONS):
         return _FIRST.get(error.name or "")
+    if isinstance(error, NotImplementedError) and functions[-1] in FUNCTIONS:
+        return f"`{functions[-1]}` is not filled in yet. Do that, and run its cell and this one."
     if type(error) is KeyboardInterrupt:
         what = "Training stopped" if "train" in functions else "Stopped"
         return f"{what}. Run the cell again to start it afresh."

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from nnlm.assignment.checker import PARTS, mark_part
-from nnlm.assignment.exercises import Exercises, beside_made_up_data
+from nnlm.assignment.checker import mark_part, parts_of
+from nnlm.assignment.exercises import Exercises, beside_made_up_data, sheet_of
 from nnlm.assignment.marks import NOT_CHECKED, RIGHT, Mark, Marks
 from nnlm.checks.diagnosis import NOT_REACHED, Finding
 from nnlm.checks.solutions.judge import too_slow
@@ -35,20 +35,22 @@ def mark(solution: Solution, timeout: float, show: Callable[[str], Any] = str) -
 
 def _mark_exercises(solution: Solution, timeout: float, show: Callable[[str], Any]) -> Marks:
     """After a crash or an endless loop in one part, a second process takes the later parts."""
+    sheet = sheet_of(solution.main)
+    parts = parts_of(sheet)
     marks: list[Mark] = []
     for _ in range(2):
-        records, in_time = run_worker(record_marks, solution, timeout, PARTS[len(marks) :])
+        records, in_time = run_worker(record_marks, solution, timeout, parts[len(marks) :])
         ending = "ended Python, by a crash or a lack of memory." if in_time else too_slow(timeout)
-        show("".join(text_in(records.get(stage, {}), "printed") for stage in (LOADING, *PARTS)))
-        done = [records[part] for part in PARTS if part in records]
+        show("".join(text_in(records.get(stage, {}), "printed") for stage in (LOADING, *parts)))
+        done = [records[part] for part in parts if part in records]
         marks += [Mark(part["outcome"], text_in(part, "problem") or None) for part in done]
-        if len(marks) == len(PARTS) or "printed" not in records.get(LOADING, ()):
+        if len(marks) == len(parts) or "printed" not in records.get(LOADING, ()):
             break
         if not in_time and records[LOADING]["seconds"].item() > _MOST_FOR_LOADING * timeout:
             break  # the time went to the code around the blanks
-        marks.append(Mark(NOT_CHECKED, f"{PARTS[len(marks)]} {ending}"))
+        marks.append(Mark(NOT_CHECKED, f"{parts[len(marks)]} {ending}"))
     reason = text_in(records.get(LOADING, {}), "unfit") or f"{solution.main.name} {ending}"
-    return Marks(marks + [Mark(NOT_CHECKED, reason)] * (len(PARTS) - len(marks)))
+    return Marks(marks + [Mark(NOT_CHECKED, reason)] * (len(parts) - len(marks)), sheet)
 
 
 def record_marks(

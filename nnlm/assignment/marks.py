@@ -1,29 +1,10 @@
-"""The five blanks, and a student's marks for them."""
+"""A student's marks for one sheet."""
 
 from collections import Counter
 from typing import NamedTuple
 
+from nnlm.assignment.sheets import PART_ONE, Sheet
 from nnlm.checks.diagnosis import UNFILLED
-from nnlm.checks.solutions.stages import B2, EMBEDDING_STATE, HIDDEN_STATE, W1, W2
-
-_DERIV_1 = "back_propagated_deriv_1"
-
-
-class Blank(NamedTuple):
-    function: str
-    quantity: str  # the course's name for the result
-    arguments: tuple[str, ...]
-
-
-BLANKS = [
-    Blank("hidden_state", HIDDEN_STATE, ("inputs_to_hidden_units",)),
-    Blank("softmax_inputs", "inputs_to_softmax", (W2, HIDDEN_STATE, B2)),
-    Blank("embed_to_hid_gradient", "embed_to_hid_weights_gradient", (EMBEDDING_STATE, _DERIV_1)),
-    Blank("hid_bias_gradient", "hid_bias_gradient", (_DERIV_1,)),
-    Blank("embedding_deriv", "back_propagated_deriv_2", (W1, _DERIV_1)),
-]
-
-FUNCTIONS = (*(blank.function for blank in BLANKS), "fprop", "backprop")
 
 RIGHT = "right"
 WRONG = "wrong"
@@ -48,11 +29,12 @@ class Mark(NamedTuple):
 
 
 class Marks(NamedTuple):
-    parts: list[Mark]  # the five blanks, and then everything outside them
+    parts: list[Mark]  # the blanks, and then everything outside them
+    sheet: Sheet = PART_ONE
 
     @classmethod
-    def not_checked(cls, reason: str) -> "Marks":
-        return cls([*[Mark(NOT_CHECKED)] * len(BLANKS), Mark(NOT_CHECKED, reason)])
+    def not_checked(cls, reason: str, sheet: Sheet = PART_ONE) -> "Marks":
+        return cls([*[Mark(NOT_CHECKED)] * len(sheet.blanks), Mark(NOT_CHECKED, reason)], sheet)
 
     @property
     def right(self) -> int | None:
@@ -68,14 +50,14 @@ class Marks(NamedTuple):
         """Such as `4 of 5`, or `4 right, 1 not checked`."""
         counts = Counter(mark.outcome for mark in self.parts[:-1])
         if self.right is not None:
-            return f"{self.right} of {len(BLANKS)}"
-        if counts[NOT_CHECKED] == len(BLANKS):
+            return f"{self.right} of {len(self.sheet.blanks)}"
+        if counts[NOT_CHECKED] == len(self.sheet.blanks):
             return NOT_CHECKED
         return ", ".join(f"{counts[outcome]} {outcome}" for outcome in _LABELS if counts[outcome])
 
     def lines(self) -> list[str]:
         """A line or two for each blank, and last the total or the fault outside the blanks."""
-        names = [f"{number}. {blank.function}" for number, blank in enumerate(BLANKS, 1)]
+        names = [f"{number}. {blank}" for number, blank in enumerate(self.sheet.blanks, 1)]
         lines = []
         rest = self.parts[-1]
         for name, mark in zip([*names, "the rest"], self.parts, strict=True):

@@ -8,10 +8,10 @@ import re
 import sys
 from typing import Any
 
-from nnlm.assignment.marks import FUNCTIONS
+from nnlm.assignment.sheets import FUNCTIONS
 from nnlm.checks.solutions.running import Failure, Program
 
-_DEFINITION = r"(?m)^[ \t]*(def +{0}\b|{0} *=(?!=)|(function|from .* import) .*\b{0}\b)"
+_DEFINITION = r"(?m)^[ \t]*((def|class) +{0}\b|{0} *=(?!=)|(function|from .* import) .*\b{0}\b)"
 _cell_of: dict[str, str | None] = {}  # by function
 _failed: dict[str, tuple[Any, Failure]] = {}  # by function: what its name then held, and the cell
 

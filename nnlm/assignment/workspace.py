@@ -7,22 +7,25 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from nnlm.assignment.sheets import PART_ONE, Sheet
 from nnlm.data.fetching import NEARBY
 from nnlm.experiments.questions import EXPERIMENTS, instructions
 from nnlm.files.reading import PathLike
 
 EXERCISES = "exercises.py"
-NOTEBOOK = "exercises.ipynb"
 STARTER = Path(__file__).with_name("starter")
 _BATCHES = "range(inputs.shape[2])"
 
 
-def create(folder: PathLike, as_notebook: bool = False) -> dict[Path, bool]:
+def create(
+    folder: PathLike, as_notebook: bool = False, sheet: Sheet = PART_ONE
+) -> dict[Path, bool]:
     """Write the starter's files that are not there yet. Says of each whether it was written."""
     Path(folder).mkdir(parents=True, exist_ok=True)
-    files = {name: (STARTER / name).read_bytes() for name in (EXERCISES, "README.md")}
+    names = (f"exercises{sheet.suffix}.py", f"README{sheet.suffix}.md")
+    files = {name: (STARTER / name).read_bytes() for name in names}
     if as_notebook:
-        files = {NOTEBOOK: notebook_text().encode()}
+        files = {f"exercises{sheet.suffix}.ipynb": notebook_text(sheet).encode()}
     written = {}
     for name, content in (_data_to_bring(folder) | files).items():
         target = Path(folder, name)
@@ -41,16 +44,17 @@ def _data_to_bring(folder: PathLike) -> dict[str, bytes]:
     return {"data.mat": found[0].read_bytes()}
 
 
-def notebook_text() -> str:
+def notebook_text(sheet: Sheet = PART_ONE) -> str:
     """`walkthrough.md`, with each fenced block as a code cell and each `{name}` filled in."""
-    parts = _functions(STARTER / "exercises.py")
+    parts = _functions(STARTER / f"exercises{sheet.suffix}.py")
     loop = _functions(Path(__file__).parents[1] / "loop.py")["train"]
     parts["loop"] = loop.replace(_BATCHES, f"with_bar({_BATCHES})")
     parts["questions"] = "\n".join(
         f"{number}. **{e.title}.** {e.question} {instructions(e)}"
         for number, e in enumerate(EXPERIMENTS, 1)
     )
-    pieces = re.split(r"(?s)```python\n(.*?)```", (STARTER / "walkthrough.md").read_text("utf-8"))
+    walkthrough = (STARTER / f"walkthrough{sheet.suffix}.md").read_text("utf-8")
+    pieces = re.split(r"(?s)```python\n(.*?)```", walkthrough)
     cells: list[dict[str, Any]] = []
     for number, piece in enumerate(pieces):
         if source := re.sub(r"(?m)^\{(\w+)\}$", lambda name: parts[name[1]], piece).strip():
@@ -64,5 +68,5 @@ def notebook_text() -> str:
 
 def _functions(path: Path) -> dict[str, str]:
     lines = (source := path.read_text("utf-8")).splitlines()
-    functions = (node for node in ast.parse(source).body if isinstance(node, ast.FunctionDef))
-    return {node.name: "\n".join(lines[node.lineno - 1 : node.end_lineno]) for node in functions}
+    nodes = [n for n in ast.parse(source).body if isinstance(n, ast.FunctionDef | ast.ClassDef)]
+    return {node.name: "\n".join(lines[node.lineno - 1 : node.end_lineno]) for node in nodes}

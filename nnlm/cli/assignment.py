@@ -10,12 +10,12 @@ from typing import Any
 import click
 import oslex
 
-from nnlm.api.training import Training
 from nnlm.assignment import checker, grading, marking, workspace
 from nnlm.assignment.exercises import Exercises, beside_made_up_data
 from nnlm.assignment.finding import NotOneSolutionError, sole_solution
 from nnlm.assignment.marks import Marks
-from nnlm.assignment.student_network import student_code
+from nnlm.assignment.sheets import SHEETS
+from nnlm.assignment.student_network import student_training
 from nnlm.checks.processes import TIME_LIMIT, NoOctaveError
 from nnlm.checks.solutions.confinement import confined_to
 from nnlm.checks.solutions.working_copy import working_copy
@@ -33,24 +33,27 @@ _folder = click.argument("folder", metavar="DIR")
 
 @click.group()
 def assignment() -> None:
-    """Do the course's five exercises in NumPy."""
+    """Do the course's exercises in NumPy: its network in part 1, and word2vec in part 2."""
 
 
 @assignment.command()
 @_folder
 @switch("--notebook", "Write a Jupyter notebook of the whole assignment.")
-def init(folder: str, notebook: bool) -> None:
-    """Write the exercises, with five blanks to fill in, into DIR.
+@flag(
+    "--part", "1 is the course's network, and 2 is word2vec.", type=click.IntRange(1, 2), default=1
+)
+def init(folder: str, notebook: bool, part: int) -> None:
+    """Write the exercises, with blanks to fill in, into DIR.
 
     A file that is already there is never replaced. A data.mat in this folder is copied into DIR.
     """
-    for path, written in workspace.create(folder, notebook).items():
+    for path, written in workspace.create(folder, notebook, SHEETS[part]).items():
         click.echo(f"Wrote {path}" if written else f"Kept your {path}, which already exists")
     if notebook:
         click.echo(f"Open it with: {oslex.join(['jupyter', 'lab', str(path)])}")
     else:
         command = oslex.join(["nnlm", "assignment", "check", folder])
-        click.echo(f"Fill in the five blanks, then run: {command}")
+        click.echo(f"Fill in the {len(SHEETS[part].blanks)} blanks, then run: {command}")
 
 
 @assignment.command()
@@ -64,7 +67,8 @@ def check(folder: str, timeout: float, debug: bool) -> None:
 
     DIR holds the Python exercises, their notebook, or a whole solution in Octave or Python. The
     code around the blanks is checked too. The exit status is 0 if all is right, 1 if something is
-    wrong, and 3 if something could not be checked.
+    wrong, and 3 if something could not be checked. If DIR holds both parts, this checks part 2:
+    for part 1, name its file.
     """
     if debug:
         with _in_this_process(folder, None) as exercises:
@@ -108,6 +112,8 @@ def grade(submissions: str, csv: str | None, timeout: float, jobs: int | None, f
 @_folder
 @data_flag
 @option_flags(COURSE)
+@flag("--arch", "For part 2: ngram, the course's network, or your cbow or skipgram.", "NAME")
+@flag("--output-layer", "For part 2: your ns, which is the default, or hs; or softmax.", "NAME")
 @save_flag
 @resume_flag
 def train(
@@ -115,11 +121,16 @@ def train(
 ) -> None:
     """Train with your own functions, from the exercises in DIR.
 
-    With right answers, this prints the same log as the course's code.
+    With right answers, part 1 prints the same log as the course's code. Part 2 trains only once
+    every blank is right. To query its model, add --plugin and your file.
     """
+    options = given_options(flags)
     with _in_this_process(folder, TIME_LIMIT) as exercises:
-        code = student_code(exercises)
-    training = Training(data, given_options(flags), resume, code)
+        if exercises.sheet.part == 1 and options.keys() & {"arch", "output_layer"}:
+            raise NnlmError("--arch and --output-layer are for part 2 of the assignment.")
+        if exercises.sheet.part == 2 and (problems := checker.marks_of(exercises).problems):
+            raise NnlmError(f"Your functions are not ready, so nothing was trained. {problems[0]}")
+    training = student_training(exercises, data, options, resume)
     train_and_save(training, save, force, command=["assignment", "train", folder])
 
 

@@ -29,6 +29,7 @@ end
 
 function dumps = all_dumps()
   dumps.random = dump_random();
+  dumps.exercises = dump_exercises(31);
 
   % Arguments: seed, vocabulary size, training cases, epochs, then train's settings.
   small = {'numhid1', 3, 'numhid2', 7, 'init_wt', 0.3};

@@ -1,8 +1,8 @@
 import math
-import shlex
 import signal
 from unittest.mock import patch
 
+import oslex
 import pytest
 
 import nnlm
@@ -92,7 +92,7 @@ def test_an_interrupted_run_resumes_with_the_students_functions(cli, work, tiny_
     with patch.object(Console, "epoch_ended", lambda *_: signal.raise_signal(signal.SIGTERM)):
         advice = cli(*train, status=128 + signal.SIGTERM).err.splitlines()[-1]
     assert "assignment train" in cli.refuses("train", "--resume", "checkpoint.h5")
-    cli(*shlex.split(advice)[1:])
+    cli(*oslex.split(advice)[1:])
     assert worst_difference(nnlm.load("model.h5"), nnlm.load("whole.h5")) == 0
 
 

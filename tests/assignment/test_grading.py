@@ -8,7 +8,16 @@ import sys
 import pytest
 
 from nnlm.assignment import grading
-from tests.support import RIGHT_ANSWERS, edit, fill_blanks, octave_solution, python_port, shared
+from tests.support import (
+    PATIENCE,
+    RIGHT_ANSWERS,
+    edit,
+    fill_blanks,
+    octave_solution,
+    python_port,
+    require_octave,
+    shared,
+)
 
 
 def test_a_class_is_marked_blank_by_blank(cli, here):
@@ -47,6 +56,7 @@ def test_a_class_is_marked_blank_by_blank(cli, here):
 
 
 def test_the_shared_class_loses_no_blank(cli, here):
+    require_octave()
     cli("assignment", "grade", shared("cases/class"), status=3)
     rows = csv.DictReader((here / "marks.csv").read_text().splitlines())
     counts = {row["student"]: row["blanks_right"] for row in rows}
@@ -67,6 +77,8 @@ def test_the_shared_class_loses_no_blank(cli, here):
 )
 @pytest.mark.long
 def test_the_shared_exports(export, marks, cli, here):
+    if export in ("blackboard", "canvas_anonymous"):
+        require_octave()
     cli("assignment", "grade", shared(f"cases/exports/{export}"), status=None)
     rows = csv.DictReader((here / "marks.csv").read_text().splitlines())
     assert ",".join(row["blanks_right"] for row in rows) == marks
@@ -102,7 +114,7 @@ def test_check_shows_prints_and_gets_past_a_program_that_never_ends(cli, here):
     assert "in blank" in cli("assignment", "check", "work", "--debug").out
     with open("work/exercises.py", "a") as file:
         file.write("breakpoint()\nwhile True:\n    pass\n")
-    out = cli("assignment", "check", "work", "--timeout", 3).out
+    out = cli("assignment", "check", "work", "--timeout", 3 * PATIENCE).out
     assert "in blank" in out and "5 of 5" in out
 
 

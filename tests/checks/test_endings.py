@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.checks.test_python_ports import FPROP, IMPORTS, LOAD_DATA, LOOP, MAIN, changed, verdict
-from tests.support import ROOT, edit, octave_solution, peer, shared
+from tests.support import PATIENCE, ROOT, edit, octave_solution, peer, shared
 
 # Three styles of port, each with a closing figure and a question about a real word.
 COURSE_LIKE = changed(
@@ -144,7 +144,7 @@ RIGHT = [
 
 @pytest.mark.parametrize(("style", "change"), slow_if_torch(RIGHT))
 def test_a_right_program_passes_and_is_told_what_that_leaves_out(style, change, cli, here):
-    out = cli("parity", write(style, here, *change)).out
+    out = cli("parity", write(style, here, *change), "--timeout", 20 * PATIENCE).out
     assert "does not cover the course's own data" in out.splitlines()[-1]
     assert ("epochs you meant (it ran" in out) == (style == "notebook") or style == "torch"
     assert ("ok    cross entropy" in out) == (style != "notebook")
@@ -167,8 +167,9 @@ def test_a_run_that_is_stopped_at_the_courses_size_is_not_checked(style, cli, he
         "notebook": (BATCHES, "range(25)", "epochs = 3", "epochs = 10_000"),
         "octave": ("1:size(inputs, 3), 1, epochs", "1:25, 1, 10000"),
     }
-    out = cli("parity", write(style, here, *change[style]), "--timeout", 3, status=3).out
-    assert "at the course's size it did not end within 9 s" in out and "ok    hid_bias" in out
+    out = cli("parity", write(style, here, *change[style]), "--timeout", 3 * PATIENCE, status=3).out
+    assert f"at the course's size it did not end within {9 * PATIENCE} s" in out
+    assert "ok    hid_bias" in out
 
 
 @pytest.mark.long

@@ -8,7 +8,7 @@ import textwrap
 import pytest
 
 from nnlm.cli.verdicts import ADAPTER
-from tests.support import ROOT, peer, python_port, require, shared
+from tests.support import PATIENCE, ROOT, peer, python_port, require, shared
 
 PORT = (ROOT / "tests/fixtures/solutions/port.py").read_text()
 TORONTO = (ROOT / "tests/fixtures/solutions/toronto.py").read_text()
@@ -80,7 +80,7 @@ UNCHECKED = {
 
 
 def verdict(cli, path, status):
-    return cli("parity", path, status=status).out.splitlines()[-1]
+    return cli("parity", path, "--timeout", 20 * PATIENCE, status=status).out.splitlines()[-1]
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

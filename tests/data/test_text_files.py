@@ -22,6 +22,7 @@ from nnlm import NnlmError
 from nnlm.data.reading import Reading
 from nnlm.data.text import Paths, Text
 from nnlm.files.folders import belongs_to_corpus
+from tests.support import link
 
 pytestmark = pytest.mark.usefixtures("here")
 PACKERS = [gzip.compress, bz2.compress, lzma.compress]
@@ -199,7 +200,7 @@ def test_links_are_followed_once(here):
     links = {"again": "f/a.txt", "b": "other", "c": "other", "loop": "f", "up": ".", "x": "f/x"}
     for name, target in links.items():
         try:
-            (here / "f" / name).symlink_to(here / target)
+            link(here / "f" / name, here / target)
         except OSError:
             pytest.skip("needs the right to make links")
     assert lines("f") == LINES

@@ -18,7 +18,7 @@ from nnlm.checks import dumps
 from nnlm.files.vector_export import write_vectors
 from nnlm.files.vector_files import read_vectors
 from nnlm.files.writing import FileKind
-from tests.support import worst_difference, write_bytes
+from tests.support import link, worst_difference, write_bytes
 
 pytestmark = pytest.mark.filterwarnings("always:What .* is now in")
 SMALL = {"seed": 1, "numhid1": 3, "numhid2": 4}
@@ -108,7 +108,7 @@ def test_labels_move_with_their_vectors(here):
 
 def test_the_file_behind_a_link_is_kept(here):
     write_vectors("real.vec", "ab", np.eye(2), "word2vec-text")
-    Path("link.vec").symlink_to("real.vec")
+    link("link.vec", "real.vec")
     write_vectors("link.vec", "cd", np.eye(2), "word2vec-text")
     assert read_vectors("real-old.vec")[0] == ["a", "b"] and Path("link.vec").is_symlink()
 

@@ -8,7 +8,7 @@ import pytest
 import nnlm
 from nnlm.files.tables import write_csv
 from nnlm.files.writing import FileKind, atomic_write, write_unused
-from tests.support import NNLM, write_bytes
+from tests.support import NNLM, link, write_bytes
 
 ANYTHING = FileKind("anything", lambda path: True)
 
@@ -26,7 +26,7 @@ def test_a_failed_write_leaves_the_old_file_and_no_litter(here):
 
 def test_writing_keeps_links_and_permissions(here):
     (here / "real").touch(mode=0o600)
-    (here / "link").symlink_to("real")
+    link("link", "real")
     with atomic_write("link", ANYTHING) as file:
         file.write(b"new")
     assert (here / "link").is_symlink() and (here / "real").read_text() == "new"

@@ -124,7 +124,7 @@ def test_octave_takes_our_early_structs_and_its_v4_is_named(tmp_path):
 
 
 def test_good_samples_hold_the_expected_values():
-    expected = json.loads(shared("formats/expected.json").read_text())
+    expected = json.loads(shared("formats/expected.json").read_text("utf-8"))
     paths = list(shared("formats/good").iterdir())
     assert paths
     for path in paths:

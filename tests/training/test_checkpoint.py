@@ -1,9 +1,9 @@
 import random
-import shlex
 import signal
 import subprocess
 import time
 
+import oslex
 import pytest
 
 import nnlm
@@ -108,7 +108,7 @@ def test_a_signal_saves_a_checkpoint_and_says_how_to_resume(number, cli, tiny_fi
         process.send_signal(number)
         _, err = process.communicate()
     assert process.returncode == 128 + number and "Traceback" not in err
-    cli(*shlex.split(err.splitlines()[-1])[1:])
+    cli(*oslex.split(err.splitlines()[-1])[1:])
     cli("train", *options, "--save", "whole.h5")
     assert worst_difference(nnlm.load("my model.h5"), nnlm.load("whole.h5")) == 0
 

@@ -15,6 +15,7 @@ from nnlm.api.training import Training, new_run
 from nnlm.checks.dumps import ONE_PASS, WHOLE_RUN, Comparison, compare, compare_arrays, scalars
 from nnlm.checks.own import plugin_replay
 from nnlm.checks.solutions.stages import STATES
+from nnlm.checks.word2vec_steps import replay_steps
 from nnlm.data.dataset import Dataset
 from nnlm.data.sources import DataSource
 from nnlm.errors import NnlmError
@@ -31,7 +32,7 @@ from nnlm.training.run import Listener, Run
 
 def replay(dump: Mapping[str, Any]) -> Iterator[Comparison]:
     """Compute everything in a dump again. A stage that raises is a miss, and ends the replay."""
-    kinds = {"random": _replay_random, "network": _replay_network}
+    kinds = {"random": _replay_random, "network": _replay_network, "exercises": replay_steps}
     kinds |= {"plugins": plugin_replay.replay_plugins, "text": plugin_replay.replay_text}
     try:
         yield from kinds[dump["kind"]](dump)

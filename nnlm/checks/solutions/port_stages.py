@@ -141,6 +141,8 @@ class _Port:
                 self._record("program", **record_of(error, program))
         if self._seen or self._find(f"{FORWARD}|back_propagate|train|fit"):
             return None
+        if len(errors) < len(program.failures):  # time ran out before it was defined
+            return {"stopped": True}
         nothing = {"unfit": "it has no function named fprop, and no training that calls one."}
         return record_of((lost or errors)[0], program) if lost or errors else nothing
 

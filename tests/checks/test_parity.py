@@ -183,10 +183,10 @@ TEXT_FAULTS = [
     ("nce", "start", FirstGuess, "first_biases", " / spec.counts.sum()", ""),
     ("softmax", "start", FirstGuess, "first_biases", "np.log(", "("),
     *[
-        (f"tied_{layer}", "gradient: word_embedding", Tied, "forward", "ours[EMBEDDINGS]", "_")
+        (f"tied_{layer}", "gradient: word_embedding", Tied, "_pass", "ours[EMBEDDINGS]", "_")
         for layer in ("softmax", "sampled", "nce", "ns")
     ],
-    ("tied_nce", "gradient: tied", Tied, "forward", "matmul(hidden.T", "-matmul(hidden.T"),
+    ("tied_nce", "gradient: tied", Tied, "_pass", "matmul(hidden.T", "-matmul(hidden.T"),
     ("sampled", "loss", units, "dropout", "1 / (1 - share)", "1"),
     ("sampled", "gradient", ngram.NGram, "forward", "drop(d_embedded)", "d_embedded"),
     ("nce", "gradient", ngram.NGram, "training_forward", "drop(d_hidden)", "d_hidden"),

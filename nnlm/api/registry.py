@@ -154,6 +154,11 @@ def kind_of_class(plugin: object) -> str:
 def check_members(kind: str, plugin: object) -> None:
     """Name what a class, or an instance, lacks, or an option of a type that is not supported."""
     factory = plugin if isinstance(plugin, type) else type(plugin)
+    if hasattr(factory, "named_parameters"):
+        raise NnlmError(
+            f"{factory.__name__} is a module of PyTorch. Return it from the method `build` of a "
+            "TorchLayer or a TorchArchitecture, as docs/pytorch.md shows."
+        )
     members = list(KINDS[kind].methods)
     if plugin is not factory:
         members += KINDS[kind].attributes

@@ -234,6 +234,8 @@ class Transfer:
             old = old[sources[rows]]
         fits = old.shape == new[rows].shape
         if fits:
+            if word_axis is not None:  # new words keep their own draws too, and so differ
+                old[self._rows[rows] < 0] += new[rows[self._rows[rows] < 0]]
             new[rows] = old
         return fits
 

@@ -208,6 +208,7 @@ def new_run(
         settings.seed,
         settings.dtype,
         transfer.vectors() if transfer else init_vectors,
+        dataset.train,
     )
     record = dataset.record() | (transfer.carry_over(lower, upper, counts) if transfer else {})
     model = Model(

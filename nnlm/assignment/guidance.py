@@ -19,6 +19,7 @@ _FIRST = {name: NOT_YET_DEFINED.format(name) for name in ("train", "text", *FUNC
 }
 _NOT_IN_NUMPY = {
     "repmat": "NumPy needs no `repmat`: a column is added to every column by itself.",
+    "s": "The logistic function s is `logistic` here.",
     "size": "Octave's `size(A, 1)` is `A.shape[0]` in NumPy.",
 }
 _POWER = "Octave's `A ^ b` is `A ** b` in NumPy, and `e ^ A` is `np.exp(A)`."
@@ -85,6 +86,10 @@ def numpy_form(error: BaseException, code: str = "") -> str:
             return _POWER if error.name == "e" else f"In NumPy, write `np.{error.name}`."
     if isinstance(error, TypeError) and re.search(r"bitwise_xor|for \^", str(error)):
         return _POWER
+    if isinstance(error, TypeError) and "'numpy.ndarray' object is not callable" in str(error):
+        return "NumPy indexes with square brackets: Octave's `A(i, :)` is `A[i]`."
+    if isinstance(error, IndexError) and re.search(r"embeddings\[ *:", code):
+        return "A word's vector is a row of the table, and not a column."
     if isinstance(error, np.exceptions.AxisError) and "sum" in code:
         return "NumPy counts axes from 0: `sum(A, 2)` is `A.sum(axis=1, keepdims=True)`."
     is_elementwise = "*" in code and not re.search(r"@|dot|matmul|einsum", code)

@@ -77,8 +77,8 @@ def _compared(
         result = result.reshape(1, -1)
     flat = ((cause, np.reshape(value, (1, -1))) for cause, value in suspects)
     cause = likely_cause(result, np.reshape(right, (1, -1)), 1, flat, tolerance)
-    if cause == UNEXPLAINED:
-        cause = f"{cause} Does it give the example in its docstring?"
+    if cause == UNEXPLAINED or (np.size(right) == 1 and "stray factor" in str(cause)):
+        cause = "has the wrong value. Go through the formula in its docstring, term by term."
     return cause and f"{name} {cause}"
 
 
@@ -94,7 +94,12 @@ def _numerical_gradient(theirs: Callable[..., Any], case: Case) -> str | None:
         right = case[f"d_{name}"]
         nudges = _STEP * np.eye(at.size).reshape(-1, *at.shape)
         one_side = "looks on one side only, which is far less exact. Nudge x both up and down."
+        left_down = at - np.cumsum(nudges, axis=0) + nudges  # by the nudges before each
+        unrestored = [
+            f(y + nudge) - f(y - nudge) for y, nudge in zip(left_down, nudges, strict=True)
+        ]
         suspects = [
+            ("leaves each element nudged. Put it back.", np.array(unrestored) / (2 * _STEP)),
             ("is twice too large: how far apart are the two points?", 2 * right),
             ("is not divided by the distance between the two points.", 2 * _STEP * right),
             (one_side, np.array([f(at + nudge) - f(at) for nudge in nudges]) / _STEP),
@@ -104,7 +109,9 @@ def _numerical_gradient(theirs: Callable[..., Any], case: Case) -> str | None:
         result = theirs(f=f, x=at, step=_STEP)
         if problem := _compared("the gradient", result, right, suspects, 1e-6):
             return problem if name == "x" else f"for a matrix x, {problem}"
-    return None
+    coarse = steps.numerical_gradient(by_name["x"], x, 0.5)
+    is_wrong = _compared("it", theirs(f=by_name["x"], x=x, step=0.5), coarse, (), 1e-6)
+    return is_wrong and "it must nudge by its argument `step`."
 
 
 def _noise_distribution(theirs: Callable[..., Any], case: Case) -> str | None:
@@ -154,7 +161,7 @@ def _logistic_losses(result: Any, case: Case, mislabelled: dict[str, np.ndarray]
         suspects = [(cause, results[place]) for cause, results in mistakes.items()]
         suspects.append(("is a mean over the rows, but should be a sum.", case[name] / len(rows)))
         if problem := _compared(name, result[place], case[name], suspects):
-            return f"{name} {_OVERFLOW}" if case["is_large"] else problem
+            return f"{name} {_OVERFLOW}" if case["is_large"] and name == "loss" else problem
     return None
 
 
@@ -169,8 +176,8 @@ def _huffman_tree(theirs: Callable[..., Any], case: Case) -> str | None:
         return f"{words} words need {words - 1} inner nodes, but the tree has {len(children)}."
     if sorted(children.flat) != list(range(2 * words - 2)) or steps.depths_of(children).min() < 0:
         return (
-            "this is no tree: every node but the last must be a child exactly once. With V words, "
-            "the first new node has the number V, and it goes back among the nodes to be joined."
+            "this is no tree whose root is last. With V words, the first pair is node V, the next "
+            "V + 1, and so on. Every node but the root must be the child of exactly one other."
         )
     turns = steps.total_turns(children, counts)
     if turns == case["turns"]:
@@ -214,6 +221,8 @@ def _skipgram_pairs(theirs: Callable[..., Any], case: Case) -> str | None:
     try:
         found = _pairs_in(theirs(sentence=sentence, window=window))
     except StudentError as error:
+        if len(sentence) < 2:
+            return f"a sentence of {len(sentence)} words has no pairs, but it fails: {error}"
         if isinstance(error.__cause__, IndexError):
             return "a window crosses the end of the sentence, and raises IndexError."
         raise
@@ -225,11 +234,15 @@ def _skipgram_pairs(theirs: Callable[..., Any], case: Case) -> str | None:
         return None
     if pairs == Counter(steps.skipgram_pairs(range(len(sentence)), window)):
         return "the pairs hold places in the sentence, but should hold its words."
-    return _wrong_pairs(pairs, right, sentence)
+    if not pairs:
+        return "there are no pairs."
+    if 0 in sentence:
+        return "it goes wrong for the word 0, which is a word like any other."
+    return _wrong_pairs(pairs, right, sentence, window)
 
 
-def _wrong_pairs(pairs: Counter, right: Counter, sentence: list[int]) -> str:
-    """The first case has each word once, so a pair shows how far apart its words are."""
+def _wrong_pairs(pairs: Counter, right: Counter, sentence: list[int], window: int) -> str:
+    """The first cases have each word once, so a pair shows how far apart its words are."""
     extra = pairs - right
     if len(set(sentence)) < len(sentence):
         return "it goes wrong when a word is repeated. Go by places, and keep equal pairs."
@@ -239,7 +252,6 @@ def _wrong_pairs(pairs: Counter, right: Counter, sentence: list[int]) -> str:
     def gaps(some: Counter) -> set[int]:
         return {sentence.index(neighbour) - sentence.index(centre) for centre, neighbour in some}
 
-    reach = max(gaps(right))
     if 0 in gaps(extra):
         return "a window holds its own centre."
     if len(sentence) - 1 in map(abs, gaps(extra)):
@@ -247,9 +259,10 @@ def _wrong_pairs(pairs: Counter, right: Counter, sentence: list[int]) -> str:
     if extra:
         return "a window reaches too far." if gaps(extra) - gaps(right) else "a pair comes twice."
     if absent := gaps(right) - gaps(pairs):
-        return (
-            "a window stops one word short." if absent <= {reach, -reach} else "a side is missing."
-        )
+        if absent <= {window, -window}:
+            return "a window stops one word short."
+        is_one_sided = min(gaps(pairs)) > 0 or max(gaps(pairs)) < 0
+        return "a side is missing." if is_one_sided else "the nearer neighbours are missing."
     return "pairs are missing near an end of the sentence. A slice from below 0 may be empty."
 
 

@@ -112,4 +112,5 @@ def replay_steps(dump: Mapping[str, Any]) -> Iterator[Comparison]:
         backward = context_backward(*given, case["d_x"])
         yield compare("d_embeddings", backward, case["d_embeddings"], ONE_PASS)
     for case in cases_in(dump, "pairs"):
-        yield compare("pairs", skipgram_pairs(case["sentence"], case["window"]), case["pairs"], 0)
+        pairs = np.ravel(skipgram_pairs(case["sentence"], case["window"]))
+        yield compare("pairs", [len(pairs), *pairs], [case["pairs"].size, *case["pairs"].flat], 0)

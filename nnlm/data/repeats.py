@@ -45,19 +45,19 @@ def repeated_share(text: Corpus, source: Corpus, whole_lines: bool = True) -> fl
     if length := min(RUN, is_word.sum()):
         theirs = (source.tokens[start : stop + length - 1] for start, stop in blocks)
         their_runs = (_hashed_runs(tokens[tokens != end], length) for tokens in theirs)
-        starts_run = _found_among(_hashed_runs(text.tokens[is_word], length), their_runs)
+        starts_run = found_among(_hashed_runs(text.tokens[is_word], length), their_runs)
         in_run[is_word] = np.convolve(starts_run, np.ones(length, bool))
     if not whole_lines:
         return float(in_run.mean())
 
     their_lines = (_hashed_lines(source.part(*block)) for block in blocks)
-    is_line = _found_among(_hashed_lines(text), their_lines)
+    is_line = found_among(_hashed_lines(text), their_lines)
     if text.boundary is None:
         is_line &= lines >= _SHORTEST_FRAGMENT
     return float(np.mean(in_run | np.repeat(is_line, lines)))
 
 
-def _found_among(hashes: np.ndarray, blocks: Iterable[np.ndarray]) -> np.ndarray:
+def found_among(hashes: np.ndarray, blocks: Iterable[np.ndarray]) -> np.ndarray:
     """For each hash, whether one of the blocks has it."""
     may_be_ours = np.zeros(1 << _FILTER_BITS, bool)  # spares most of theirs a search
     may_be_ours[hashes >> (64 - _FILTER_BITS)] = True
@@ -70,14 +70,18 @@ def _found_among(hashes: np.ndarray, blocks: Iterable[np.ndarray]) -> np.ndarray
     return is_found[place_of]
 
 
-def _hashed_runs(tokens: np.ndarray, length: int) -> np.ndarray:
-    words = tokens.astype(np.uint64)
-    count = max(len(tokens) - length + 1, 0)
-    hashes = np.zeros(count, np.uint64)
-    for place in range(length):
-        hashes += words[place : place + count]
+def hashed_rows(words: np.ndarray) -> np.ndarray:
+    hashes = np.zeros(len(words), np.uint64)
+    for column in words.T:
+        hashes += column.astype(np.uint64)
         hashes *= _MIXER
     return hashes
+
+
+def _hashed_runs(tokens: np.ndarray, length: int) -> np.ndarray:
+    if len(tokens) < length:
+        return np.zeros(0, np.uint64)
+    return hashed_rows(np.lib.stride_tricks.sliding_window_view(tokens, length))
 
 
 def _hashed_lines(text: Corpus) -> np.ndarray:

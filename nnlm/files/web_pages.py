@@ -10,10 +10,10 @@ from nnlm.files.folders import extension
 
 _EXTENSIONS = (".html", ".htm", ".xhtml")
 _BEGINNING = re.compile(r"(?i)\s*(<\?xml[^>]*>\s*)?<(!doctype html|html)\b")
-_UNSEEN = {"script", "style", "title", "template", "rt"}
+_UNSEEN = {"script", "style", "title", "template", "noscript", "rt"}
 _OWN_LINE = re.compile(
     "p|div|h[1-6]|li|d[dlt]|[ou]l|t[dhr]|table|(fig)?caption|blockquote|pre|hr|body|"
-    "section|article|aside|header|footer|nav|address|option"
+    "section|article|aside|header|footer|nav|address|option|button"
 )
 
 

@@ -9,6 +9,7 @@ from typing import Any
 # not inherit the claim. `independent_cases` is about every method.
 _CLAIMS_ABOUT = {
     "target_log_probs": {"log_probs"},
+    "target_ranks": {"log_probs"},
     "with_more_words": {"initialise"},
     "follows_schedule": {"epoch", "update", "weight_rule"},
     "update_follows_rule": {"update", "rule_for"},
@@ -31,6 +32,7 @@ class Members:
     # Of an output layer.
     log_probs: Callable[..., Any] | None = None
     target_log_probs: Callable[..., Any] | None = None
+    target_ranks: Callable[..., Any] | None = None
     loss_is_cross_entropy: bool = False
     bias_is_intended: bool = False
     with_more_words: Callable[..., Any] | None = None

@@ -97,6 +97,7 @@ class Network:
         seed: int,
         dtype: str,
         init_vectors: np.ndarray | None = None,
+        corpus: Corpus | None = None,
     ) -> tuple[Arrays, Arrays]:
         """The architecture's arrays and the output layer's. Normal draws are Octave's, in order."""
         stream = OctaveRandn(seed)
@@ -127,6 +128,7 @@ class Network:
             lower[EMBEDDINGS].shape[1],
             np.random.default_rng([seed, 1]),
             init_vectors,
+            corpus,
         )
         upper = self.top.initialise(spec)
         if shared := lower.keys() & upper.keys():

@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from nnlm.data.corpus import MOST_CONTEXT, Corpus, Examples
-from nnlm.model import maths
-from nnlm.model.gradients import Gradients
+from nnlm.model import by_word, maths
+from nnlm.model.gradients import Gradients, Rows
 from nnlm.model.protocols import EMBEDDINGS, ArchitectureBackward, Arrays, Draw
 from nnlm.model.units import DropsInTraining, activate, dropout
 from nnlm.options import option, share_option
@@ -78,22 +78,32 @@ class NGram(DropsInTraining):
         self, arrays: Arrays, contexts: np.ndarray
     ) -> tuple[np.ndarray, ArchitectureBackward]:
         weights = arrays["embed_to_hid_weights"]
-        embedded = maths.embed(arrays[EMBEDDINGS], contexts)  # (B, n d)
-        drop = self.dropout_for(embedded.shape, self.embedding_dropout)
-        embedded = drop(embedded)
-        inputs = maths.affine(embedded, weights, arrays["hid_bias"])  # (B, H)
+        first_layer = self._first_layer
+        if by_word.is_worth_it(contexts, weights) and not self.embedding_dropout:
+            first_layer = by_word.first_layer  # the same numbers, from fewer multiplications
+        inputs, through_weights = first_layer(
+            arrays[EMBEDDINGS], contexts, weights, arrays["hid_bias"]
+        )
         hidden, through_units = activate(self.activation, inputs)  # (B, H)
 
         def backward(d_hidden: np.ndarray) -> Gradients:
-            d_input = through_units(d_hidden)  # (B, H)
-            d_embedded, d_weights, d_bias = maths.affine_backward(embedded, weights, d_input)
-            return {
-                EMBEDDINGS: maths.embed_backward(contexts, drop(d_embedded)),
-                "embed_to_hid_weights": d_weights,
-                "hid_bias": d_bias,
-            }
+            d_embeddings, d_weights, d_bias = through_weights(through_units(d_hidden))
+            return {EMBEDDINGS: d_embeddings, "embed_to_hid_weights": d_weights, "hid_bias": d_bias}
 
         return hidden, backward
+
+    def _first_layer(
+        self, embeddings: np.ndarray, contexts: np.ndarray, weights: np.ndarray, bias: np.ndarray
+    ) -> tuple[np.ndarray, by_word.Backward]:
+        embedded = maths.embed(embeddings, contexts)  # (B, n d)
+        drop = self.dropout_for(embedded.shape, self.embedding_dropout)
+        embedded = drop(embedded)
+
+        def backward(d_inputs: np.ndarray) -> tuple[Rows, np.ndarray, np.ndarray]:
+            d_embedded, d_weights, d_bias = maths.affine_backward(embedded, weights, d_inputs)
+            return maths.embed_backward(contexts, drop(d_embedded)), d_weights, d_bias
+
+        return maths.affine(embedded, weights, bias), backward  # (B, H)
 
     def training_forward(
         self, arrays: Arrays, contexts: np.ndarray, rng: np.random.Generator

@@ -11,6 +11,7 @@ import numpy as np
 
 from nnlm.compiling import compiled_twins
 from nnlm.cores import even_slices, spread
+from nnlm.model.gradients import add_rows
 
 _LARGE_PRODUCT, _PRODUCT_BLOCK = 1 << 28, 1 << 25  # multiplications
 _LARGE_MATRIX, _MATRIX_BLOCK = 1 << 19, 1 << 17  # values
@@ -103,3 +104,26 @@ def minus_one_hot(matrix: np.ndarray, columns: np.ndarray) -> np.ndarray:
     result = matrix.copy()
     result.ravel()[np.arange(len(matrix)) * matrix.shape[1] + columns] -= 1
     return result
+
+
+def distinct_in_columns(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The columns' distinct values in a row, where each column's begin, and each cell's place."""
+    found = [np.unique(column, return_inverse=True) for column in matrix.T]
+    starts = np.cumsum([0, *(len(values) for values, _ in found)])
+    places = np.column_stack([places for _, places in found]) + starts[:-1]
+    return np.concatenate([values for values, _ in found]), starts, places
+
+
+def sums_of_rows(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`table[rows].sum(axis=1)`."""
+    sums = table[rows[:, 0]]
+    for column in rows.T[1:]:
+        sums += table[column]
+    return sums
+
+
+def sums_of_rows_backward(d_sums: np.ndarray, rows: np.ndarray, length: int) -> np.ndarray:
+    d_table = np.zeros((length, d_sums.shape[1]), d_sums.dtype)
+    for column in rows.T:
+        add_rows(d_table, column, d_sums)
+    return d_table

@@ -34,6 +34,7 @@ class OutputSpec:
     embedding_size: int = 0
     rng: np.random.Generator = field(default_factory=np.random.default_rng)  # from the run's seed
     init_vectors: np.ndarray | None = None  # (V, any): how the `init` model sees each word, or 0
+    corpus: Corpus | None = None  # the training text
 
 
 class Architecture(Protocol):

@@ -20,12 +20,6 @@ _MOST_THREADS = 4  # more would queue for the interpreter, each holding a chunk
 MANY_WORDS = 2000  # from here on, it pays to touch only some of them
 
 
-def context_keys(contexts: np.ndarray) -> np.ndarray:
-    """One sortable value a row, equal exactly where the rows are."""
-    rows = np.ascontiguousarray(contexts, np.int32)
-    return rows.view(f"V{4 * rows.shape[1]}").ravel()
-
-
 class Split:
     """A corpus's cases, sorted by context."""
 
@@ -53,6 +47,12 @@ class Split:
         """Log probabilities of a chunk's contexts, then each of their cases' row and target."""
         return self._network.log_probs(arrays, self.contexts[chunk]), *self._cases(chunk)
 
+    def hidden_and_targets(self, arrays: Arrays, chunk: slice) -> tuple[np.ndarray, np.ndarray]:
+        """With a row for each of a chunk's cases."""
+        hidden, _ = self._network.architecture.forward(arrays, self.contexts[chunk])
+        rows, targets = self._cases(chunk)
+        return hidden[rows], targets
+
     def _cases(self, chunk: slice) -> tuple[np.ndarray, np.ndarray]:
         cases = slice(*np.searchsorted(self.context_of, [chunk.start, chunk.stop]))
         return self.context_of[cases] - chunk.start, self.targets[cases]
@@ -67,9 +67,7 @@ class Split:
             if scorer is None:
                 log_probs, rows, targets = self.score(arrays, chunk)
                 return case_losses(log_probs[rows, targets])
-            hidden, _ = self._network.architecture.forward(arrays, self.contexts[chunk])
-            rows, targets = self._cases(chunk)
-            return case_losses(scorer(arrays, hidden[rows], targets))
+            return case_losses(scorer(arrays, *self.hidden_and_targets(arrays, chunk)))
 
         chunks = self.chunks(arrays, targets_only=scorer is not None)
         return np.concatenate([np.zeros(0), *on_the_cores(of_chunk, chunks)])

@@ -9,17 +9,19 @@ import numpy as np
 
 from nnlm import cores
 from nnlm.data.corpus import Corpus
+from nnlm.data.repeats import found_among, hashed_rows
 from nnlm.data.sources import SAMPLE, DataSource
 from nnlm.data.vocabulary import UNKNOWN
 from nnlm.display import Displayed, Table
 from nnlm.errors import NnlmError
 from nnlm.model.history import CE_MEANING
 from nnlm.model.model import Model
-from nnlm.model.scoring import Split, case_losses, context_keys, on_the_cores
+from nnlm.model.scoring import Split, case_losses, on_the_cores
 from nnlm.options import checked
 from nnlm.queries.held_out import ScoredData, data_to_score
 from nnlm.training.progress import new_bar
 
+_WORTH_SEARCHING = 5e7  # cases times words; a layer's search may need Numba, which is slow to load
 _TOP_K_MEANING = "top-k is the share of cases whose right word is among the model's k likeliest."
 _SEEN_MEANING = "A context, the words before the right one, is seen if the training text has it."
 
@@ -102,7 +104,9 @@ def evaluate(
         if not (split := Split(network, part)):
             continue
         result.account_for(name, found, model)
-        losses, ranks = _losses_and_ranks(model, split, name if progress else None)
+        losses, ranks = _losses_and_ranks(
+            model, split, max(ks, default=1), name if progress else None
+        )
         groups = {"all": np.ones(len(split), bool)}
         if found.train:
             seen = _seen_in(found.train, split, model)
@@ -117,18 +121,30 @@ def evaluate(
     return result
 
 
-def _losses_and_ranks(model: Model, split: Split, bar: str | None) -> tuple[np.ndarray, np.ndarray]:
-    """For each case: its loss, and how many words `predict` would list before its target."""
-    chunks = split.chunks(model.arrays)
+def _losses_and_ranks(
+    model: Model, split: Split, most: int, bar: str | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each case's loss, and how many words `predict` lists before its target, up to `most`."""
+    network = model.next_word_network()
+    scorer = network.target_scorer
+    ranker = network.layer_members.target_ranks
+    is_large = len(split) * len(model.vocab) >= _WORTH_SEARCHING
+    chunks = split.chunks(model.arrays, targets_only=bool(is_large and scorer and ranker))
     shape = "{l_bar}{bar}| {remaining} left"
     shown = new_bar(desc=bar, total=len(chunks), leave=False, bar_format=shape) if bar else None
 
     def score(chunk: slice) -> tuple[np.ndarray, np.ndarray]:
-        log_probs, rows, targets = split.score(model.arrays, chunk)
-        ranks = _ranks(np.ascontiguousarray(log_probs), rows, targets)
+        if is_large and scorer and ranker:
+            given = model.arrays, *split.hidden_and_targets(model.arrays, chunk)
+            own = scorer(*given)
+            ranks = ranker(*given, min(most, len(model.vocab)))
+        else:
+            log_probs, rows, targets = split.score(model.arrays, chunk)
+            own = log_probs[rows, targets]
+            ranks = _ranks(np.ascontiguousarray(log_probs), rows, targets)
         if shown is not None:
             shown.update()
-        return case_losses(log_probs[rows, targets]), ranks
+        return case_losses(own), ranks
 
     with cores.working(), nullcontext() if shown is None else shown:
         losses, ranks = map(np.concatenate, zip(*on_the_cores(score, chunks), strict=True))
@@ -151,12 +167,11 @@ def _ranks(log_probs: np.ndarray, rows: np.ndarray, targets: np.ndarray) -> np.n
 
 
 def _seen_in(train: Corpus, split: Split, model: Model) -> np.ndarray:
-    keys = context_keys(split.contexts)
-    seen = np.zeros(len(keys), bool)
-    for block in model.next_word_network().blocks(train):
-        contexts = train.part(*block).ngrams(split.contexts.shape[1] + 1)[:, :-1]
-        seen |= np.isin(keys, context_keys(contexts))
-    return seen[split.context_of]
+    """Contexts are compared by hashes of 64 bits."""
+    width = split.contexts.shape[1]
+    blocks = (train.part(*block) for block in model.next_word_network().blocks(train))
+    theirs = (hashed_rows(block.ngrams(width + 1)[:, :-1]) for block in blocks)
+    return found_among(hashed_rows(split.contexts), theirs)[split.context_of]
 
 
 def _score(losses: np.ndarray, ranks: np.ndarray, ks: Sequence[int]) -> Score:

@@ -8,6 +8,7 @@ import numpy as np
 
 from nnlm import Arrays, FirstGuess, NnlmError, OutputBackward, OutputSpec, option
 from nnlm_plugins.clustering import learned_children
+from nnlm_plugins.counted_vectors import counted_vectors
 from nnlm_plugins.labelled_rows import BIAS, TABLE, log_logistic, logistic_losses, new_table
 from nnlm_plugins.trees import (
     grafted,
@@ -27,8 +28,8 @@ class HierarchicalSoftmax(FirstGuess):
 
     tree: str = option(
         "huffman",
-        "huffman gives common words short paths; learned groups words that the --init model finds "
-        "alike",
+        "huffman gives common words short paths; learned groups words that the text, or the --init "
+        "model, shows to be alike",
         choices=("huffman", "random", "learned"),
     )
 
@@ -45,9 +46,7 @@ class HierarchicalSoftmax(FirstGuess):
             return huffman_children(spec.counts)
         if self.tree == "random":
             return random_children(len(spec.counts), spec.rng)
-        if spec.init_vectors is None:
-            raise NnlmError("hs.tree=learned clusters the words of a trained model. Give --init.")
-        return learned_children(spec.init_vectors, spec.counts, spec.rng)
+        return _learned_tree(spec)
 
     def initialise(self, spec: OutputSpec) -> Arrays:
         children = np.asarray(self.build_tree(spec))
@@ -82,6 +81,17 @@ class HierarchicalSoftmax(FirstGuess):
     ) -> np.ndarray:
         return -_path_losses(arrays, hidden, targets)[0]  # (B,)
 
+    def target_ranks(
+        self, arrays: Arrays, hidden: np.ndarray, targets: np.ndarray, most: int
+    ) -> np.ndarray:
+        from nnlm_plugins.tree_search import ranks
+
+        table = arrays[TABLE]
+        tree = arrays["tree_children"], arrays["tree_paths"], arrays["tree_codes"]
+        biases = arrays.get(BIAS, np.zeros(len(table), table.dtype))
+        hidden = np.ascontiguousarray(hidden, table.dtype)
+        return ranks(*tree, table, biases, hidden, targets.astype(np.int64), most)
+
     def log_probs(self, arrays: Arrays, hidden: np.ndarray) -> np.ndarray:
         """Hand each node's probability down to its children, a level at a time."""
         children = arrays["tree_children"]
@@ -97,6 +107,19 @@ class HierarchicalSoftmax(FirstGuess):
                 reached[children[inner, 0]] = light
                 reached[children[inner, 1]] = light - z  # log s(-z) = log s(z) - z
         return reached[:words].T  # (B, V)
+
+
+def _learned_tree(spec: OutputSpec) -> np.ndarray:
+    import scipy.linalg  # noqa: F401 (so that the limit holds for its library of products too)
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):  # the number of cores must not change the tree
+        vectors = spec.init_vectors
+        if vectors is None:
+            if spec.corpus is None:
+                raise NnlmError("hs.tree=learned needs a text, or a model to start from.")
+            vectors = counted_vectors(spec.corpus, len(spec.counts), spec.rng)
+        return learned_children(vectors, spec.counts, spec.rng)
 
 
 def _tree_arrays(children: np.ndarray) -> Arrays:

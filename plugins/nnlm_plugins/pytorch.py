@@ -4,6 +4,7 @@ A plugin has no state, so its module is only a frame, whose tensors are views of
 B cases, n context words, embeddings of d numbers, H hidden units and V words.
 """
 
+import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -17,9 +18,24 @@ from nnlm import EMBEDDINGS, Arrays, Gradients, NnlmError, option
 from nnlm_plugins.torch_frame import Frame, built, frame_for
 
 
+def _start_option(default: str) -> Any:
+    help = (
+        "own keeps the module's starting weights; drawn starts it as our layers start, with "
+        "matrices at the architecture's init_wt, and biases of zero"
+    )
+    return option(default, help, choices=("own", "drawn"), kw_only=True)
+
+
 @dataclass(frozen=True)
-class TorchLayer(nnlm.DropsInTraining):
+class _Started:
+    start: str = _start_option("drawn")
+
+
+@dataclass(frozen=True)
+class TorchLayer(_Started, nnlm.DropsInTraining):
     """Subclass this, and write `build`. The arrays are named `layer.` and then as in the module."""
+
+    start: str = _start_option("own")  # unlike the plain value, so that a sweep's table shows it
 
     def build(self, hidden_size: int, counts: Tensor) -> nn.Module:
         """A new module. `counts` is (V,): how often each word is a target."""
@@ -38,7 +54,19 @@ class TorchLayer(nnlm.DropsInTraining):
         return type(self).loss is TorchLayer.loss
 
     def initialise(self, spec: nnlm.OutputSpec) -> Arrays:
-        return self._new_frame(np.array([spec.hidden_size, *spec.counts]), spec.rng).arrays()
+        if len(inspect.signature(self.forward).parameters) != 4:
+            raise NnlmError(
+                f"{type(self).__name__}.forward is nnlm's. Put yours in the module, or call it "
+                "logits(self, module, hidden)."
+            )
+        frame = self._new_frame(np.array([spec.hidden_size, *spec.counts]), spec.rng)
+        arrays = frame.arrays()
+        for name, weights in frame.module.named_parameters() if self.start == "drawn" else ():
+            if weights.ndim == 2:
+                arrays[f"layer.{name}"] = spec.draw(*weights.shape[::-1]).T  # as the softmax's
+            elif name.endswith("bias"):
+                arrays[f"layer.{name}"] = np.zeros(weights.shape)
+        return arrays
 
     def training_forward(self, arrays: Arrays, hidden: Any, targets: Any, rng: Any) -> Any:
         return self.in_training(rng).forward(arrays, hidden, targets, rng)
@@ -62,7 +90,10 @@ class TorchLayer(nnlm.DropsInTraining):
         )
         hidden = torch.linspace(-1, 1, 2 * hidden_size).reshape(2, -1)
         if getattr(self, "log_probs", None):
-            frame.try_out(self.logits, [hidden], "(B, V),", (2, len(counts)), is_training=False)
+            logits = frame.try_out(self.logits, [hidden], "(B, V),", (2, len(counts)), False)
+            if logits.min() >= 0 and torch.allclose(logits.sum(1), torch.ones(2)):
+                name = type(self).__name__
+                raise NnlmError(f"{name} gives probabilities, not logits. Leave out its softmax.")
         targets = torch.tensor([0, len(counts) - 1])
         advice = '(B,), as with reduction="none",'
         frame.try_out(self.loss, [hidden, targets], advice, (2,), is_training=True)

@@ -38,6 +38,8 @@ TEXT = Preset(
         "shuffle": True,
         "tied": True,
         "first_guess": "frequencies",
+        "hs.tree": "learned",
+        "ns.negatives": 40,
         "nce.noise": 1024,
         "sampled.noise": 1024,
         "bags.context": 2,

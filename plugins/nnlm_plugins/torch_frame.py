@@ -73,11 +73,11 @@ class Frame:
 
     def try_out(
         self, method: Method, given: list[Tensor], wanted: str, shape: tuple, is_training: bool
-    ) -> None:
+    ) -> Tensor:
         """Refuse what cannot work here, and find out whether it draws random numbers."""
         before = self.arrays()
         what = f"{method.__name__}, given {' and '.join(str(tuple(x.shape)) for x in given)},"
-        with _one_thread(), _seeded(np.random.default_rng(0)), torch.no_grad():
+        with _one_thread(), _seeded(np.random.default_rng(0)):
             state = torch.get_rng_state()
             try:
                 result = method(self.module.train(is_training), *(x.clone() for x in given))
@@ -87,6 +87,11 @@ class Frame:
         if (found := getattr(result, "shape", None)) != shape:
             got = f"a {type(result).__name__}" if found is None else f"shape {tuple(found)}"
             raise self._refusal(f"{what} must give {wanted} but gives {got}.")
+        if _leaves_of(result) - set(self.module.parameters()):
+            raise self._refusal(
+                "it uses weights that its module does not hold, which would be neither trained "
+                "nor saved. Keep every layer in the module, and a list of them in nn.ModuleList."
+            )
         if self._draws and not is_training:
             raise self._refusal(f"{method.__name__} is random in eval mode too. Use nn.Dropout.")
         for name, after in self.arrays().items():
@@ -95,6 +100,7 @@ class Frame:
                     f"its module changes {name} as it runs, but only the trainer may change an "
                     "array. In place of batch normalisation, use nn.LayerNorm."
                 )
+        return result.detach()
 
     def predicted(self, method: Method, given: Sequence[np.ndarray]) -> np.ndarray:
         with _one_thread(), torch.no_grad():
@@ -120,6 +126,17 @@ class Frame:
             return np.zeros_like(given[0]) if d_first is None else d_first.numpy(), gradients
 
         return result.detach().numpy(), backward
+
+
+def _leaves_of(result: Tensor) -> set[Tensor]:
+    """The weights from which it was computed."""
+    nodes = [result.grad_fn] if result.grad_fn else []
+    seen = set(nodes)
+    for node in nodes:
+        earlier = {each for each, _ in node.next_functions if each} - seen
+        seen |= earlier
+        nodes += earlier
+    return {node.variable for node in nodes if hasattr(node, "variable")}
 
 
 def _tensor(array: np.ndarray) -> Tensor:

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import nnlm
+from nnlm.checks.plugins.conformance import run_checks
 from nnlm.model.gradients import Rows, dense
-from nnlm.testing import check_plugin
 from tests.support import worst_difference
 
 
@@ -67,4 +67,6 @@ def test_two_gradients_of_one_array_add(as_rows):
             gradient = rows if as_rows else dense(rows, table)
             return float(np.sum(miss**2)), lambda: (2 * miss, {nnlm.EMBEDDINGS: gradient})
 
-    check_plugin(Tied(), numhid2=4)
+    # With nothing to push wrong words away, all its vectors meet in one point.
+    failed = [each.check for each in run_checks(Tied(), numhid2=4) if each.verdict == "FAIL"]
+    assert failed == ["right target"]

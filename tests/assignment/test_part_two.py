@@ -23,6 +23,8 @@ from nnlm.assignment.exercises import Exercises
 from nnlm.assignment.sheets import PART_TWO
 from nnlm.assignment.workspace import STARTER, notebook_text
 from nnlm.checks import word2vec_steps as steps
+from nnlm.checks.plugins.conformance import run_check
+from nnlm.checks.plugins.trial import Subject
 from nnlm.checks.solutions.running import Program
 from nnlm.training.console import Console
 from tests.assignment.part_two_answers import RAISE, RIGHT, filled
@@ -106,6 +108,12 @@ MISTAKES = [
     ("numerical_gradient", "nudge[i] = step", "nudge += step", "every element at once"),
     ("numerical_gradient", "np.ndindex(x.shape)", "range(len(x))", "for a matrix x"),
     ("numerical_gradient", "return gradient", "x += step; return gradient", "x was changed"),
+    ("numerical_gradient", "    gradient = ", "    step = 1e-5; gradient = ", "argument `step`"),
+    ("path_loss", "np.where(lefts, -z, z)", "z[lefts]", "loss has the wrong value"),
+    ("context_vector", "[context]", "[:, context]", "a row of the table"),
+    ("skipgram_pairs", "j != i", "j != i and sentence[j]", "the word 0"),
+    ("skipgram_pairs", "pairs = []", "pairs = []; max(sentence)", "a sentence of 0 words"),
+    ("skipgram_pairs", "pairs = []", "pairs = []; window = 2", "reaches too far"),
     ("noise_distribution", "**0.75", "", "the power is missing"),
     ("noise_distribution", "(counts**0.75).sum()", "counts.sum()", "does not sum to 1"),
     ("negative_sampling", "return loss", "return -loss", "loss has a sign error"),
@@ -207,6 +215,14 @@ def test_the_readme_runs(work, cli, monkeypatch, tiny_file):
         cli(*shlex.split(command)[1:])
     exec("\n".join(line for line in lines if not line.startswith("nnlm ")), {})
     assert {"tree.png", "times.png", "curves.png"} <= {path.name for path in work.iterdir()}
+
+
+def test_answers_in_float64_serve_a_model_in_float32():
+    wide = {"context_backward": OTHER_WAYS[6][1]}
+    wide["negative_sampling"] = "return path_loss(x, rows, np.eye(len(rows))[0])"
+    theirs = module_of(filled(SOURCE, **wide))
+    options = {"arch": theirs.MyCBOW, "output_layer": theirs.MyNegativeSampling}
+    assert run_check("dtype", Subject("arch", options)).verdict == "ok"
 
 
 def test_their_tree_trains_as_ours_does_and_resumes(work, cli, tiny_file):

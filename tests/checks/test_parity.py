@@ -188,7 +188,7 @@ TEXT_FAULTS = [
     ],
     ("tied_nce", "gradient: tied", Tied, "_pass", "matmul(hidden.T", "-matmul(hidden.T"),
     ("sampled", "loss", units, "dropout", "1 / (1 - share)", "1"),
-    ("sampled", "gradient", ngram.NGram, "forward", "drop(d_embedded)", "d_embedded"),
+    ("sampled", "gradient", ngram.NGram, "_first_layer", "drop(d_embedded)", "d_embedded"),
     ("nce", "gradient", ngram.NGram, "training_forward", "drop(d_hidden)", "d_hidden"),
     ("nce", "adamw:", Adam, "weight_rule", "rate * self.weight_decay", "self.weight_decay"),
     ("nce", "adamw:", Adam, "weight_rule", "self.epsilon * root_scale", "self.epsilon"),

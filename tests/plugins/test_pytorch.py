@@ -163,24 +163,40 @@ def test_an_architecture_is_kept_when_it_trains_on(pt):
         (lambda nn, h, v: nn.Linear(h, v, device="meta"), "on the CPU"),
         (lambda nn, h, v: nn.Linear(h, 3), r"must give \(B, V\), but gives shape \(2, 3\)"),
         (lambda nn, h, v: nn.Linear(3, v), r"logits, given \(2, 8\), raised RuntimeError"),
+        (lambda nn, h, v: nn.Sequential(nn.Linear(h, v), nn.Softmax(1)), "Leave out its softmax"),
         (lambda nn, h, v: nn.GRU(h, v), "gives a tuple"),
         (lambda nn, h, v: nn.Linear, "build must return an nn.Module"),
     ],
 )
 def test_a_module_that_cannot_work_is_refused(build, said, pt, tiny):
-    with pytest.raises(nnlm.NnlmError, match=f"Mine: .*{said}"):
+    with pytest.raises(nnlm.NnlmError, match=f"Mine.*{said}"):
         nnlm.train(tiny, output_layer=layer_of(pt, lambda *sizes: build(pt.nn, *sizes)), **SMALL)
 
 
-def test_a_mean_loss_and_dropout_that_is_always_on_are_refused(pt, tiny):
+def test_the_usual_slips_are_refused(pt, tiny):
     F = pt.nn.functional
+    outside = pt.nn.Linear(8, 8)
     faults = {
+        "nn.ModuleList": {"logits": lambda _, m, h: m(outside(h))},
+        "forward is nnlm's": {"forward": lambda _, h: h},
         'reduction="none"': {"loss": lambda _, m, h, t: F.cross_entropy(m(h), t)},
         "random in eval mode": {"logits": lambda _, m, h: m(F.dropout(h))},
     }
     for said, members in faults.items():
         with pytest.raises(nnlm.NnlmError, match=said):
             nnlm.train(tiny, output_layer=layer_of(pt, pt.nn.Linear, **members), **SMALL)
+
+
+def test_a_bare_module_gets_advice_and_started_alike_it_is_the_softmax(pt, tiny):
+    with pytest.raises(nnlm.NnlmError, match="TorchLayer"):
+        nnlm.train(tiny, output_layer=pt.nn.Linear(8, 107))
+    grid = {"output_layer": ["softmax", layer_of(pt, pt.nn.Linear)]}
+    own, alike = (
+        nnlm.experiments.run_sweep(tiny, grid, folder=None, jobs=1, **SMALL, start=start)
+        for start in ("own", "drawn")
+    )
+    first, second = (result.model.history.valid_ce for result in alike.results)
+    assert first == pytest.approx(second, abs=1e-9) and " start " in repr(own)
 
 
 def test_nothing_else_imports_pytorch():

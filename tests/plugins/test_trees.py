@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import nnlm
+from nnlm.api.training import Training
 from nnlm.testing import check_plugin
 from nnlm_plugins.clustering import learned_children
 from nnlm_plugins.hs import HierarchicalSoftmax
@@ -58,11 +59,42 @@ def test_what_is_no_tree_is_refused(tiny):
 
     with pytest.raises(nnlm.NnlmError, match="not a tree"):
         nnlm.train(tiny, output_layer=Broken)
-    with pytest.raises(nnlm.NnlmError, match="Give --init"):
-        nnlm.train(tiny, output_layer="hs", tree="learned")
+
+
+def test_on_text_a_tree_is_learned_from_counts_and_five_noise_words_are_for_word2vec(tiny):
+    rng = np.random.default_rng(0)
+    pairs = [(rng.choice(["eat", "cook"]), f"food{rng.integers(8)}") for _ in range(400)]
+    pairs += [(rng.choice(["see", "pet"]), f"animal{rng.integers(8)}") for _ in range(400)]
+    text = [f"we {verb} {noun}" for verb, noun in pairs]
+    model = Training(text, {"output_layer": "hs", "seed": 1}).start().model
+    paths = model.arrays["tree_paths"]
+    for kind in ("food", "animal"):
+        own = [row for row, word in enumerate(model.vocab) if word.startswith(kind)]
+        above_all = set.intersection(*(set(paths[row]) - {-1} for row in own))
+        assert min(np.count_nonzero(paths == node) for node in above_all) == len(own) == 8
+
+    def layers(data, **options):
+        runs = (Training(data, {"output_layer": name, **options}) for name in ("hs", "ns"))
+        hs, ns = (run.request.draft.network.output_layer for run in runs)
+        return hs.tree, ns.negatives
+
+    assert layers(text) == ("learned", 40)
+    assert layers(text, arch="cbow") == layers(tiny) == ("huffman", 5)
 
 
 @pytest.mark.slow
 def test_a_tree_learned_from_the_oracle(course_data, oracle_model):
     options = {"output_layer": "hs", "tree": "learned", "epochs": 5, "seed": 1}
     assert nnlm.train(course_data, init=oracle_model, **options).history.valid_ce <= 2.65
+
+
+@pytest.mark.parametrize("options", [{}, {"init_wt": 0, "freeze": "output_rows,output_row_bias"}])
+def test_searching_the_tree_ranks_as_scoring_every_word_does(options, tiny, monkeypatch):
+    """With weights of zero, all words at one depth are tied."""
+    model = nnlm.train(tiny, output_layer="hs", seed=1, **options)
+    ks = (1, 2, 5, 10, 40, 500)
+    scored = nnlm.evaluate(model, tiny, ks)["test"]["all"]
+    monkeypatch.setattr("nnlm.queries.evaluation._WORTH_SEARCHING", 0)
+    monkeypatch.setattr(HierarchicalSoftmax, "log_probs", lambda *_: 1 / 0)
+    searched = nnlm.evaluate(model, tiny, ks)["test"]["all"]
+    assert searched.top_k == scored.top_k and searched.ce == pytest.approx(scored.ce)

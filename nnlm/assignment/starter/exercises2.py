@@ -26,7 +26,7 @@ def numerical_gradient(f: Callable, x: ndarray, step: float = 1e-5) -> ndarray:
 
         gradient[i] = (f(x with x[i] + step) - f(x with x[i] - step)) / (2 step)
 
-    x may have any shape, and the result has the same. Leave x as you found it.
+    x is an array of floats of any shape, and the result has that shape. Leave x as you found it.
     `for i in np.ndindex(x.shape)` goes through the places of an array of any shape.
 
     The slope of x^2 is 2x:
@@ -63,6 +63,7 @@ def negative_sampling(x: ndarray, rows: ndarray) -> tuple[float, ndarray, ndarra
         the derivative of the loss by each z = s(z) - y
 
     Use the chain rule to get from there to d_x and d_rows, the derivatives by x and by rows.
+    x goes into every score, so d_x adds up a term for each row. A row goes into one score only.
     Write -log s(z) as np.logaddexp(0, -z), which is still right when z is -1000.
 
     Both scores are 0 here, so both chances are 1/2, and the loss is 2 log 2:
@@ -84,8 +85,9 @@ def huffman_tree(counts: ndarray) -> list[tuple[int, int]]:
     The first new node gets the number V, the next V + 1, and so on. Go on until only the root is
     left. Return each new node's (left, right), in the order in which you made them.
 
-    A sorted list of (count, number) is a heap: `heapq.heappop(heap)` takes out its lowest pair,
-    and `heapq.heappush(heap, pair)` puts one in. Ties, and left and right, are up to you.
+    A heap is a list that always has its lowest item at hand. Begin with a sorted list of (count,
+    number). `heapq.heappop(heap)` then takes out the lowest pair, and `heapq.heappush(heap, pair)`
+    puts one in. Ties, and left and right, are up to you.
 
     Words 1 and 2 become node 3, with the count 3. That and word 0 become the root:
     >>> huffman_tree(np.array([5, 1, 2]))
@@ -152,7 +154,7 @@ def skipgram_pairs(sentence: list[int], window: int) -> list[tuple[int, int]]:
 
         (sentence[i], sentence[j])
 
-    for all places i and j of the sentence that are 1 to `window` apart.
+    for all places i and j of the sentence that are 1 to `window` apart. A sentence may be empty.
 
     The word in the middle has two neighbours, and those at the ends have one:
     >>> sorted(skipgram_pairs([7, 8, 9], window=1))
@@ -164,11 +166,11 @@ def skipgram_pairs(sentence: list[int], window: int) -> list[tuple[int, int]]:
 # The rest makes plugins of your functions. Read it, and change it if you like.
 
 
-def case_by_case(results: list[tuple], rows: list[ndarray]) -> tuple[float, Callable]:
+def case_by_case(results: list[tuple], rows: list[ndarray], dtype: Any) -> tuple[float, Callable]:
     """A batch's loss and backward pass, from each case's results and the rows that it used."""
     losses, d_hidden, d_rows = zip(*results, strict=True)
-    gradient = nnlm.Rows(np.concatenate(rows), np.concatenate(d_rows))  # repeated rows add up
-    return sum(losses), lambda: (np.array(d_hidden), {"output_rows": gradient})
+    gradient = nnlm.Rows(np.concatenate(rows), np.concatenate(d_rows, dtype=dtype))  # repeats add
+    return sum(losses), lambda: (np.array(d_hidden, dtype), {"output_rows": gradient})
 
 
 class MyNegativeSampling:
@@ -185,7 +187,7 @@ class MyNegativeSampling:
         noise = rng.choice(len(q), (len(targets), self.negatives), p=q / q.sum())
         rows = [np.append(t, words[words != t]) for t, words in zip(targets, noise, strict=True)]
         results = [negative_sampling(x, table[own]) for x, own in zip(hidden, rows, strict=True)]
-        return case_by_case(results, rows)
+        return case_by_case(results, rows, hidden.dtype)
 
     def log_probs(self, arrays: dict, hidden: ndarray) -> ndarray:
         """To predict, score every word, and make up for how often each was drawn as noise."""
@@ -209,7 +211,7 @@ class MyHierarchicalSoftmax(HierarchicalSoftmax):
             lefts = 1 - arrays["tree_codes"][target, : len(nodes)]
             results.append(path_loss(x, arrays["output_rows"][nodes], lefts))
             rows.append(nodes)
-        return case_by_case(results, rows)
+        return case_by_case(results, rows, hidden.dtype)
 
 
 class MyCBOW(CBOW):
@@ -226,9 +228,10 @@ class MyCBOW(CBOW):
 
         def backward(d_hidden: ndarray) -> dict:
             cases = zip(windows, d_hidden, strict=True)
-            return {nnlm.EMBEDDINGS: sum(context_backward(table, *case) for case in cases)}
+            gradient = sum(np.asarray(context_backward(table, *case)) for case in cases)
+            return {nnlm.EMBEDDINGS: np.asarray(gradient, table.dtype)}
 
-        return np.array([context_vector(table, words) for words in windows]), backward
+        return np.array([context_vector(table, words) for words in windows], table.dtype), backward
 
 
 class MySkipGram(SkipGram):

@@ -34,6 +34,10 @@ def normalisation(trial: Trial) -> None:
         alone = scorer(trial.arrays, hidden, targets)
         if np.shape(alone) != among.shape or not np.allclose(alone, among):
             raise Failure("target_log_probs differs from log_probs")
+    if ranker := network.layer_members.target_ranks:
+        ranks = ranker(trial.arrays, hidden, targets, 5)
+        right = np.minimum((log_probs > among[:, None]).sum(axis=1), 5)
+        demand(np.array_equal(ranks, right), "target_ranks differs from log_probs")
     if network.layer_members.loss_is_cross_entropy:
         loss, _ = network.top.forward(trial.arrays, hidden, targets, np.random.default_rng(0))
         demand(np.isclose(loss, -among.sum()), "the loss is not log_probs's CE")

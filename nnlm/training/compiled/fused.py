@@ -49,7 +49,7 @@ class FusedStepper:
         shared = Shared(
             np.empty((2, B, V), W1.dtype),
             np.empty((B, V), W1.dtype),
-            np.empty((2, B, len(W1)), W1.dtype),
+            np.empty((2, B * contexts.shape[2], whole.E.weights.shape[1]), W1.dtype),
             np.empty((2, steps)),
             meeting.new_slots(),
         )

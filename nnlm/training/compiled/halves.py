@@ -1,7 +1,8 @@
 """Steps of the course's network with its hidden units in two fixed halves, one for each thread.
 
 Each half owns its columns of W1 and its rows of W2, so no weights pass between the cores. One
-thread can take both halves in turn, and gets the same bits. All the maths is that of `maths.py`.
+thread can take both halves in turn, and gets the same bits. All the maths is that of `maths.py`
+and `by_word.py`.
 """
 
 from typing import NamedTuple
@@ -10,8 +11,9 @@ import numpy as np
 from numba.extending import register_jitable
 
 from nnlm.compiling import compiled
-from nnlm.model import maths
+from nnlm.model import by_word, maths
 from nnlm.model.gradients import add_rows
+from nnlm.model.primitives import distinct_in_columns, take_rows
 from nnlm.training.compiled import loops, meeting
 from nnlm.training.rules import Memory, Rule
 
@@ -37,7 +39,7 @@ class Shared(NamedTuple):
 
     scores: np.ndarray  # (2, B, V): each half's share of the softmax's input
     d_scores: np.ndarray  # (B, V)
-    d_embedded: np.ndarray  # (2, B, n d): each half's share
+    d_vectors: np.ndarray  # (2, B n, d): each half's share, for the batch's distinct words
     losses: np.ndarray  # (2, steps)
     slots: np.ndarray
 
@@ -60,11 +62,13 @@ def train_halves(
     for step in range(len(targets)):
         rule = loops.rule_like(rule, rule_numbers[step, 0])
         bias_rule = loops.rule_like(rule, rule_numbers[step, 1])
-        embedded = maths.embed(E.weights, contexts[step])
+        words, starts, rows = distinct_in_columns(contexts[step])
+        vectors = take_rows(E.weights, words)  # (U, d)
         hidden = []
         for k in range(first, stop):
             _, W1, W2, b1, b2 = halves[k]
-            hidden.append(_activate(activation, maths.affine(embedded, W1.weights, b1.weights)))
+            inputs = by_word.affine(vectors, starts, rows, W1.weights, b1.weights)
+            hidden.append(_activate(activation, inputs))
             _put(shared.scores[k], maths.affine(hidden[-1], W2.weights, b2.weights))
         meeting.meet(shared.slots, first, stop)
 
@@ -80,17 +84,16 @@ def train_halves(
             d_h, dW2, db2 = maths.affine_backward(h, W2.weights, shared.d_scores)
             _learn(W2, dW2, rule)
             d_inputs = _activation_backward(activation, h, d_h)
-            d_e, dW1, db1 = maths.affine_backward(embedded, W1.weights, d_inputs)
-            _put(shared.d_embedded[k], d_e)
+            d_e, dW1, db1 = by_word.affine_backward(vectors, starts, rows, W1.weights, d_inputs)
+            _put(shared.d_vectors[k][: len(words)], d_e)
             _learn(W1, dW1, rule)
             _learn(b1, db1, bias_rule)
             _learn(b2, db2, bias_rule)
         meeting.meet(shared.slots, first, stop)
 
-        d_embedded = _sum(shared.d_embedded[0], shared.d_embedded[1])
         dE = np.zeros_like(E.weights)
-        words, d_words = maths.embed_backward(contexts[step], d_embedded)
-        add_rows(dE, words, d_words)
+        for share in shared.d_vectors:
+            add_rows(dE, words, share)
         _learn(E, dE, rule)
 
 

@@ -11,11 +11,12 @@ from numba.extending import intrinsic, overload, register_jitable
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from nnlm.compiling import compiled
-from nnlm.model import gradients, maths, primitives
+from nnlm.model import by_word, gradients, maths, primitives
 from nnlm.model.protocols import EMBEDDINGS, Arrays
 from nnlm.training import rules
 
-SOURCES = (gradients, maths, primitives, rules, __file__)  # of whatever is compiled with these
+# Of whatever is compiled with these.
+SOURCES = (by_word, gradients, maths, primitives, rules, __file__)
 # Sums may be reordered, so that they vectorise. NaN and Inf keep their meaning.
 OPTIONS = {"fastmath": {"contract", "reassoc", "nsz"}, "error_model": "numpy"}
 EXACT: dict[str, Any] = {"fastmath": False, "error_model": "numpy"}  # rounds just as NumPy does
@@ -26,7 +27,12 @@ _LOG_2_LOW = -2.1219444005469058e-4  # log 2 minus that
 for _, _function in inspect.getmembers(maths, inspect.isfunction):
     if _function.__module__ == maths.__name__:
         register_jitable(**OPTIONS)(_function)
-for _primitive in (primitives.pick, primitives.minus_one_hot):
+for _primitive in (
+    primitives.pick,
+    primitives.minus_one_hot,
+    by_word.affine,
+    by_word.affine_backward,
+):
     register_jitable(**OPTIONS)(_primitive)
 for _step in (*rules.STEPS.values(), rules.adam_direction):
     register_jitable(**EXACT)(_step)
@@ -164,6 +170,57 @@ def _add_rows(array: np.ndarray, indices: np.ndarray, values: np.ndarray) -> Non
             row[j] += values[i, j]
 
 
+@_loop_for(primitives.distinct_in_columns)
+def _distinct_in_columns(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """It hashes, and does not sort."""
+    cases, columns = matrix.shape
+    values = np.empty(matrix.size, matrix.dtype)
+    starts = np.zeros(columns + 1, np.int64)
+    places = np.empty((cases, columns), np.int64)
+    slots = np.full(4 * cases + 1, -1)  # places in `values`; those of earlier columns are free
+    count = 0
+    for column in range(columns):
+        for case in range(cases):
+            value = matrix[case, column]
+            slot = value * 7919 % len(slots)
+            while slots[slot] >= starts[column] and values[slots[slot]] != value:
+                slot = (slot + 1) % len(slots)
+            if slots[slot] < starts[column]:
+                slots[slot] = count
+                values[count] = value
+                count += 1
+            places[case, column] = slots[slot]
+        starts[column + 1] = count
+    return values[:count], starts, places
+
+
+@_loop_for(primitives.sums_of_rows)
+def _sums_of_rows(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    sums = np.empty((len(rows), table.shape[1]), table.dtype)
+    for i in range(len(rows)):
+        total = sums[i]
+        row = table[rows[i, 0]]
+        for j in range(len(row)):
+            total[j] = row[j]
+        for k in range(1, rows.shape[1]):
+            row = table[rows[i, k]]
+            for j in range(len(row)):
+                total[j] += row[j]
+    return sums
+
+
+@_loop_for(primitives.sums_of_rows_backward)
+def _sums_of_rows_backward(d_sums: np.ndarray, rows: np.ndarray, length: int) -> np.ndarray:
+    d_table = np.zeros((length, d_sums.shape[1]), d_sums.dtype)
+    for i in range(len(rows)):
+        row = d_sums[i]
+        for k in range(rows.shape[1]):
+            total = d_table[rows[i, k]]
+            for j in range(len(row)):
+                total[j] += row[j]
+    return d_table
+
+
 def apply_rule(weights: Any, memory: rules.Memory, gradient: Any, rule: rules.Rule) -> None:
     """Take a step in place. Only compiled code calls this and the next two."""
 
@@ -214,8 +271,10 @@ def in_precision(rule: rules.Rule, arrays: Arrays) -> Any:
     return type(rule)(*map(arrays[EMBEDDINGS].dtype.type, rule))
 
 
-# What `primitives.by_rows` runs in a compiled step. Each is compiled when it is first used.
+# What `by_rows` and `by_word` run in a compiled step. Each is compiled when it is first used.
 _BY_ROWS: list[Any] = [maths.softmax, maths.log_softmax, maths.logistic, maths.dropped]
 _BY_ROWS += [activation.backward for activation in maths.ACTIVATIONS.values()]
+_BY_ROWS += [by_word.affine, by_word.affine_backward]
 ROW_FUNCTIONS = {f: compiled(*SOURCES, nogil=True, **OPTIONS)(f) for f in _BY_ROWS}
 ROW_FUNCTIONS[primitives.tanh] = compiled(*SOURCES, nogil=True, **OPTIONS)(_tanh)
+ROW_FUNCTIONS[primitives.distinct_in_columns] = compiled(nogil=True)(_distinct_in_columns)

@@ -22,13 +22,13 @@ function dump = dump_exercises(seed)
   dump.contexts = {one_context(1, [2, 7, 5]), one_context(1, [3, 6, 3, 1, 3]), one_context(1, 4), ...
                    one_context(1e6, [1, 1, 7, 2])};
 
-  sentences = {[11, 12, 13, 14, 15, 16, 17], [21, 22, 21, 21, 23, 22], [31, 32], ...
-               floor(1e6 * rand(1, 200)) + 1};
-  windows = [2, 1, 3, 5];
+  sentences = {[11, 12, 13, 14, 15, 16, 17], [21, 22, 23, 24, 25], [31, 32], [2, 0, 1], ...
+               [41, 42, 41, 41, 43, 42], 51, zeros(1, 0), floor(1e6 * rand(1, 200)) + 1};
+  windows = [2, 1, 3, 1, 1, 2, 2, 5];
   for i = 1:numel(sentences)
     [centres, neighbours] = cut_examples('skipgram', sentences(i), windows(i));
     dump.pairs{i} = struct('sentence', sentences{i}, 'window', windows(i), ...
-                           'pairs', [[centres{:}]', neighbours']);
+                           'pairs', reshape([centres{:}, neighbours], [], 2));
   end
 end
 

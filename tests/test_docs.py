@@ -82,6 +82,7 @@ def readers_files(page, here, monkeypatch, tiny_file):
 class Shell:
     def __init__(self, cli, here):
         self._cli, self._here, self._env = cli, here, None
+        self.lacks_octave = False
 
     def run(self, line):
         words = shlex.split(line, comments=True)
@@ -91,8 +92,9 @@ class Shell:
             self._env = pip_install(self._here / words[-1], self._here / "site")
             return
         assert words[0] == "nnlm", line
-        if "--octave" in words or "reference/octave" in words:
-            require(shutil.which("octave-cli"), "needs Octave")
+        if {"--octave", "reference/octave"} & set(words) and not shutil.which("octave-cli"):
+            self.lacks_octave = True  # the other lines still run
+            return
         if "grade" in words:
             shutil.copytree(self._here / "work", self._here / "submissions/someone")
         if words[1] in ("quiz", "sweep") or {"--preset", "--epochs"} & set(words):
@@ -133,6 +135,7 @@ def test_every_code_block_runs(page, cli, here, readers_files, monkeypatch):
             else:
                 exec(compile(code, page.name, "exec"), vars(module))
     require(not missing, f"needs {', '.join(sorted(missing))}: pip install -e '.[peers]'")
+    require(not shell.lacks_octave, "ran, but for the lines that need Octave")
 
 
 def missing_libraries(code):

@@ -16,7 +16,7 @@ import nnlm
 from nnlm.assignment.workspace import notebook_text
 from nnlm.model import maths
 from tests.assignment.few_words import write_few_words
-from tests.support import RIGHT_ANSWERS, fill_blanks
+from tests.support import PATIENCE, RIGHT_ANSWERS, fill_blanks
 
 RAISE = "    raise NotImplementedError"
 
@@ -191,8 +191,8 @@ def test_stop_while_numba_is_imported_leaves_training_whole(shell):
 @pytest.mark.parametrize("jobs", [1, 2])
 @pytest.mark.long
 def test_a_sweep_has_a_bar_that_moves_and_stops_without_a_traceback(jobs, shell):
-    shell("import nnlm, signal, threading, os")
-    shell("threading.Timer(8, os.kill, [os.getpid(), signal.SIGINT]).start()")
+    shell("import nnlm, threading, _thread")
+    shell(f"threading.Timer({8 * PATIENCE}, _thread.interrupt_main).start()")
     grid = {"epochs": [999, 1000]}
     shown = shell(f"nnlm.experiments.run_sweep('sample', {grid}, numhid2=2, jobs={jobs})")
     assert len(set(re.findall(r"\|(.*)\| 0/2 runs", shown))) > 2

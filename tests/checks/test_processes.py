@@ -10,6 +10,7 @@ import pytest
 
 from nnlm.checks.keeper import LARGEST_FILE, MOST_MEMORY
 from nnlm.checks.processes import ends_in_time
+from tests.support import PATIENCE
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="Linux has all the caps")
 # The pipe "alive" ends only when both the program and its child have ended.
@@ -46,3 +47,14 @@ def test_nothing_outlives_its_run(ending, here):
         if ending.startswith("SIG"):
             grader.send_signal(getattr(signal, ending))
         assert alive.read() == "" and time.monotonic() - started < 30
+
+
+def test_a_program_and_its_child_are_stopped_at_the_time_limit(here):
+    """On any system. The child beats until it is stopped."""
+    child = "import time\nwhile True: open('beats', 'a').write('.'); time.sleep(0.05)"
+    parent = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {child!r}])"
+    assert not ends_in_time([sys.executable, "-c", parent], here, 2 * PATIENCE)
+    time.sleep(0.5)
+    beats = (here / "beats").read_text()
+    time.sleep(0.5)
+    assert beats and (here / "beats").read_text() == beats

@@ -53,6 +53,11 @@ def peer(module):
     return importlib.import_module(module)
 
 
+def torch_that_may_raise():
+    require(not IS_WINE, "Wine crashes once PyTorch has raised a few errors")
+    return peer("torch")
+
+
 def octave(code, cwd):
     """Run code in real Octave with the reference implementation on its path; return its output."""
     require_octave()

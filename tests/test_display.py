@@ -20,7 +20,7 @@ def cells(shown):
 
 def test_results_are_small_tables_with_words_as_typed(here):
     others = np.random.default_rng(0).permuted([WORDS * 6] * 20, axis=1).tolist()
-    data = nnlm.load_dataset([WORDS] * 100 + others)
+    data = nnlm.load_dataset([WORDS] * 100 + others[4:], valid=others[:2], test=others[2:4])
     model = nnlm.train(data, epochs=30, numhid2=2)
     for shown in (model, data):
         assert any(" ".join(WORDS) in cell for cell in cells(shown))

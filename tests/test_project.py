@@ -2,6 +2,7 @@
 
 import ast
 import re
+import shutil
 import subprocess
 import sys
 
@@ -90,7 +91,7 @@ def test_a_query_imports_nothing_heavy(sample_model_file):
 def test_it_works_when_installed_elsewhere(route, here):
     source = f"git+{ROOT.as_uri()}"
     if route == "git":
-        require((ROOT / ".git").exists(), "needs a git checkout")
+        require(shutil.which("git") and (ROOT / ".git").exists(), "needs git, and a checkout")
     else:
         build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", here]
         subprocess.run(build, cwd=ROOT, check=True, capture_output=True)

@@ -40,7 +40,7 @@ def find_octave() -> str:
     if octave := shutil.which("octave-cli") or shutil.which("octave"):
         return os.path.abspath(octave)
     places = (os.path.expanduser(os.path.expandvars(place)) for place in _USUAL_PLACES)
-    installed = [path for place in places for path in glob.glob(place)]
+    installed = [os.path.normpath(path) for place in places for path in glob.glob(place)]
     if not installed:
         raise NoOctaveError(
             "This needs GNU Octave, and none was found. Install it with `apt install octave`, "

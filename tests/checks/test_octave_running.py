@@ -1,5 +1,6 @@
 """Finding Octave, and what a solution may do in it at no cost."""
 
+import os
 import sys
 
 import pytest
@@ -81,6 +82,7 @@ def test_the_newest_installed_octave_is_found(variable, place, here, monkeypatch
     monkeypatch.delenv("OCTAVE_EXECUTABLE", raising=False)
     monkeypatch.setenv("PATH", "")
     monkeypatch.setenv(variable, str(here))
+    monkeypatch.setenv("USERPROFILE", os.environ.get("HOME", ""))  # Windows' name for it
     assert find_octave() == str(program)
 
 

@@ -7,7 +7,7 @@ from nnlm import course, testing
 from nnlm.files.octave_arrays import WEIGHTS
 from nnlm.testing import check_plugin, check_port, octave_dumps
 from nnlm_plugins.ns import NegativeSampling
-from tests.support import ROOT, edit, octave, peer
+from tests.support import ROOT, edit, octave, torch_that_may_raise
 
 
 def fprop_by_rows(words, E, W1, W2, b1, b2):
@@ -157,7 +157,7 @@ def test_a_twin_draws_the_same_random_numbers(cli, here):
     ],
 )
 def test_a_module_is_taken_as_it_is(right, wrong, said):
-    torch, names = peer("torch"), {}
+    torch, names = torch_that_may_raise(), {}
     exec((ROOT / "tests/fixtures/solutions/module.py").read_text().replace(right, wrong), names)
     module = names["Network"]()
     before = [weights.clone() for weights in module.parameters()]
@@ -169,7 +169,7 @@ def test_a_module_is_taken_as_it_is(right, wrong, said):
 @pytest.mark.parametrize("habit", ["state", "frozen", "no_grad", "inference_mode"])
 @pytest.mark.long
 def test_a_module_is_taken_as_people_leave_it(habit):
-    torch = peer("torch")
+    torch = torch_that_may_raise()
 
     class Network(torch.nn.Module):
         def __init__(self, squash):

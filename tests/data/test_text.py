@@ -234,7 +234,7 @@ def test_a_released_checkpoint_keeps_the_tokeniser_that_cut_markers(here):
 
 
 def test_a_text_reaches_another_process_as_in_a_sweep(here):
-    (here / "a.txt").write_text(PROSE)
+    (here / "a.txt").write_text(PROSE, "utf-8")
     data = read("a.txt")
     assert joblib.Parallel(2)([joblib.delayed(list)(data.train.tokens)]) == [
         list(data.train.tokens)

@@ -149,4 +149,5 @@ def test_a_word_is_seen_as_often_as_the_text_has_it(here):
     (here / "v.txt").write_text("she saw he")
     data = nnlm.load_dataset("t.txt", valid="v.txt")
     write_report(run_quiz(data, most_epochs=1, folder=None, jobs=1), "quiz.html")
-    assert "(seen 200 and 200 times in the training text)" in (here / "quiz.html").read_text()
+    page = (here / "quiz.html").read_text("utf-8")
+    assert "(seen 200 and 200 times in the training text)" in page

@@ -3,6 +3,7 @@
 import csv
 import doctest
 import json
+import linecache
 import re
 import shlex
 import signal
@@ -35,7 +36,9 @@ SOURCE = (STARTER / "exercises2.py").read_text("utf-8")
 
 def module_of(source):
     module = ModuleType("exercises")
-    exec(source, vars(module))
+    # Some advice depends on the line that failed, which a file or a cell always has.
+    linecache.cache["exercises2.py"] = (len(source), None, source.splitlines(True), "exercises2.py")
+    exec(compile(source, "exercises2.py", "exec"), vars(module))
     return module
 
 

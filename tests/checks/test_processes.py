@@ -39,7 +39,8 @@ def test_memory_and_files_have_caps(here):
 def test_nothing_outlives_its_run(ending, here):
     os.mkfifo("alive")
     command = ["sh", "-c", FAMILY + ("exit" if ending == "exit" else "sleep 60")]
-    code = "from nnlm.checks.processes import ends_in_time\n"
+    code = "import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL)\n"  # even under nohup
+    code += "from nnlm.checks.processes import ends_in_time\n"
     code += f"ends_in_time({command}, '.', {1 if ending == 'time limit' else 60})"
     with subprocess.Popen([sys.executable, "-c", code]) as grader, open("alive") as alive:
         assert alive.readline() == "started\n"

@@ -15,7 +15,7 @@ test: $(VENV)/installed
 	$(VENV)/bin/python -m pytest -n auto --maxprocesses 4 --dist worksteal
 
 test-long: $(VENV)/installed
-	$(VENV)/bin/python -m pytest -n auto --maxprocesses 4 --dist worksteal -m long
+	$(VENV)/bin/python -m pytest -n auto --maxprocesses 4 --dist worksteal -m "long and not slow"
 
 test-wine: $(VENV)/installed
 	.ci/wine python -m pytest -n 2 --dist worksteal -m "not slow"

@@ -61,8 +61,8 @@ def write(style, here, *change):
     return "port.py"
 
 
-def slow_if_torch(cases):
-    return [pytest.param(*case, marks=[pytest.mark.long] * (case[0] == "torch")) for case in cases]
+def marked_if_torch(mark, cases):
+    return [pytest.param(*case, marks=[mark] * (case[0] == "torch")) for case in cases]
 
 
 FAULTS = [
@@ -110,7 +110,9 @@ FAULTS = [
 ]
 
 
-@pytest.mark.parametrize(("style", "change", "status", "said"), slow_if_torch(FAULTS))
+@pytest.mark.parametrize(
+    ("style", "change", "status", "said"), marked_if_torch(pytest.mark.slow, FAULTS)
+)
 def test_a_fault_outside_the_gradients_never_passes(style, change, status, said, cli, here):
     assert said in verdict(cli, write(style, here, *change), status)
 
@@ -142,7 +144,7 @@ RIGHT = [
 ]  # fmt: skip
 
 
-@pytest.mark.parametrize(("style", "change"), slow_if_torch(RIGHT))
+@pytest.mark.parametrize(("style", "change"), marked_if_torch(pytest.mark.long, RIGHT))
 def test_a_right_program_passes_and_is_told_what_that_leaves_out(style, change, cli, here):
     out = cli("parity", write(style, here, *change), "--timeout", 20 * PATIENCE).out
     assert "does not cover the course's own data" in out.splitlines()[-1]
@@ -172,7 +174,7 @@ def test_a_run_that_is_stopped_at_the_courses_size_is_not_checked(style, cli, he
     assert "ok    hid_bias" in out
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_a_right_loop_over_3725_batches_passes_in_octave(true_size, cli, here):
     folder = write("octave", here, "1:size(inputs, 3)", "1:3725")
     assert "All 15" in cli("parity", folder, "--timeout", 60).out
@@ -187,8 +189,8 @@ def test_a_right_loop_over_3725_batches_passes_in_octave(true_size, cli, here):
         ("wrong_axis", 1, "only 100 of the 3,725"),
         ("five_batches", 1, "only 5 of the 3,725"),
         ("second_loop", 1, "code cell 7"),
-        ("torch_main", 0, "All 10"),
-        ("reconfigure", 0, "All 9"),
+        pytest.param("torch_main", 0, "All 10", marks=pytest.mark.slow),
+        pytest.param("reconfigure", 0, "All 9", marks=pytest.mark.slow),
     ],
 )
 @pytest.mark.long

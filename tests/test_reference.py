@@ -8,7 +8,7 @@ import nnlm
 from tests.support import octave, shared, worst_difference
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_it_reproduces_the_oracle(here, course_data):
     (here / "data.mat").symlink_to(course_data)
     printed = octave("randn('state', 42); model = train(1); save model.mat model", here)

@@ -90,7 +90,7 @@ def test_a_swap_leaves_the_other_parts_as_they_were(short, draws):
     ],
     ids=str,
 )
-@pytest.mark.long
+@pytest.mark.slow
 def test_every_single_swap_halves_the_perplexity_of_guessing(swap, text):
     guessing = frequency_ce(text.vocabulary.counts, text.valid.tokens)
     assert nnlm.train(text, seed=1, **swap).history.valid_ce < guessing - np.log(2)

@@ -213,7 +213,7 @@ def test_the_shared_ports(path, status, said, cli):
         (('"mean"', '"sum"'), 1, "divided by the batch size"),
     ],
 )
-@pytest.mark.long
+@pytest.mark.slow
 def test_a_module_of_pytorch(change, status, said, cli, here):
     peer("torch")
     source = (ROOT / "tests/fixtures/solutions/module.py").read_text()

@@ -169,7 +169,7 @@ def test_settings_are_found_whatever_they_are_named(settings, cli, here):
 
 
 @pytest.mark.parametrize(("right", "wrong", "quantity", "cause"), OCTAVE_FAULTS)
-@pytest.mark.long
+@pytest.mark.slow
 def test_one_octave_fault_fails_one_stage(right, wrong, quantity, cause, cli, here):
     edit(octave_solution(here / "s"), right, wrong)
     out = cli("parity", "s", status=1).out

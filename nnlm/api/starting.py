@@ -235,7 +235,8 @@ class Transfer:
         fits = old.shape == new[rows].shape
         if fits:
             if word_axis is not None:  # new words keep their own draws too, and so differ
-                old[self._rows[rows] < 0] += new[rows[self._rows[rows] < 0]]
+                is_new = self._rows[rows] < 0
+                old[is_new] += new[rows[is_new]]
             new[rows] = old
         return fits
 

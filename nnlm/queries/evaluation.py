@@ -127,14 +127,14 @@ def _losses_and_ranks(
     """Each case's loss, and how many words `predict` lists before its target, up to `most`."""
     network = model.next_word_network()
     scorer = network.target_scorer
-    ranker = network.layer_members.target_ranks
     is_large = len(split) * len(model.vocab) >= _WORTH_SEARCHING
-    chunks = split.chunks(model.arrays, targets_only=bool(is_large and scorer and ranker))
+    ranker = network.layer_members.target_ranks if is_large else None
+    chunks = split.chunks(model.arrays, targets_only=bool(scorer and ranker))
     shape = "{l_bar}{bar}| {remaining} left"
     shown = new_bar(desc=bar, total=len(chunks), leave=False, bar_format=shape) if bar else None
 
     def score(chunk: slice) -> tuple[np.ndarray, np.ndarray]:
-        if is_large and scorer and ranker:
+        if scorer and ranker:
             given = model.arrays, *split.hidden_and_targets(model.arrays, chunk)
             own = scorer(*given)
             ranks = ranker(*given, min(most, len(model.vocab)))
